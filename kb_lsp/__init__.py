@@ -1,0 +1,3 @@
+"""kb-lsp. Every Python module is private; docs/compatibility.md lists what is public."""
+
+__version__ = "0.1.0"
