@@ -1,0 +1,29 @@
+"""Install what the tests need, then run them: `python3 scripts/test.py [pytest arguments]`."""
+
+import subprocess
+import sys
+from functools import partial
+
+if sys.version_info < (3, 11):  # noqa: UP036 (this may be run by any Python)
+    sys.exit("kb-lsp needs Python 3.11 or later.")
+
+import tools
+
+
+def main() -> int:
+    try:
+        bin_folder = tools.make_venv(tools.ROOT / ".venv", "-e .[dev]")
+    except tools.Unavailable as problem:
+        print(problem, file=sys.stderr)
+        return 2
+    editors = [partial(tools.get, name) for name in ("nvim", "code-server", "chromium")]
+    for prepare in (*editors, tools.build_vsix):
+        try:
+            prepare()
+        except tools.Unavailable as problem:
+            print(f"Some editor tests can't run: {problem}", file=sys.stderr)
+    return subprocess.call([bin_folder / "python", "-m", "pytest", *sys.argv[1:]], cwd=tools.ROOT)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
