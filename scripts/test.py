@@ -16,8 +16,8 @@ def main() -> int:
     except tools.Unavailable as problem:
         print(problem, file=sys.stderr)
         return 2
-    editors = [partial(tools.get, name) for name in ("nvim", "code-server", "chromium")]
-    for prepare in (*editors, tools.build_vsix):
+    steps = [partial(tools.get, name) for name in ("nvim", "code-server", "chromium")]
+    for prepare in [*steps, partial(tools.build_vsix)]:
         try:
             prepare()
         except tools.Unavailable as problem:

@@ -1,0 +1,52 @@
+// The language client, with the kb/* requests that let the server prompt and save.
+
+import { homedir } from "node:os";
+import * as vscode from "vscode";
+import { LanguageClient, ShowMessageNotification, type StaticFeature } from "vscode-languageclient/node";
+import type { Documents } from "./documents";
+import { input, pick, showMessage } from "./prompts";
+
+const capability: StaticFeature = {
+  fillClientCapabilities(capabilities) {
+    capabilities.experimental = { ...(capabilities.experimental as object | undefined), kbLsp: { version: 1 } };
+  },
+  initialize() {},
+  clear() {},
+  getState: () => ({ kind: "static" }),
+};
+
+export function createClient(program: string, documents: Documents, log: vscode.LogOutputChannel): LanguageClient {
+  // The default is the workspace, and Windows looks for programs in the current folder first.
+  const cwd = vscode.workspace.isTrusted ? undefined : homedir();
+  const client = new LanguageClient(
+    "kbLsp",
+    "kb-lsp",
+    { command: program, args: ["serve"], options: { cwd } },
+    {
+      documentSelector: [{ scheme: "file", language: "markdown" }],
+      initializationOptions: serverSettings,
+      markdown: { isTrusted: false, supportHtml: false },
+      outputChannel: log,
+    },
+  );
+  client.registerFeature(capability);
+  client.onNotification(ShowMessageNotification.type, showMessage);
+  client.onRequest("kb/input", input);
+  client.onRequest("kb/pick", pick);
+  client.onRequest("kb/save", async ({ uri }: { uri: string }) => ({ saved: await documents.save(uri) }));
+  // Documents has VS Code watch every open file, so the reload is already under way.
+  client.onRequest("kb/reload", () => ({}));
+  return client;
+}
+
+/** Only what the user has set, so that the server's config file decides the rest. */
+export function serverSettings(): Record<string, unknown> {
+  const section = vscode.workspace.getConfiguration("kbLsp");
+  const settings: Record<string, unknown> = {};
+  for (const name of ["library", "cards"]) {
+    const levels = section.inspect(name);
+    const value = (vscode.workspace.isTrusted ? levels?.workspaceValue : undefined) ?? levels?.globalValue;
+    if (value !== undefined && value !== "") settings[name] = value;
+  }
+  return settings;
+}

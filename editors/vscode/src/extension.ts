@@ -1,0 +1,77 @@
+// Keeps one server running, in step with the settings.
+
+import * as vscode from "vscode";
+import { DidChangeConfigurationNotification, type LanguageClient } from "vscode-languageclient/node";
+import { createClient, serverSettings } from "./client";
+import { Documents } from "./documents";
+import { findServer } from "./locate";
+import { plain } from "./prompts";
+
+const INSTALL =
+  "Install it from a clone of the project with `pipx install <path of the clone>` " +
+  "or `uv tool install <path of the clone>`, or set kbLsp.serverPath.";
+
+let client: LanguageClient | undefined;
+let queue = Promise.resolve();
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("kb-lsp", { log: true });
+  const documents = new Documents();
+
+  /** One step at a time, so that quick changes never leave two servers running. */
+  function enqueue(step: () => Promise<void>): void {
+    queue = queue.then(step).catch((error: unknown) => {
+      log.error(String(error));
+    });
+  }
+
+  function restart(): void {
+    enqueue(stop);
+    enqueue(start);
+  }
+
+  async function start(): Promise<void> {
+    if (client) return;
+    const configured = vscode.workspace.getConfiguration("kbLsp").get<unknown>("serverPath");
+    const wanted = typeof configured === "string" ? configured.trim() : "";
+    const program = findServer(wanted);
+    if (!program) {
+      void explain(wanted ? `kb-lsp was not found at "${wanted}".` : "kb-lsp was not found.");
+      return;
+    }
+    log.info(`Starting ${program}`);
+    client = createClient(program, documents, log);
+    await client.start();
+  }
+
+  async function explain(problem: string): Promise<void> {
+    const choice = await vscode.window.showErrorMessage(plain(`${problem} ${INSTALL}`), "Try again", "Open settings");
+    if (choice === "Try again") restart();
+    if (choice === "Open settings") await vscode.commands.executeCommand("workbench.action.openSettings", "kbLsp");
+  }
+
+  context.subscriptions.push(
+    log,
+    documents,
+    vscode.workspace.onDidGrantWorkspaceTrust(restart),
+    vscode.workspace.onDidChangeConfiguration((event) => {
+      if (event.affectsConfiguration("kbLsp.serverPath")) restart();
+      else if (event.affectsConfiguration("kbLsp")) enqueue(sendSettings);
+    }),
+  );
+  enqueue(start);
+}
+
+export function deactivate(): Promise<void> {
+  return queue.then(stop);
+}
+
+async function stop(): Promise<void> {
+  const old = client;
+  client = undefined;
+  await old?.dispose();
+}
+
+async function sendSettings(): Promise<void> {
+  await client?.sendNotification(DidChangeConfigurationNotification.type, { settings: { kbLsp: serverSettings() } });
+}
