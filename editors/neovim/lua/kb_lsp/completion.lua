@@ -1,0 +1,133 @@
+-- Pops up the menu after `FACT-` for those with no completion plugin.
+--
+-- vim.lsp.completion's autotrigger won't do. It is set per buffer, not per server, it would ask at
+-- every space, and with the default 'completeopt' it inserts the first fact while you are typing.
+local settings = require("kb_lsp.settings")
+
+local M = {}
+
+local PLUGINS = { "cmp", "blink.cmp", "mini.completion", "coq" }
+
+local handled ---@type string? The typed text that needs no new menu
+local user_completeopt ---@type string? Set while our menu is open
+local replacing = false -- Opening a menu ends the one before, which is not the user's doing
+
+---@return boolean
+local function wanted()
+  local setting = settings.get().completion
+  if setting ~= nil then
+    return setting ~= false and setting ~= 0
+  end
+  return not vim.iter(PLUGINS):any(function(name)
+    return package.loaded[name] ~= nil
+  end)
+end
+
+---@return string
+local function before_cursor()
+  return vim.api.nvim_get_current_line():sub(1, vim.fn.col(".") - 1)
+end
+
+---@return boolean
+local function choosing()
+  return vim.fn.pumvisible() == 1 and vim.fn.complete_info({ "selected" }).selected ~= -1
+end
+
+local function restore_completeopt()
+  if user_completeopt then
+    vim.bo.completeopt, user_completeopt = user_completeopt, nil
+  end
+end
+
+---@param item lsp.CompletionItem
+---@param client vim.lsp.Client
+---@return table
+local function menu_entry(item, client)
+  local documentation = item.documentation
+  local deprecated = vim.list_contains(item.tags or {}, vim.lsp.protocol.CompletionTag.Deprecated)
+  return {
+    word = item.textEdit.newText,
+    abbr = item.label,
+    abbr_hlgroup = deprecated and "DiagnosticDeprecated" or nil,
+    menu = item.detail,
+    info = type(documentation) == "table" and documentation.value or documentation,
+    equal = 1, -- The server has filtered already
+    dup = 1,
+    -- If vim.lsp.completion is on as well, it then replaces these entries instead of repeating them.
+    user_data = { nvim = { lsp = { client_id = client.id } } },
+  }
+end
+
+---@param items lsp.CompletionItem[]
+---@param client vim.lsp.Client
+local function show(items, client)
+  if #items == 0 and not user_completeopt then
+    return
+  end
+  table.sort(items, function(a, b)
+    return (a.sortText or a.label) < (b.sortText or b.label)
+  end)
+  local start = vim.fn.col(".") - 1
+  if #items > 0 then
+    start = vim.str_byteindex(before_cursor(), client.offset_encoding, items[1].textEdit.range.start.character, false)
+  end
+  user_completeopt = user_completeopt or vim.bo.completeopt
+  vim.bo.completeopt = "menuone,noselect,popup"
+  replacing = true
+  vim.fn.complete(
+    start + 1,
+    vim.tbl_map(function(item)
+      return menu_entry(item, client)
+    end, items)
+  )
+  replacing = false
+  if #items == 0 then
+    restore_completeopt()
+  end
+end
+
+---@param buf integer
+local function on_typing(buf)
+  local typed = before_cursor()
+  if typed == handled or choosing() then
+    return
+  end
+  handled = typed
+  local client = vim.lsp.get_clients({ name = "kb_lsp", bufnr = buf })[1]
+  if not (client and (user_completeopt or typed:find("FACT-", 1, true)) and wanted()) then
+    return
+  end
+  local row = vim.fn.line(".")
+  local params = vim.lsp.util.make_position_params(0, client.offset_encoding)
+  client:request("textDocument/completion", params, function(_, result)
+    local current = vim.api.nvim_get_current_buf() == buf and vim.fn.line(".") == row and before_cursor() == typed
+    if current and vim.fn.mode() == "i" and not choosing() then
+      show(type(result) == "table" and (result.items or result) or {}, client)
+    end
+  end, buf)
+end
+
+---@param buf integer
+function M.attach(buf)
+  local group = vim.api.nvim_create_augroup("kb_lsp.completion", { clear = false })
+  vim.api.nvim_clear_autocmds({ group = group, buffer = buf })
+  local function on(events, callback)
+    vim.api.nvim_create_autocmd(events, { group = group, buffer = buf, callback = callback })
+  end
+  on({ "TextChangedI", "TextChangedP" }, function()
+    on_typing(buf)
+  end)
+  on("CompleteDone", function()
+    if not replacing then
+      restore_completeopt()
+      if vim.v.event.reason == "accept" or vim.v.event.reason == "cancel" then
+        handled = before_cursor()
+      end
+    end
+  end)
+  on("InsertEnter", function()
+    handled = nil
+  end)
+end
+
+return M

@@ -1,0 +1,81 @@
+-- Finds and starts the kb-lsp program.
+local settings = require("kb_lsp.settings")
+
+local M = {}
+
+local windows = vim.fn.has("win32") == 1
+
+--- PATH, then where pipx and uv put programs: a Neovim started from the desktop often lacks those.
+---@return string[]
+local function folders()
+  local found = vim.split(vim.env.PATH or "", windows and ";" or ":")
+  for _, name in ipairs({ "PIPX_BIN_DIR", "UV_TOOL_BIN_DIR", "XDG_BIN_HOME" }) do
+    found[#found + 1] = vim.env[name]
+  end
+  if vim.env.XDG_DATA_HOME then
+    found[#found + 1] = vim.env.XDG_DATA_HOME .. "/../bin"
+  end
+  found[#found + 1] = "~/.local/bin"
+  -- A relative folder would let whichever project is open supply the program.
+  return vim.tbl_filter(function(folder)
+    return vim.fn.isabsolutepath(folder) == 1
+  end, found)
+end
+
+---@return string? path
+function M.find()
+  local name = tostring(settings.get().server or "kb-lsp")
+  local candidates = { name }
+  if not name:find("[/\\]") then
+    candidates = vim.tbl_map(function(folder)
+      return vim.fs.joinpath(folder, name)
+    end, folders())
+  end
+  for _, candidate in ipairs(candidates) do
+    local path = vim.fn.exepath(vim.fs.normalize(candidate))
+    if path ~= "" then
+      return path
+    end
+  end
+end
+
+--- The clone that this plugin was loaded from, if it was.
+---@return string
+local function clone()
+  local here = vim.fs.abspath(debug.getinfo(1, "S").source:sub(2))
+  local root = vim.fs.normalize(here):match("^(.*)/editors/neovim/lua/")
+  return root and vim.uv.fs_stat(root .. "/pyproject.toml") and vim.fn.shellescape(root) or "PATH-OF-THE-CLONE"
+end
+
+--- Like find(), but says once what to do when there is no server.
+---@return string? path
+function M.find_or_explain()
+  local path = M.find()
+  if path then
+    return path
+  end
+  local setting = settings.get().server
+  local problem = setting and ("can't run %s, which the `server` setting names"):format(setting)
+    or "the server was not found"
+  local message = ("kb-lsp: %s. Install it with `pipx install %s` (or `uv tool install`), then :edit this file."):format(
+    problem,
+    clone()
+  )
+  -- A message given while a file loads is overwritten at once.
+  vim.schedule(function()
+    vim.notify_once(message, vim.log.levels.WARN)
+  end)
+end
+
+---@param dispatchers vim.lsp.rpc.Dispatchers
+---@return vim.lsp.rpc.PublicClient
+function M.start(dispatchers)
+  local config = vim.lsp.config.kb_lsp
+  return vim.lsp.rpc.start({ M.find() or "kb-lsp", "serve" }, dispatchers, {
+    cwd = config.cmd_cwd,
+    env = config.cmd_env,
+    detached = config.detached,
+  })
+end
+
+return M

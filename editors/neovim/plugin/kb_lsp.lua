@@ -1,0 +1,26 @@
+if vim.g.loaded_kb_lsp then
+  return
+end
+vim.g.loaded_kb_lsp = true
+
+if vim.fn.has("nvim-0.11") == 0 then
+  vim.notify("kb-lsp needs Neovim 0.11 or newer.", vim.log.levels.WARN)
+  return
+end
+
+vim.lsp.enable("kb_lsp")
+
+-- Assigning vim.g.kb_lsp takes effect without a restart.
+vim.cmd([[call dictwatcheradd(g:, 'kb_lsp', {-> v:lua.require'kb_lsp.settings'.push()})]])
+
+-- Not `on_attach`, which a user's own would replace.
+vim.api.nvim_create_autocmd("LspAttach", {
+  group = vim.api.nvim_create_augroup("kb_lsp", {}),
+  callback = function(event)
+    local client = vim.lsp.get_client_by_id(event.data.client_id)
+    if client and client.name == "kb_lsp" then
+      require("kb_lsp.buffers").attach(event.buf)
+      require("kb_lsp.completion").attach(event.buf)
+    end
+  end,
+})
