@@ -1,0 +1,294 @@
+"""All files, known in three steps: names at once, then citations (the index), then summaries.
+
+A question reads just the files that it needs. One that needs a whole step finishes it first, so a
+caller that must not wait asks `indexed` or `summarized` beforehand.
+"""
+
+import os
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from kb_lsp.library.graph import Health, reach
+from kb_lsp.library.layout import Layout, spike_key
+from kb_lsp.library.summary import Summary, summarize
+from kb_lsp.syntax.card import card_id, card_key
+from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.ids import number_in_name
+
+_KEPT_DOCUMENTS = 256
+_KEPT_CHARACTERS = 4_000_000
+
+Key = TypeVar("Key")
+
+
+class Source(Protocol):
+    """The disk, as far as the library needs it."""
+
+    def read(self, path: str, kind: Kind) -> Document: ...
+    def exists(self, path: str) -> bool: ...
+    def is_link(self, path: str) -> bool: ...
+
+
+@dataclass(slots=True)
+class Entry:
+    kind: Kind
+    number: int | None
+    cites: tuple[int, ...] | None = None
+    card: str = ""
+    summary: Summary | None = None
+
+
+class Library:
+    def __init__(self, layout: Layout, source: Source) -> None:
+        self.layout, self.source = layout, source
+        self.entries: dict[str, Entry] = {}
+        self.buffers: dict[str, Document] = {}
+        self.files_by_number: dict[int, list[str]] = {}
+        self._citing: dict[int, set[str]] = defaultdict(set)
+        self._cards: dict[str, set[str]] = defaultdict(set)
+        self._spikes: dict[str, set[str]] = defaultdict(set)
+        self._referring: dict[str, set[str]] = defaultdict(set)
+        self._unindexed: set[str] = set()
+        self._unsummarized: set[str] = set()
+        self._recent: OrderedDict[str, Document] = OrderedDict()
+        self._recent_size = 0
+        self._numbers: list[int] | None = None
+        self.health = self._new_health()
+
+    # Changing it
+
+    def add(self, path: str, kind: Kind) -> Entry:
+        """Makes a file known by name alone."""
+        number = number_in_name(os.path.basename(path)) if kind is Kind.FACT else None
+        entry = self.entries[path] = Entry(kind, number)
+        if number is not None:
+            files = self.files_by_number.setdefault(number, [])
+            files.append(path)
+            if len(files) > 1:
+                files.sort()
+            self._numbers = None
+        elif kind is Kind.SPIKE:
+            self._spikes[spike_key(path)].add(path)
+        self._unindexed.add(path)
+        self._unsummarized.add(path)
+        return entry
+
+    def remove(self, path: str) -> Entry | None:
+        self._recent_size -= len(gone.text) if (gone := self._recent.pop(path, None)) else 0
+        entry = self.entries.pop(path, None)
+        if entry is None:
+            return None
+        if entry.number is not None:
+            self.files_by_number[entry.number].remove(path)
+            if not self.files_by_number[entry.number]:
+                del self.files_by_number[entry.number]
+                self._numbers = None
+        for number in entry.cites or ():
+            _discard(self._citing, number, path)
+        for key in self._ref_keys(entry.summary or Summary()):
+            _discard(self._referring, key, path)
+        _discard(self._cards, card_key(entry.card), path)
+        _discard(self._spikes, spike_key(path), path)
+        self._unindexed.discard(path)
+        self._unsummarized.discard(path)
+        return entry
+
+    def replace(self, path: str, doc: Document | None) -> set[str]:
+        """Takes in a file's new text, or its removal. Returns the files whose findings may have changed."""
+        numbers, known = self._numbers, len(self.files_by_number)
+        old, new = self.remove(path), None
+        if doc and doc.kind is not Kind.OTHER:
+            new = self.add(path, doc.kind)
+            if path not in self.buffers:
+                self._keep(doc)
+            self._index(path)
+            self.summary(path)
+        if len(self.files_by_number) == known:
+            self._numbers = numbers
+        entry = new or old
+        if entry is None:
+            return {path}
+        before, after = old.summary if old else None, new.summary if new else None
+        if entry.kind is Kind.FACT:
+            return {path} | self._touched_by_fact(entry.number, before, after)
+        if entry.kind is Kind.SPIKE:
+            return {path} | (set() if old and new else self._referring.get("spike " + spike_key(path), set()))
+        same = old and new and before and after and old.card == new.card and before[3:] == after[3:]
+        keys = [] if same else ["card " + card_key(version.card) for version in (old, new) if version]
+        return {path}.union(*(self._referring.get(key, ()) for key in keys))
+
+    def _touched_by_fact(self, number: int | None, before: Summary | None, after: Summary | None) -> set[str]:
+        same = before and after and (before.dead, before.depends_on) == (after.dead, after.depends_on)
+        if number is None or same:
+            return set()
+        self.health = self._new_health()
+        if not self.indexed:
+            return set(self.buffers)
+        below = {number}
+        for dependency in {*(before or Summary()).depends_on, *(after or Summary()).depends_on}:
+            below |= {dependency, *reach(dependency, self.dependencies)}
+        facts = {number, *self.cascade(number), *filter(self.is_dead, below)}
+        return self.citing(number).union(*(self.files_by_number.get(fact, ()) for fact in facts))
+
+    def _new_health(self) -> Health:
+        return Health(self.dependencies, self.is_dead)
+
+    # Reading files
+
+    def document(self, path: str) -> Document:
+        if path in self.buffers:
+            return self.buffers[path]
+        if path in self._recent:
+            self._recent.move_to_end(path)
+            return self._recent[path]
+        entry = self.entries.get(path)
+        return self._keep(self.source.read(path, entry.kind if entry else Kind.OTHER))
+
+    def _keep(self, doc: Document) -> Document:
+        self._recent[doc.path] = doc
+        self._recent_size += len(doc.text)
+        while len(self._recent) > _KEPT_DOCUMENTS or (self._recent_size > _KEPT_CHARACTERS and len(self._recent) > 1):
+            self._recent_size -= len(self._recent.popitem(last=False)[1].text)
+        return doc
+
+    def summary(self, path: str) -> Summary:
+        return self.entries[path].summary or self.set_summary(path, summarize(self.document(path)))
+
+    def set_summary(self, path: str, summary: Summary) -> Summary:
+        self.entries[path].summary = summary
+        self._unsummarized.discard(path)
+        for key in self._ref_keys(summary):
+            self._referring[key].add(path)
+        return summary
+
+    def _ref_keys(self, summary: Summary) -> list[str]:
+        spikes = ["spike " + spike_key(self.layout.spike_path(ref)) for ref in summary.spikes]
+        return spikes + ["card " + card_key(card) for card in summary.cards]
+
+    def _index(self, path: str) -> None:
+        entry = self.entries[path]
+        doc = self.buffers.get(path) or self._recent.get(path) or self.source.read(path, entry.kind)
+        cites = tuple({mention.number for mention in doc.citations} - {entry.number})
+        self.set_citations(path, cites, card_id(doc) if entry.kind is Kind.CARD else "")
+
+    def set_citations(self, path: str, cites: tuple[int, ...], card: str) -> None:
+        entry = self.entries[path]
+        entry.cites, entry.card = cites, card
+        self._unindexed.discard(path)
+        for number in cites:
+            self._citing[number].add(path)
+        if card:
+            self._cards[card_key(card)].add(path)
+
+    @property
+    def indexed(self) -> bool:
+        return not self._unindexed
+
+    @property
+    def summarized(self) -> bool:
+        return not self._unindexed and not self._unsummarized
+
+    def index_steps(self) -> Iterator[None]:
+        while self._unindexed:
+            self._index(self._unindexed.pop())
+            yield
+
+    def summary_steps(self) -> Iterator[None]:
+        while self._unsummarized:
+            path = self._unsummarized.pop()
+            if self.entries[path].kind is Kind.SPIKE:
+                self.set_summary(path, Summary())
+            self.summary(path)
+            yield
+
+    def finish_index(self) -> None:
+        for _ in self.index_steps():
+            pass
+
+    def finish_summaries(self) -> None:
+        # Summaries first: the index then finds each file's text still in memory.
+        while self._unsummarized:
+            path = self._unsummarized.pop()
+            self.summary(path)
+            if path in self._unindexed:
+                self._index(path)
+        self.finish_index()
+
+    # Questions
+
+    @property
+    def numbers(self) -> list[int]:
+        if self._numbers is None:
+            self._numbers = sorted(self.files_by_number)
+        return self._numbers
+
+    def files(self, number: int) -> list[str]:
+        return self.files_by_number.get(number, [])
+
+    def fact(self, number: int) -> Summary | None:
+        files = self.files_by_number.get(number)
+        return self.summary(files[0]) if files else None
+
+    def paths(self, kind: Kind) -> list[str]:
+        return [path for path, entry in self.entries.items() if entry.kind is kind]
+
+    def facts_saying(self, statement: str) -> list[str]:
+        self.finish_summaries()
+        words = statement.split()
+        summaries = ((path, self.summary(path)) for files in self.files_by_number.values() for path in files)
+        return [path for path, each in summaries if words[0] in each.statement and each.statement.split() == words]
+
+    def is_dead(self, number: int) -> bool:
+        """Of a duplicated ID, only if every file says so."""
+        files = self.files(number)
+        return bool(files) and all(self.summary(path).dead for path in files)
+
+    def dependencies(self, number: int) -> list[int]:
+        return list(dict.fromkeys(other for path in self.files(number) for other in self.summary(path).depends_on))
+
+    def citing(self, number: int) -> set[str]:
+        """The other files that cite a fact."""
+        self.finish_index()
+        return self._citing.get(number, set())
+
+    def dependents(self, number: int) -> list[int]:
+        facts = ((path, self.entries[path].number) for path in self.citing(number))
+        return sorted({other for path, other in facts if other is not None and number in self.summary(path).depends_on})
+
+    def cascade(self, number: int) -> list[int]:
+        return sorted(reach(number, self.dependents))
+
+    def cards(self, identifier: str) -> list[str]:
+        """The cards with this ID: those that spell it the same, and are not archived, if there are such."""
+        self.finish_index()
+        found = sorted(self._cards.get(card_key(identifier), ()))
+        found = [path for path in found if self.entries[path].card == identifier] or found
+        return [path for path in found if not self.layout.is_archived(path)] or found
+
+    def spike(self, ref: str) -> str | None:
+        """The file that a ref names. A bare file name may be in any subfolder."""
+        path = self.layout.spike_path(ref)
+        if path in self.entries:
+            return path
+        folder, bare = os.path.dirname(path), "/" not in ref
+        for other in sorted(self._spikes.get(spike_key(path), ())):
+            if bare or os.path.dirname(other) == folder:
+                return other
+        return path if self.source.exists(path) else None
+
+    def next_numbers(self) -> Iterator[int]:
+        """Free IDs after the highest in use. One that is already cited means some other fact."""
+        number = self.numbers[-1] if self.numbers else 0
+        while True:
+            number += 1
+            if not self.citing(number):
+                yield number
+
+
+def _discard(index: dict[Key, set[str]], key: Key, path: str) -> None:
+    if key in index:
+        index[key].discard(path)
+        if not index[key]:
+            del index[key]

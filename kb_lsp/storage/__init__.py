@@ -1,0 +1,1 @@
+"""The disk: files, settings, the lock and the watcher."""

@@ -1,0 +1,134 @@
+"""Finding and reading the library's files, and noticing that one has changed."""
+
+import os
+import stat
+import time
+from collections.abc import Iterator
+from hashlib import blake2b
+
+from kb_lsp.library.layout import Layout, is_inside
+from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.encoding import MAX_FILE_BYTES, Unreadable, decode
+
+# File times are coarse (2 s on FAT): a stamp this young could survive another write, so it is not trusted.
+_SETTLED_NS = 2_100_000_000
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+
+def read_bytes(path: str) -> tuple[bytes, os.stat_result]:
+    """Reads no more than it takes to see that a file is past the limit."""
+    descriptor = os.open(path, _READ_FLAGS)
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(0, "not a regular file")
+        data = os.read(descriptor, min(status.st_size, MAX_FILE_BYTES) + 1)
+        while len(data) != status.st_size and len(data) <= MAX_FILE_BYTES and (more := os.read(descriptor, 1 << 16)):
+            data += more
+        return data, status
+    finally:
+        os.close(descriptor)
+
+
+def read_document(path: str, kind: Kind) -> tuple[Document, int | None, bytes]:
+    """The document, with its stamp and a digest of its bytes."""
+    mark, data = None, b""
+    try:
+        data, status = read_bytes(path)
+        mark = _stamp(status) if time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) > _SETTLED_NS else None
+        text, encoding = decode(data)
+        doc = Document(path, text, kind, encoding)
+    except OSError as error:
+        reason = "it is a link to nothing" if os.path.islink(path) and not os.path.exists(path) else error.strerror
+        doc = Document(path, "", kind, unreadable=f"This file can't be read: {reason}. Check it and its permissions.")
+        data = doc.unreadable.encode()
+    except Unreadable as error:
+        doc = Document(path, "", kind, unreadable=str(error))
+    return doc, mark, blake2b(data, digest_size=8).digest()
+
+
+def _stamp(status: os.stat_result) -> int:
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+
+
+def stamp(path: str) -> int | None:
+    try:
+        return _stamp(os.stat(path))
+    except OSError:
+        return None
+
+
+class Disk:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.seen: dict[str, tuple[int | None, bytes]] = {}  # stamp and digest, as the library first read each file
+        self.links: dict[str, str] = {}  # a link's target, to its path in the library
+
+    def identity(self, path: str) -> str:
+        """The one name by which the library knows a file, however it is spelled or linked."""
+        folder, name = os.path.split(os.path.abspath(os.path.expanduser(path)))
+        near = os.path.join(os.path.realpath(folder), name)
+        for candidate in (near, os.path.realpath(near)):
+            if self.layout.kind_of(candidate) is not Kind.OTHER:
+                return candidate
+            for target, link in self.links.items():
+                if is_inside(candidate, target):
+                    return link + candidate[len(target) :]
+        return os.path.realpath(near)
+
+    def walk(self) -> Iterator[tuple[str, Kind]]:
+        visited = {folder for folder, _ in self.layout.folders}
+        links: dict[str, str] = {}
+        for top, kind in dict(reversed(self.layout.folders)).items():
+            folders = [top]
+            while folders:
+                for entry in _entries(folders.pop()):
+                    if entry.name.startswith("."):
+                        continue
+                    is_folder = os.path.isdir(entry.path) if entry.is_symlink() else entry.is_dir()
+                    if entry.is_symlink():
+                        target = os.path.realpath(entry.path)
+                        if is_folder and any(is_inside(target, seen) or is_inside(seen, target) for seen in visited):
+                            continue
+                        visited.add(target)
+                        links[target] = entry.path
+                    if is_folder and entry.path not in visited:
+                        folders.append(entry.path)
+                    elif not is_folder and entry.name[-3:].lower() == ".md":
+                        yield entry.path, kind
+        if self.layout.root not in visited:
+            for entry in _entries(self.layout.root):
+                if self.layout.kind_of(entry.path) is Kind.FACT and not os.path.isdir(entry.path):
+                    yield entry.path, Kind.FACT
+        self.links = links
+
+    def read(self, path: str, kind: Kind) -> Document:
+        doc, mark, digest = read_document(path, kind)
+        if kind is not Kind.OTHER:
+            self.seen.setdefault(path, (mark, digest))
+        return doc
+
+    def reread(self, path: str, kind: Kind) -> Document | None:
+        """The document, unless its bytes are the ones that the library has."""
+        doc, mark, digest = read_document(path, kind)
+        before = self.seen.get(path)
+        self.seen[path] = (mark, digest)
+        return None if before and before[1] == digest else doc
+
+    def may_have_changed(self, path: str) -> bool:
+        seen = self.seen.get(path)
+        return seen is not None and (seen[0] is None or seen[0] != stamp(path))
+
+    def exists(self, path: str) -> bool:
+        return os.path.exists(path)
+
+    def is_link(self, path: str) -> bool:
+        return os.path.islink(path)
+
+
+def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            yield from entries
+    except OSError:
+        return

@@ -1,0 +1,21 @@
+"""Where kb-lsp keeps its own files. None is inside the library."""
+
+import os
+from hashlib import blake2b
+
+
+def config_file() -> str:
+    base = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser(os.path.join("~", ".config"))
+    return os.path.join(base, "kb-lsp", "config.toml")
+
+
+def cache_folder() -> str:
+    if base := os.environ.get("XDG_CACHE_HOME"):
+        return os.path.join(base, "kb-lsp")
+    import platformdirs
+
+    return platformdirs.user_cache_dir("kb-lsp", appauthor=False)
+
+
+def library_cache(root: str) -> str:
+    return os.path.join(cache_folder(), blake2b(os.fsencode(root), digest_size=8).hexdigest())

@@ -1,0 +1,101 @@
+"""Watches the library from a thread: editors won't watch outside their workspace."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable
+
+from kb_lsp.library.layout import is_inside
+from kb_lsp.storage.disk import stamp
+
+log = logging.getLogger(__name__)
+
+_TICK_MS = 500
+_POLL_SECONDS = 2.0
+_BURST = 200  # past this many events the system may have dropped some
+
+Report = Callable[[set[str] | None], None]
+
+
+class Watcher:
+    """Reports changed paths, or None when anything may have changed.
+
+    `folders` may be missing, and may come and go. `files` are few, and are watched by their stamps.
+    """
+
+    def __init__(self, folders: Callable[[], list[str]], files: Callable[[], list[str]], report: Report) -> None:
+        self._folders, self._files, self._report = folders, files, report
+        self._stamps: dict[str, int | None] = {}
+        self._stopped = threading.Event()
+
+    def start(self) -> None:
+        self._check_files()
+        threading.Thread(target=self._run, name="watcher", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _present(self) -> dict[str, int]:
+        found = {}
+        for folder in self._folders():
+            try:
+                found[folder] = os.stat(folder).st_ino
+            except OSError:
+                continue
+        return found
+
+    def _run(self) -> None:
+        while not self._stopped.is_set():
+            present = self._present()
+            if not present:
+                self._wait(present, _TICK_MS / 1000, polling=False)
+                continue
+            try:
+                self._watch(present)
+            except Exception as error:  # out of watches, or a file system that has none
+                if self._present() == present:
+                    log.warning("Can't watch the library (%s), so it is polled instead.", error)
+                    self._wait(present, _POLL_SECONDS, polling=True)
+            self._report(None)
+
+    def _watch(self, present: dict[str, int]) -> None:
+        import watchfiles
+
+        tops = [path for path in present if not any(path != other and is_inside(path, other) for other in present)]
+        batches = watchfiles.watch(
+            *tops,
+            watch_filter=None,
+            debounce=300,
+            step=50,
+            stop_event=self._stopped,
+            rust_timeout=_TICK_MS,
+            yield_on_timeout=True,
+            raise_interrupt=False,
+            ignore_permission_denied=False,
+        )
+        for count, batch in enumerate(batches):
+            paths = {path for _, path in batch if not _is_hidden(path, tops)}
+            # A folder made anew can get its old inode back, but not its old watch.
+            if self._present() != present or any((watchfiles.Change.deleted, top) in batch for top in tops):
+                return
+            if paths:
+                self._report(paths)
+            if count == 0 or len(batch) > _BURST:  # the first covers what changed while the watch was set up
+                self._report(None)
+            self._check_files()
+
+    def _wait(self, present: dict[str, int], seconds: float, *, polling: bool) -> None:
+        while self._present() == present and not self._stopped.wait(seconds):
+            self._check_files()
+            if polling:
+                self._report(None)
+
+    def _check_files(self) -> None:
+        stamps = {path: stamp(path) for path in self._files()}
+        if changed := {path for path, mark in stamps.items() if self._stamps.get(path, mark) != mark}:
+            self._report(changed)
+        self._stamps = stamps
+
+
+def _is_hidden(path: str, tops: list[str]) -> bool:
+    return any(is_inside(path, top) and os.sep + "." in path[len(top) :] for top in tops)

@@ -1,0 +1,1 @@
+"""Text, and parsers that give a result with positions for any input."""

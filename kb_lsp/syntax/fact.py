@@ -1,0 +1,122 @@
+"""A fact's fields and sections."""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.front_matter import Node, Pair
+from kb_lsp.syntax.ids import Mention, slug_in_name
+from kb_lsp.syntax.sections import DEPENDS_ON, EVIDENCE, INVALIDATED, STATEMENT, section_text, sections_named, unescape
+from kb_lsp.syntax.text import Span
+
+ASSERTED, VALIDATED, DEAD = "asserted", "validated", "invalidated"
+CONFIDENCE_LEVELS = (ASSERTED, VALIDATED, DEAD)
+FIELDS = ("id", "title", "confidence", "created", "confirmed", "tags", "refs")
+REF_KEYS = ("spike", "card", "commit")
+
+_LABEL = re.compile(
+    r"(?<![^\r\n])[ \t]*+(?:[-*+] )?([*_]{0,2}(date|reason|cascade)[*_]{0,2}:(?:\*\*|__)?)", re.IGNORECASE
+)
+
+
+class Labelled(NamedTuple):
+    """A `**Label:** value` entry, whose value may run over several lines."""
+
+    label: Span
+    value: Span
+
+
+class Fact:
+    """Get one with `doc.view(Fact)`."""
+
+    def __init__(self, doc: Document) -> None:
+        self.doc = doc
+        self.front = doc.front
+
+    @property
+    def title(self) -> str:
+        """Never empty: a broken file still has its name."""
+        return self.front.text("title") or slug_in_name(self.doc.name).replace("-", " ") or self.doc.name
+
+    @property
+    def confidence(self) -> str:
+        """One of the three levels, or "" if it can't be told."""
+        written = self.front.text("confidence").lower()
+        return next((level for level in CONFIDENCE_LEVELS if level == written), "")
+
+    @property
+    def tags(self) -> list[str]:
+        pair = self.front.fields.get("tags")
+        if pair and pair.value.kind == "scalar":
+            return [tag.strip() for tag in re.split("[,;]", self.front.text("tags")) if tag.strip()]
+        return [node.text.strip() for node in self.front.scalars("tags")]
+
+    @cached_property
+    def ref_pairs(self) -> list[Pair]:
+        if (refs := self.front.fields.get("refs")) is None:
+            return []
+        maps = refs.value.children if refs.value.kind == "list" else [refs.value]
+        return [pair for node in maps for pair in node.pairs]
+
+    def refs(self, key: str) -> list[Node]:
+        return [node for pair in self.ref_pairs if pair.name == key for node in pair.value.scalars()]
+
+    def ref_texts(self, key: str) -> tuple[str, ...]:
+        return tuple(node.text.strip() for node in self.refs(key))
+
+    @cached_property
+    def statement(self) -> str:
+        return section_text(self.doc, STATEMENT)
+
+    @cached_property
+    def evidence(self) -> str:
+        return section_text(self.doc, EVIDENCE)
+
+    @cached_property
+    def paragraphs(self) -> list[Span]:
+        """The Statement's claims. Lists and code belong to the paragraph before them."""
+        claims: list[Span] = []
+        for section in sections_named(self.doc, STATEMENT):
+            follows_paragraph = True
+            for block in self.doc.blocks:
+                if block.span.end <= section.body.start or block.span.start >= section.body.end or block.kind == "rule":
+                    continue
+                start = self.doc.lines.around(block.span.start).start if block.nested else block.span.start
+                span = Span(max(start, section.body.start), min(block.span.end, section.body.end))
+                span = span.trimmed(self.doc.visible)
+                is_paragraph = block.kind == "paragraph" and not block.nested
+                continues = not is_paragraph or (not follows_paragraph and self.doc.text[span.start].islower())
+                if continues and claims and section.body.holds(claims[-1].start):
+                    claims[-1] = Span(claims[-1].start, span.end)
+                else:
+                    claims.append(span)
+                follows_paragraph = is_paragraph
+        return claims
+
+    @cached_property
+    def dependencies(self) -> list[Mention]:
+        sections = sections_named(self.doc, DEPENDS_ON)
+        return [mention for section in sections for mention in self.doc.citations_in(section.body)]
+
+    @property
+    def depends_on(self) -> tuple[int, ...]:
+        return tuple(dict.fromkeys(mention.number for mention in self.dependencies))
+
+    @cached_property
+    def invalidation(self) -> dict[str, Labelled]:
+        """Date, Reason and Cascade, by lower-case label."""
+        entries: dict[str, Labelled] = {}
+        for section in sections_named(self.doc, INVALIDATED)[-1:]:
+            labels = list(_LABEL.finditer(self.doc.prose, *section.body))
+            ends = [*(label.start() for label in labels[1:]), section.body.end]
+            for label, end in zip(labels, ends, strict=False):
+                if label[2].lower() == "date":
+                    end = min(end, self.doc.lines.around(label.end()).end)
+                value = Span(label.end(), end).trimmed(self.doc.visible)
+                entries.setdefault(label[2].lower(), Labelled(Span(*label.span(1)), value))
+        return entries
+
+    def invalidation_text(self, label: str) -> str:
+        entry = self.invalidation.get(label)
+        return unescape(self.doc.content(entry.value)) if entry else ""

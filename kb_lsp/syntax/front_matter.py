@@ -1,0 +1,213 @@
+"""YAML front matter as a tree of source text: `010` stays "010", and `no` stays "no"."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import yaml
+
+from kb_lsp.syntax.text import Span
+
+MAX_BYTES = 64 * 1024
+MAX_DEPTH = 32
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_OPENING = re.compile(r"\ufeff?\s*?(?<![^\r\n\ufeff])(-{3,})[ \t]*(?:\r\n|\r|\n|\Z)")
+_CLOSING = re.compile(r"[\r\n](-{3,}|\.\.\.)[ \t]*(?:\r\n|\r|\n|\Z)")
+_CONFLICT = re.compile(r"<<<<<<<(?<![^\r\n]<<<<<<<) [^\r\n]*")
+_CONFLICT_END = re.compile(r"[\r\n]>>>>>>> ")
+_KEY_LINE = re.compile(r"(?<![^\r\n])[\w-]+:(?!\S)")
+_NULLS = ("~", "null", "Null", "NULL")
+
+
+@dataclass(slots=True)
+class Node:
+    kind: Literal["scalar", "list", "map"]
+    span: Span
+    text: str = ""
+    style: str = ""  # a scalar's quote or block sign; "flow" for a collection in brackets
+    children: list["Node"] = field(default_factory=list)  # in a map, keys and values alternate
+
+    @property
+    def pairs(self) -> list["Pair"]:
+        return list(map(Pair, self.children[::2], self.children[1::2])) if self.kind == "map" else []
+
+    @property
+    def is_empty(self) -> bool:
+        if self.kind != "scalar":
+            return not self.children
+        return not self.text.strip() or (not self.style and self.text in _NULLS)
+
+    def scalars(self) -> Iterator["Node"]:
+        """The filled scalars in this node or its nested lists."""
+        if self.kind == "scalar" and not self.is_empty:
+            yield self
+        elif self.kind == "list":
+            for child in self.children:
+                yield from child.scalars()
+
+
+class Pair(NamedTuple):
+    key: Node
+    value: Node
+
+    @property
+    def name(self) -> str:
+        return self.key.text.strip().lower()
+
+    @property
+    def span(self) -> Span:
+        return Span(self.key.span.start, max(self.key.span.end, self.value.span.end))
+
+    @property
+    def tight(self) -> Span:
+        """The value, or the key if no value is written."""
+        return self.value.span if self.value.span.end > self.value.span.start else self.key.span
+
+
+class Problem(Exception):
+    def __init__(self, span: Span, message: str, *, past_limit: bool = False) -> None:
+        super().__init__(message)
+        self.span, self.message, self.past_limit = span, message, past_limit
+
+
+class Fence(NamedTuple):
+    opening: Span
+    inner: Span
+    closing: Span
+    body: int  # where the Markdown starts
+
+
+@dataclass(slots=True)
+class FrontMatter:
+    fence: Fence | None = None
+    fields: dict[str, Pair] = field(default_factory=dict)  # by lower-case key
+    problem: Problem | None = None
+
+    def text(self, name: str) -> str:
+        pair = self.fields.get(name)
+        return "" if pair is None or pair.value.is_empty else pair.value.text.strip()
+
+    def scalars(self, name: str) -> list[Node]:
+        return list(self.fields[name].value.scalars()) if name in self.fields else []
+
+
+def find_fence(text: str, *, expected: bool) -> Fence | None:
+    """Where none is `expected`, two rules around prose are not front matter."""
+    opening = _OPENING.match(text)
+    closing = opening and _CLOSING.search(text, opening.end() - 1)
+    if not opening or not closing:
+        return None
+    inner = Span(opening.end(), closing.start(1))
+    if not expected and not _KEY_LINE.search(text, *inner):
+        return None
+    return Fence(Span(*opening.span(1)), inner, Span(*closing.span(1)), closing.end())
+
+
+def parse_front_matter(text: str, fence: Fence | None, *, expected: bool) -> FrontMatter:
+    try:
+        if (conflict := _CONFLICT.search(text, 0, fence.body if fence else len(text) * expected)) is not None:
+            raise Problem(Span(*conflict.span()), CONFLICT_MESSAGE)
+        if fence:
+            return FrontMatter(fence, _fields(text, fence))
+        if expected and (opening := _OPENING.match(text)):
+            raise Problem(Span(*opening.span(1)), "The front matter is never closed. End it with a line of `---`.")
+    except Problem as problem:
+        return FrontMatter(fence, problem=problem.with_traceback(None))
+    return FrontMatter()
+
+
+CONFLICT_MESSAGE = "This is an unresolved merge conflict. Keep one side and delete the markers."
+
+
+def conflict_markers(text: str) -> Iterator[Span]:
+    last_end = max((match.start() for match in _CONFLICT_END.finditer(text)), default=0)
+    return (Span(*match.span()) for match in _CONFLICT.finditer(text, 0, last_end))
+
+
+def _fields(text: str, fence: Fence) -> dict[str, Pair]:
+    source = fence.inner.of(text)
+    if len(source.encode("utf-8", "replace")) > MAX_BYTES:
+        message = "The front matter is over the 64 KB limit. Move long text below it."
+        raise Problem(fence.opening, message, past_limit=True)
+    try:
+        root = _compose(text, fence.inner)
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise _explain(text, fence, error) from None
+    if root is None:
+        return {}
+    if root.kind != "map":
+        raise Problem(_line_at(text, root.span.start), "Front matter is a list of `key: value` lines. Rewrite this.")
+    return {pair.name: pair for pair in root.pairs}
+
+
+def _compose(text: str, inner: Span) -> Node | None:
+    """Built from events, so that depth and aliases are refused before they cost anything."""
+    stack = [Node("list", inner)]
+    anchors = set()
+    event: Any
+    for event in yaml.parse(inner.of(text), Loader=_LOADER):
+        kind = type(event)
+        span = Span(inner.start + event.start_mark.index, min(inner.start + event.end_mark.index, inner.end))
+        if kind is yaml.ScalarEvent:
+            if event.style in ("|", ">"):
+                span = span.trimmed(text)
+            anchors.add(event.anchor)
+            if (event.anchor or event.tag) and not event.style and not (event.tag or "").startswith("tag:yaml"):
+                raise Problem(span, "YAML drops a first word that starts with `&` or `!`. Put the value in quotes.")
+            stack[-1].children.append(Node("scalar", span, event.value, event.style or ""))
+        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            if len(stack) > MAX_DEPTH:
+                raise Problem(span, f"The front matter nests over {MAX_DEPTH} levels. Flatten it.", past_limit=True)
+            anchors.add(event.anchor)
+            node = Node("map" if kind is yaml.MappingStartEvent else "list", span, "", "flow" * bool(event.flow_style))
+            stack[-1].children.append(node)
+            stack.append(node)
+        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+            node = stack.pop()
+            end = node.children[-1].span.end if node.children and not node.style else span.end
+            node.span = Span(node.span.start, max(node.span.start, end))
+            _refuse_repeats(node, any_case=len(stack) == 1)
+        elif kind is yaml.AliasEvent:
+            if event.anchor in anchors:
+                raise Problem(span, "YAML aliases are not expanded. Write the value out.", past_limit=True)
+            raise Problem(span, "YAML reads a leading `*` as an alias. Put the value in quotes.")
+    documents = stack[0].children
+    if len(documents) > 1:
+        raise Problem(_line_at(text, documents[1].span.start), "A second YAML document starts here. Remove its `---`.")
+    return documents[0] if documents else None
+
+
+def _refuse_repeats(node: Node, *, any_case: bool) -> None:
+    if node.kind != "map" or len(node.children) < 4:
+        return
+    seen = set()
+    for key in node.children[::2]:
+        name = key.text.strip().lower() if any_case else key.text
+        if name in seen and key.kind == "scalar":
+            raise Problem(key.span, f"The key `{key.text}` is repeated. Keep one.")
+        seen.add(name)
+
+
+def _explain(text: str, fence: Fence, error: Exception) -> Problem:
+    reason = getattr(error, "problem", None) or "it holds a control character"
+    mark = getattr(error, "problem_mark", None)
+    context = getattr(error, "context", None) or ""
+    if "flow" in context or "quoted" in context or "simple key" in context:
+        # The fault is where the bracket, quote or key began, not where the parser gave up.
+        mark = getattr(error, "context_mark", mark)
+    span = _line_at(text, min(fence.inner.start + mark.index, fence.inner.end - 1)) if mark else fence.opening
+    if "mapping values are not allowed" in reason:
+        advice = "Put a value that holds `: ` in quotes, and check the indentation."
+    elif "\t" in text[max(span.start - 1, 0) : span.start + 1]:
+        advice = "Indent with spaces, not tabs."
+    else:
+        advice = "Check this line's quotes, brackets, colon and indentation."
+    return Problem(span, f"The front matter is not valid YAML: {reason}. {advice}")
+
+
+def _line_at(text: str, offset: int) -> Span:
+    start = max(text.rfind("\n", 0, offset), text.rfind("\r", 0, offset)) + 1
+    ends = [end for end in (text.find("\n", offset), text.find("\r", offset)) if end >= 0]
+    return Span(start, min(ends, default=len(text))).trimmed(text)

@@ -1,0 +1,218 @@
+"""A spike's card and theorems."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from kb_lsp.syntax.anchors import find_anchors
+from kb_lsp.syntax.card import card_id_in
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.ids import find_mentions
+from kb_lsp.syntax.markdown import Block
+from kb_lsp.syntax.sections import unescape
+from kb_lsp.syntax.text import Span
+
+LABEL = re.compile(r"(?!FACT)[A-Z]{1,3}-?[0-9]{1,4}(?:\.[0-9]{1,3})?[a-z]?")
+
+_CARD_LINE = re.compile(
+    r"(?<![^\r\n\ufeff])[ \t]*+(?:[-*] )?[*_]{0,2}card[*_]{0,2}:[*_]{0,2}[ \t]*+[`\"'\[#]{0,3}([\w~./-]{1,200})", re.I
+)
+_LABELLED = re.compile(rf"(?:\*\*)?\[({LABEL.pattern})\](?![(\[]):?(?:\*\*)?:?(?:[ \t]+|$)")
+_MARKED = re.compile(r"(?:\*\*|__)?theorem(?: [\w.-]{1,8})?(?::(?:\*\*|__)?|(?:\*\*|__):)[ \t]*", re.I)
+_HEADED = re.compile(r"((?:TH|Theorem)[- ]?[0-9]{1,4})\b[ \t]*[—–:.-]*[ \t]*(.*)", re.I | re.S)
+_DETAIL = re.compile(
+    r"(?:[-*+] +)?(?:↳ *)?[*_]{0,2}(?:(anchored(?: at| in| to)?|anchors?|evidence)|depends on)[*_]{0,2}:(?:\*\*|__)?",
+    re.I,
+)
+_ARROW = re.compile(r"(?:→|->)[ \t]*(?:[`\[]{0,2}FACT-[0-9]{3,9}[^\s,]*+[ \t,]*+)++")
+_QUOTE_MARKS = re.compile(r"[ \t>]*")
+
+
+@dataclass(frozen=True)
+class Theorem:
+    form: Literal["labelled", "headed", "marked", "paragraph"]
+    extent: Span  # all of it, with the label or heading
+    span: Span  # what a promotion replaces
+    claim: Span
+    statement: str
+    evidence: str = ""
+    depends: str = ""
+    notes: str = ""
+    label: str = ""
+    label_span: Span | None = None
+    title: str = ""
+    fact: int | None = None  # the one fact that its arrow points at
+
+    @property
+    def anchored(self) -> bool:
+        return any(find_anchors(part) for part in (self.evidence, *re.split(r"[\n,;]", self.evidence)))
+
+
+def spike_card(doc: Document) -> str:
+    match = _CARD_LINE.search(doc.prose, doc.body.start)
+    named = doc.front.text("card") or (match[1].rstrip(".") if match else "")
+    return card_id_in(named) if any(character.isdigit() for character in named) else ""
+
+
+def spike_title(doc: Document) -> str:
+    heading = next((block.title for block in doc.blocks if block.kind == "heading"), "")
+    return doc.front.text("title") or heading or doc.name[: -len(".md")]
+
+
+def parse_theorems(doc: Document) -> list[Theorem]:
+    """Every paragraph is one, with the anchor and dependency lines that follow it."""
+    theorems = []
+    runs = [run for block in doc.blocks for run in _runs(doc, block)]
+    index = 0
+    while index < len(runs):
+        block, lines = runs[index]
+        index += 1
+        heading = _HEADED.match(block.title) if block.kind == "heading" else None
+        if heading and index < len(runs) and runs[index][0].kind == "paragraph":
+            if _LABELLED.match(doc.visible, *runs[index][1][0]):
+                continue
+            lines = runs[index][1]
+            index += 1
+        elif block.kind != "paragraph" or _CARD_LINE.search(doc.visible, *block.span):
+            continue
+        end = _last_detail(doc, runs, index, lines, skip_prose=heading is not None)
+        lines = lines + [line for _, more in runs[index:end] for line in more]
+        index = end
+        theorem = _read(doc, lines)
+        if heading:
+            extent = Span(block.span.start, theorem.extent.end)
+            title = heading[2].strip()
+            theorem = replace(theorem, form="headed", extent=extent, label=heading[1], label_span=block.span, title=title)
+        theorems.append(theorem)
+    return theorems
+
+
+def _runs(doc: Document, block: Block) -> list[tuple[Block, list[Span]]]:
+    """A block's lines, cut wherever another theorem starts without a blank line."""
+    runs: list[tuple[Block, list[Span]]] = []
+    margin = 0
+    for line in _lines(doc, block.span):
+        column = line.start - doc.lines.around(line.start).start
+        if not runs or (block.kind == "paragraph" and column <= margin and _starts_theorem(doc, line)):
+            runs.append((block, []))
+            margin = column
+        runs[-1][1].append(line)
+    return runs
+
+
+def _lines(doc: Document, span: Span) -> list[Span]:
+    lines = []
+    for line in doc.lines.split(span):
+        marks = _QUOTE_MARKS.match(doc.visible, *line)
+        quoted = marks and ">" in doc.text[doc.lines.around(span.start).start : span.start]
+        line = Span(marks.end() if marks and quoted else line.start, line.end).trimmed(doc.visible)
+        if line.end > line.start:
+            lines.append(line)
+    return lines
+
+
+def _starts_theorem(doc: Document, line: Span) -> bool:
+    return bool(_LABELLED.match(doc.visible, *line) or _MARKED.match(doc.visible, *line))
+
+
+def _last_detail(
+    doc: Document, runs: list[tuple[Block, list[Span]]], start: int, own: list[Span], *, skip_prose: bool
+) -> int:
+    """The index after the last run that continues a theorem. Under a heading, prose may precede the anchor."""
+    if _ARROW.fullmatch(doc.visible, *own[-1]):
+        return start
+    end = start
+    skip_prose = skip_prose and not any(_DETAIL.match(doc.visible, *line) for line in own)
+    for index in range(start, len(runs)):
+        block, lines = runs[index]
+        if block.kind not in ("paragraph", "code") or _starts_theorem(doc, lines[0]):
+            break
+        if _DETAIL.match(doc.visible, *lines[0]) or doc.text.startswith("↳", lines[0].start):
+            end, skip_prose = index + 1, False
+        elif not skip_prose:
+            break
+        elif any(_DETAIL.match(doc.visible, *line) for line in lines):
+            end, skip_prose = index + 1, False
+    return end
+
+
+def _read(doc: Document, lines: list[Span]) -> Theorem:
+    text = doc.visible
+    extent = Span(lines[0].start, lines[-1].end)
+    labelled, marked = _LABELLED.match(text, *lines[0]), _MARKED.match(text, *lines[0])
+    if prefix := labelled or marked:
+        lines = [line for line in (Span(prefix.end(), lines[0].end), *lines[1:]) if line.end > line.start]
+    cited = []
+    if lines and _ARROW.fullmatch(text, *lines[-1]):
+        cited = [mention.number for mention in find_mentions(text, *lines.pop())]
+    span = Span(extent.start if marked else lines[0].start, lines[-1].end) if lines else Span(extent.end, extent.end)
+    claim, parts = _sort_lines(doc, lines)
+    statement = unescape("\n".join(doc.content(line) for line in claim))
+    inline = [anchor.span.of(statement) for anchor in find_anchors(statement) if anchor.kind == "place"]
+    return Theorem(
+        form="labelled" if labelled else "marked" if marked else "paragraph",
+        extent=extent,
+        span=span,
+        claim=Span(claim[0].start, claim[-1].end) if claim else span,
+        statement=statement,
+        evidence="\n".join(parts["evidence"]).strip() or ", ".join(inline),
+        depends=" ".join(parts["depends"]).strip(),
+        notes="\n".join(parts["notes"]).strip(),
+        label=labelled[1] if labelled else "",
+        label_span=Span(*labelled.span(1)) if labelled else None,
+        fact=cited[0] if len(cited) == 1 else None,
+    )
+
+
+def _sort_lines(doc: Document, lines: list[Span]) -> tuple[list[Span], dict[str, list[str]]]:
+    """Every line lands somewhere, so that a promotion loses no words."""
+    claim: list[Span] = []
+    parts: dict[str, list[str]] = {"evidence": [], "depends": [], "notes": []}
+    current, margin, previous = "claim", 0, None
+    for line in lines:
+        row, column = doc.lines.position(line.start)
+        gap = previous is not None and any(
+            not doc.lines.span(between).of(doc.text).strip(" \t>") for between in range(previous + 1, row)
+        )
+        previous = row
+        if detail := _DETAIL.match(doc.visible, *line):
+            current, margin = "evidence" if detail[1] else "depends", column
+            line = Span(detail.end(), line.end)
+        elif gap or doc.text.startswith("↳", line.start):
+            current = "notes"
+            parts[current].append("")
+        elif current in ("evidence", "depends") and column <= margin and parts[current][-1][-1:] not in ("", ","):
+            current = "notes"
+        if current == "claim":
+            claim.append(line)
+        else:
+            marks = doc.text[doc.lines.around(line.start).start : line.start].strip(" \t>") if gap and not detail else ""
+            parts[current].append(f"{marks} {unescape(doc.content(line))}".strip())
+    return claim, parts
+
+
+def theorem_at(doc: Document, selection: Span) -> Theorem | None:
+    """The theorem at a cursor, or the one that a selection makes."""
+    chosen = selection.trimmed(doc.visible)
+    words = chosen.of(doc.visible)
+    if len(words.split()) < 2 and (words.isascii() or len(words) < 6):
+        line = doc.lines.around(selection.start)
+        return next((theorem for theorem in doc.view(parse_theorems) if theorem.extent.touches(line)), None)
+    touched = [t for t in doc.view(parse_theorems) if t.extent.start < chosen.end and chosen.start < t.extent.end]
+    if not touched:
+        return None
+    first = touched[0]
+    if len(touched) == 1 and (chosen.covers(first.claim) or not first.claim.touches(chosen) or not first.statement):
+        return first
+    inside = Span(max(chosen.start, first.claim.start), min(chosen.end, touched[-1].span.end))
+    if len(touched) == 1:
+        inside = Span(inside.start, min(inside.end, first.claim.end))
+    crossed = any(block.kind != "paragraph" for block in doc.blocks_in(inside))
+    if crossed or any(theorem.form != "paragraph" for theorem in touched[1:]) or _CARD_LINE.search(doc.visible, *inside):
+        return None
+    lines = _lines(doc, inside)
+    if not lines:
+        return None
+    part = _read(doc, lines)
+    # A part of a theorem rests on the same anchor, which stays behind for the rest.
+    return replace(part, evidence=part.evidence or first.evidence, depends=part.depends or first.depends)

@@ -1,0 +1,125 @@
+"""Range edits to front matter and sections, in the file's own style."""
+
+import re
+
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.fact import FIELDS
+from kb_lsp.syntax.front_matter import Node, Pair
+from kb_lsp.syntax.sections import FACT_SECTIONS, parse_sections, sections_named
+from kb_lsp.syntax.text import Edit, Span, insert
+
+_UNSAFE = re.compile(r'["\\\x00-\x1f\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]')
+_SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
+_PLAIN = re.compile(r"(?:[^\W_]|~/)[\w./~+-]*")
+# What some YAML reader takes for a number, a date, a truth value or nothing.
+_TYPED = re.compile(
+    r"[-+]?(?:[0-9][0-9_]*(?::[0-5]?[0-9])*(?:\.[0-9_]*)?(?:e[-+]?[0-9]+)?|\.[0-9_]+|0[xob][0-9a-f_]+|\.inf|\.nan)"
+    r"|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}(?:[t ][0-9]{1,2}:.*)?|yes|no|on|off|true|false|null|~",
+    re.IGNORECASE,
+)
+
+
+def quote(text: str) -> str:
+    return '"' + _UNSAFE.sub(lambda match: _SHORT_ESCAPES.get(match[0], f"\\u{ord(match[0]):04x}"), text) + '"'
+
+
+def looks_typed(text: str) -> bool:
+    return _TYPED.fullmatch(text) is not None
+
+
+def scalar(text: str) -> str:
+    """Quoted only if some YAML reader could get it wrong."""
+    return text if _PLAIN.fullmatch(text) and not looks_typed(text) else quote(text)
+
+
+def like(node: Node, simple: str) -> str:
+    """A word that needs no escapes, in the quotes that `node` has."""
+    mark = node.style if node.style in ("'", '"') else ""
+    return mark + simple + mark
+
+
+def set_value(doc: Document, pair: Pair, source: str) -> Edit:
+    span = pair.value.span
+    return Edit(span, source if span.end > span.start or doc.text[span.start - 1] == " " else " " + source)
+
+
+def set_field(doc: Document, name: str, simple: str) -> Edit:
+    if pair := doc.front.fields.get(name):
+        return set_value(doc, pair, simple if simple.startswith('"') else like(pair.value, simple))
+    return add_field(doc, name, f" {simple}")
+
+
+def add_field(doc: Document, name: str, rest: str) -> Edit:
+    """Adds `name:` and `rest`, where the protocol's order puts it."""
+    fields = doc.front.fields
+    if doc.fence is None:
+        return insert(int(doc.text.startswith("\ufeff")), f"---\n{name}:{rest}\n---\n\n".replace("\n", doc.newline))
+    indent = _indent(doc, next(iter(fields.values())).key.span.start) if fields else ""
+    at = doc.fence.inner.end
+    if name in FIELDS:
+        earlier = [fields[key] for key in FIELDS[: FIELDS.index(name)] if key in fields]
+        at = doc.lines.whole(earlier[-1].span).end if earlier else doc.fence.inner.start
+    return insert(at, f"{indent}{name}:{rest}".replace("\n", doc.newline + indent) + doc.newline)
+
+
+def append_items(doc: Document, name: str, items: list[str]) -> list[Edit]:
+    """Adds YAML source to a list, whether that is in lines, in brackets, one bare value, empty or absent."""
+    pair = doc.front.fields.get(name)
+    block = "".join(f"\n  - {item}" for item in items)
+    if pair is None:
+        return [add_field(doc, name, block)]
+    node = pair.value
+    if node.span.start == node.span.end:
+        block = block.replace("\n", doc.newline + _indent(doc, pair.key.span.start))
+        return [insert(doc.lines.around(node.span.end).end, block)]
+    if node.kind == "scalar":
+        kept = [] if node.is_empty else [scalar(part.strip()) for part in node.text.split(",") if part.strip()]
+        return [Edit(node.span, f"[{', '.join(kept + items)}]")]
+    if not node.children:
+        return [insert(node.span.start + 1, ", ".join(items))]
+    last = node.children[-1].span
+    line = doc.lines.around(last.end)
+    if node.style != "flow":
+        dash = "- " if node.kind == "list" else ""
+        lead = doc.newline + " " * doc.lines.position(node.span.start)[1] + dash
+        return [insert(line.end, "".join(lead + item for item in items))]
+    if node.span.end <= line.end:
+        return [insert(last.end, "".join(f", {item}" for item in items))]
+    lead = doc.newline + " " * doc.lines.position(last.start)[1]
+    between = re.sub(r"#.*", "", doc.text[last.end : node.span.end])
+    if between.lstrip(" \t").startswith(","):
+        return [insert(line.end, "".join(f"{lead}{item}," for item in items))]
+    if "," in between:
+        return [insert(last.end, "".join(f", {item}" for item in items))]
+    return [insert(last.end, ","), insert(line.end, ",".join(lead + item for item in items))]
+
+
+def _indent(doc: Document, offset: int) -> str:
+    return " " * doc.lines.position(offset)[1]
+
+
+def add_section(doc: Document, name: str, body: str) -> Edit:
+    """Adds a section where the protocol's order puts it."""
+    later = FACT_SECTIONS[FACT_SECTIONS.index(name) + 1 :]
+    following = next((section for section in doc.view(parse_sections) if section.name in later), None)
+    text = f"## {name}\n\n{body}\n" if body else f"## {name}\n"
+    if following:
+        return insert(doc.lines.around(following.heading.start).start, f"{text}\n".replace("\n", doc.newline))
+    ends = doc.text[len(doc.text.rstrip()) :].replace("\r\n", "\n").replace("\r", "\n").rstrip(" \t")
+    gap = "\n" * max(0, 2 - ends.count("\n")) if doc.text.endswith(("\n", "\r")) else "\n\n"
+    return insert(len(doc.text), (gap + text).replace("\n", doc.newline))
+
+
+def append_to_section(doc: Document, name: str, body: str, gap: str = "\n\n") -> Edit:
+    """Adds text below what a section holds, or adds the section."""
+    sections = sections_named(doc, name)
+    if not sections:
+        return add_section(doc, name, body)
+    held = sections[-1].body.trimmed(doc.text)
+    gap = gap if held.end > held.start else "\n\n"
+    end = doc.lines.around(held.end).end
+    return insert(end, (gap + body).replace("\n", doc.newline))
+
+
+def delete_lines(doc: Document, span: Span) -> Edit:
+    return Edit(doc.lines.whole(span), "")

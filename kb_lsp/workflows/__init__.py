@@ -1,0 +1,1 @@
+"""Pure functions from a library and a date to a plan of writes. Planned again midway, each does just the rest."""

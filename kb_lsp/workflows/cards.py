@@ -1,0 +1,46 @@
+"""Adding facts to a card."""
+
+import os
+
+from kb_lsp.library.library import Library
+from kb_lsp.syntax.card import listed_facts
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.writing import append_items, like
+from kb_lsp.workflows.plan import Change, Refusal, Step, change, check_editable
+
+
+def the_card(library: Library, identifier: str) -> Document:
+    cards = library.cards(identifier)
+    if not cards:
+        raise Refusal(f"There is no card {identifier}.")
+    if len(cards) > 1:
+        raise Refusal(f"Card {identifier} is ambiguous: it is {' and '.join(map(library.layout.display, cards))}.")
+    card = library.document(cards[0])
+    check_editable(card)
+    return card
+
+
+def add_to_card(card: Document, facts: dict[int, str]) -> list[Step]:
+    """Lists the facts, given as numbers with their paths, that the card lacks."""
+    listed = {mention.number for mention in listed_facts(card)}
+    items = [_item(card, number, path) for number, path in facts.items() if number not in listed]
+    if not items:
+        return []
+    pair = card.front.fields.get("facts")
+    step: Change | None = None
+    if pair is None or pair.value.kind != "map":
+        step = change(card, append_items(card, "facts", items))
+    if step is None or {mention.number for mention in listed_facts(step.after)} != listed | set(facts):
+        raise Refusal(f"`facts:` in {card.name} is not a list. Make it one.")
+    return [step]
+
+
+def _item(card: Document, number: int, path: str) -> str:
+    """Written like the card's last entry."""
+    pair, entries = card.front.fields.get("facts"), card.front.scalars("facts")
+    if not pair or not entries or pair.value.kind == "scalar":
+        return fact_id(number)
+    stem = os.path.basename(path)[: -len(".md")]
+    is_link = entries[-1].text.startswith("[[") and not set(stem) & set("'\"\\")
+    return like(entries[-1], f"[[{stem}]]" if is_link else fact_id(number))

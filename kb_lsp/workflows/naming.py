@@ -1,0 +1,36 @@
+"""Titles and slugs."""
+
+import re
+import unicodedata
+
+from kb_lsp.syntax.text import fold, one_line
+
+MAX_SLUG_WORDS = 5
+_MAX_SLUG_BYTES = 80
+# Never a negation: without it the slug would say the opposite.
+_FILLERS = frozenset(["a", "an", "the", "is", "are", "of", "to", "in", "on", "at", "be", "that", "its", "it", "and"])
+_LATIN = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "đ": "d", "ð": "d", "þ": "th", "ł": "l", "ı": "i"})
+
+
+def slug_words(text: str) -> list[str]:
+    kept = []
+    for character in unicodedata.normalize("NFC", re.sub(r"['’]", "", text)):
+        plain = fold(character).translate(_LATIN)
+        for each in plain if plain.isascii() else character.lower():
+            kept.append(each if unicodedata.category(each)[0] in "LMN" and each != "\ufe0f" else " ")
+    return "".join(kept).split()
+
+
+def slugify(title: str) -> str:
+    words = slug_words(title[:500])
+    if len(words) > MAX_SLUG_WORDS:
+        words = [word for word in words if word not in _FILLERS] or words
+    slug = "-".join(words[:MAX_SLUG_WORDS])
+    return slug.encode()[:_MAX_SLUG_BYTES].decode(errors="ignore").rstrip("-") or "fact"
+
+
+def default_title(statement: str) -> str:
+    """The statement's first clause."""
+    clause = re.split(r"[.;!?](?:\s|$)|。| — ", one_line(statement, 400), maxsplit=1)[0]
+    clause = clause or one_line(statement, 80)
+    return clause if len(clause) <= 80 else clause[:80].rsplit(" ", 1)[0].rstrip(",:")

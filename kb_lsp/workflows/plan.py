@@ -1,0 +1,100 @@
+"""What a workflow returns."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from kb_lsp.library.library import Library
+from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.encoding import UTF8, Encoding
+from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.text import Edit, apply_edits
+
+
+class Refusal(Exception):
+    """The workflow can't go on. Its message says why and what to do."""
+
+
+@dataclass(frozen=True)
+class Create:
+    path: str
+    text: str
+    encoding: Encoding = UTF8
+    like: str | None = None  # a file whose mode it takes
+
+
+@dataclass(frozen=True)
+class Change:
+    doc: Document
+    edits: list[Edit]
+
+    @property
+    def path(self) -> str:
+        return self.doc.path
+
+    @cached_property
+    def after(self) -> Document:
+        return self.doc.with_text(apply_edits(self.doc.text, self.edits))
+
+
+@dataclass(frozen=True)
+class Move:
+    path: str
+    to: str
+
+
+@dataclass(frozen=True)
+class Remove:
+    doc: Document
+
+    @property
+    def path(self) -> str:
+        return self.doc.path
+
+
+Step = Create | Change | Move | Remove
+
+
+@dataclass
+class Plan:
+    """Steps are in an order that leaves a valid library after each."""
+
+    message: str
+    result: dict[str, object] = field(default_factory=dict)
+    steps: list[Step] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    show: tuple[str, int] | None = None  # a file and offset where something is left to fill in
+
+
+def check_editable(doc: Document) -> None:
+    if doc.unreadable:
+        raise Refusal(f"{doc.name}: {doc.unreadable}")
+    if doc.front.problem or (doc.kind is Kind.FACT and doc.fence is None):
+        raise Refusal(f"The front matter of {doc.name} can't be parsed. Mend it first.")
+
+
+def change(doc: Document, edits: list[Edit]) -> Change:
+    """A change that is known to leave the file readable."""
+    check_editable(doc)
+    step = Change(doc, edits)
+    if step.after.front.problem:
+        raise Refusal(f"The front matter of {doc.name} has a shape that can't be edited safely. Edit it by hand.")
+    return step
+
+
+def the_fact(library: Library, number: int, path: str | None = None) -> Fact:
+    """The fact to edit. `path` picks among duplicates."""
+    files = [path] if path in library.files(number) and path else library.files(number)
+    if not files:
+        raise Refusal(f"There is no {fact_id(number)} in the library.")
+    if len(files) > 1:
+        names = " and ".join(map(library.layout.display, files))
+        raise Refusal(f"{fact_id(number)} is ambiguous: it is {names}. Renumber one of them first.")
+    doc = library.document(files[0])
+    check_editable(doc)
+    return doc.view(Fact)
+
+
+def check_text(*texts: str) -> None:
+    if any("\0" in text or not UTF8.can_hold(text) for text in texts):
+        raise Refusal("The text holds a NUL or bytes that are not Unicode. Remove them.")

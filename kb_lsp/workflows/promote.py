@@ -1,0 +1,98 @@
+"""Promoting a spike's theorem to a fact."""
+
+import re
+from datetime import date
+
+from kb_lsp.library.library import Library
+from kb_lsp.syntax.anchors import find_anchors
+from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.ids import fact_id, find_mentions, parse_id
+from kb_lsp.syntax.spike import LABEL, Theorem, parse_theorems, spike_card, theorem_at
+from kb_lsp.syntax.text import Edit, Span
+from kb_lsp.workflows.create import Draft, find_written, list_on_cards, plan_fact
+from kb_lsp.workflows.naming import default_title
+from kb_lsp.workflows.plan import Plan, Refusal, change, check_editable
+
+_LABEL_USE = re.compile(rf"(?<![\w-]){LABEL.pattern}(?![\w-])")
+_FILLER = re.compile(r"\b(?:and|none|nothing)\b|[\W_]", re.IGNORECASE)
+
+
+def find_theorem(doc: Document, selection: Span, expected: str | None = None) -> Theorem:
+    """The theorem at `selection`. If typing has moved the `expected` text since, it is followed."""
+    if doc.kind is not Kind.SPIKE:
+        raise Refusal(f"{doc.name} is not a spike. Theorems are promoted from the library's spikes folder.")
+    check_editable(doc)
+    theorem = theorem_at(doc, selection)
+    if expected is None or (theorem and theorem.span.of(doc.text) == expected):
+        if theorem is None:
+            raise Refusal("There is no theorem here. Point at one paragraph, or select the claim.")
+        return theorem
+    if doc.text.count(expected) == 1:
+        start = doc.text.index(expected)
+        theorem = theorem_at(doc, Span(start, start + len(expected)))
+        if theorem and theorem.span.of(doc.text) == expected:
+            return theorem
+    raise Refusal("The theorem changed meanwhile. Run the action again.")
+
+
+def theorem_title(theorem: Theorem) -> str:
+    return theorem.title or default_title(theorem.statement)
+
+
+def draft_from(library: Library, doc: Document, theorem: Theorem, title: str) -> tuple[Draft, list[str]]:
+    """The fact to be, and what the user should know about it."""
+    depends_on, open_ends = _dependencies(library, doc, theorem)
+    # Whatever the dependency line says beyond the IDs is kept in words.
+    said = f"Depends on, as written in the spike: {theorem.depends}" if open_ends or _has_words(theorem) else ""
+    card = spike_card(doc)
+    commits = [anchor.text for anchor in find_anchors(theorem.evidence) if anchor.kind == "commit"]
+    draft = Draft(
+        title=title.strip() or theorem_title(theorem),
+        statement=theorem.statement,
+        evidence=theorem.evidence,
+        validated=theorem.anchored,
+        depends_on=depends_on,
+        notes="\n\n".join(filter(None, (theorem.notes, said))),
+        spikes=(library.layout.ref_to(doc.path),),
+        cards=(card,) if card else (),
+        commits=tuple(dict.fromkeys(commits)),
+    )
+    notes = [f"{name} is not a fact yet, so it is named under Notes, not under Depends on." for name in open_ends]
+    return draft, notes
+
+
+def _dependencies(library: Library, doc: Document, theorem: Theorem) -> tuple[tuple[int, ...], list[str]]:
+    promoted = {other.label: other.fact for other in doc.view(parse_theorems) if other.label}
+    named: list[tuple[int, str, int | None]] = [
+        (mention.span.start, fact_id(mention.number), mention.number) for mention in find_mentions(theorem.depends)
+    ]
+    named += [(label.start(), label[0], promoted.get(label[0])) for label in _LABEL_USE.finditer(theorem.depends)]
+    known = {name: number for _, name, number in sorted(named) if number is not None and library.files(number)}
+    return tuple(dict.fromkeys(known.values())), list(dict.fromkeys(n for _, n, _ in named if n not in known))
+
+
+def _has_words(theorem: Theorem) -> bool:
+    rest = _LABEL_USE.sub("", re.sub(r"FACT-[0-9]+[\w-]*", "", theorem.depends))
+    return bool(_FILLER.sub("", rest))
+
+
+def cite_instead(doc: Document, theorem: Theorem, number: int) -> Edit:
+    """Replaces the theorem with a citation. Its comments are not content, so they stay."""
+    comments = [comment.of(doc.text) for comment in doc.comments if theorem.span.covers(comment)]
+    return Edit(theorem.span, " ".join([doc.arrow, fact_id(number), *comments]))
+
+
+def promote(library: Library, doc: Document, theorem: Theorem, title: str, today: date) -> Plan:
+    if not theorem.statement:
+        if theorem.fact is None or not library.files(theorem.fact):
+            raise Refusal("There is no claim here to promote.")
+        name = fact_id(theorem.fact)
+        return Plan(f"This is already {name}.", {"id": name, "path": library.files(theorem.fact)[0]})
+    draft, notes = draft_from(library, doc, theorem, title)
+    written = find_written(library, draft, library.facts_saying(draft.statement))
+    plan = plan_fact(library, draft, today, written)
+    number = parse_id(str(plan.result["id"])) or 0
+    plan.notes += notes
+    list_on_cards(library, plan, draft.cards, {number: str(plan.result["path"])})
+    plan.steps.append(change(doc, [cite_instead(doc, theorem, number)]))
+    return plan
