@@ -7,11 +7,11 @@ from typing import NamedTuple
 Edges = Callable[[int], Iterable[int]]
 
 
-def reach(start: int, edges: Edges) -> dict[int, int]:
+def reach(start: int, edges: Edges, until: int | None = None) -> dict[int, int]:
     """Everything reachable from `start`, nearest first, each with the node that led to it."""
     parents: dict[int, int] = {}
     queue = deque([start])
-    while queue:
+    while queue and until not in parents:
         node = queue.popleft()
         for following in edges(node):
             if following != start and following not in parents:

@@ -5,6 +5,7 @@ caller that must not wait asks `indexed` or `summarized` beforehand.
 """
 
 import os
+from bisect import bisect_left, bisect_right
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,10 +14,12 @@ from typing import Protocol, TypeVar
 from kb_lsp.library.graph import Health, reach
 from kb_lsp.library.layout import Layout, spike_key
 from kb_lsp.library.summary import Summary, summarize
+from kb_lsp.library.words import Words
 from kb_lsp.syntax.card import card_id, card_key
 from kb_lsp.syntax.document import Document, Kind
-from kb_lsp.syntax.ids import number_in_name
+from kb_lsp.syntax.ids import number_in_name, slug_in_name
 
+_FEW = 200  # so many files can be read within a keystroke
 _KEPT_DOCUMENTS = 256
 _KEPT_CHARACTERS = 4_000_000
 
@@ -56,6 +59,7 @@ class Library:
         self._recent_size = 0
         self._numbers: list[int] | None = None
         self.health = self._new_health()
+        self.words = Words(self._texts)
 
     # Changing it
 
@@ -68,6 +72,7 @@ class Library:
             files.append(path)
             if len(files) > 1:
                 files.sort()
+            self.words.forget(number)
             self._numbers = None
         elif kind is Kind.SPIKE:
             self._spikes[spike_key(path)].add(path)
@@ -81,6 +86,7 @@ class Library:
         if entry is None:
             return None
         if entry.number is not None:
+            self.words.forget(entry.number)
             self.files_by_number[entry.number].remove(path)
             if not self.files_by_number[entry.number]:
                 del self.files_by_number[entry.number]
@@ -154,11 +160,16 @@ class Library:
         return doc
 
     def summary(self, path: str) -> Summary:
-        return self.entries[path].summary or self.set_summary(path, summarize(self.document(path)))
+        entry = self.entries[path]
+        if entry.summary is None:
+            return self.set_summary(path, Summary() if entry.kind is Kind.SPIKE else summarize(self.document(path)))
+        return entry.summary
 
     def set_summary(self, path: str, summary: Summary) -> Summary:
         self.entries[path].summary = summary
         self._unsummarized.discard(path)
+        if (number := self.entries[path].number) is not None:
+            self.words.forget(number)
         for key in self._ref_keys(summary):
             self._referring[key].add(path)
         return summary
@@ -190,22 +201,19 @@ class Library:
     def summarized(self) -> bool:
         return not self._unindexed and not self._unsummarized
 
-    def index_steps(self) -> Iterator[None]:
-        while self._unindexed:
+    def read_one(self) -> bool:
+        """One more step towards knowing everything. False if there was none left."""
+        if self._unindexed:
             self._index(self._unindexed.pop())
-            yield
-
-    def summary_steps(self) -> Iterator[None]:
-        while self._unsummarized:
-            path = self._unsummarized.pop()
-            if self.entries[path].kind is Kind.SPIKE:
-                self.set_summary(path, Summary())
-            self.summary(path)
-            yield
+        elif self._unsummarized:
+            self.summary(self._unsummarized.pop())
+        else:
+            return self.words.refresh_one()
+        return True
 
     def finish_index(self) -> None:
-        for _ in self.index_steps():
-            pass
+        while self._unindexed:
+            self._index(self._unindexed.pop())
 
     def finish_summaries(self) -> None:
         # Summaries first: the index then finds each file's text still in memory.
@@ -223,6 +231,16 @@ class Library:
         if self._numbers is None:
             self._numbers = sorted(self.files_by_number)
         return self._numbers
+
+    def numbers_between(self, first: int, last: int) -> list[int]:
+        return self.numbers[bisect_left(self.numbers, first) : bisect_right(self.numbers, last)]
+
+    def _texts(self, number: int) -> tuple[str, str] | None:
+        """Until a fact has been read, its slug stands in for its words."""
+        if not (files := self.files(number)):
+            return None
+        summary = self.entries[files[0]].summary or (self.summary(files[0]) if len(self.entries) < _FEW else Summary())
+        return " ".join([summary.title, slug_in_name(os.path.basename(files[0])), *summary.tags]), summary.statement
 
     def files(self, number: int) -> list[str]:
         return self.files_by_number.get(number, [])

@@ -82,7 +82,9 @@ def parse_theorems(doc: Document) -> list[Theorem]:
         if heading:
             extent = Span(block.span.start, theorem.extent.end)
             title = heading[2].strip()
-            theorem = replace(theorem, form="headed", extent=extent, label=heading[1], label_span=block.span, title=title)
+            theorem = replace(
+                theorem, form="headed", extent=extent, label=heading[1], label_span=block.span, title=title
+            )
         theorems.append(theorem)
     return theorems
 
@@ -186,7 +188,9 @@ def _sort_lines(doc: Document, lines: list[Span]) -> tuple[list[Span], dict[str,
         if current == "claim":
             claim.append(line)
         else:
-            marks = doc.text[doc.lines.around(line.start).start : line.start].strip(" \t>") if gap and not detail else ""
+            marks = (
+                doc.text[doc.lines.around(line.start).start : line.start].strip(" \t>") if gap and not detail else ""
+            )
             parts[current].append(f"{marks} {unescape(doc.content(line))}".strip())
     return claim, parts
 
@@ -208,7 +212,11 @@ def theorem_at(doc: Document, selection: Span) -> Theorem | None:
     if len(touched) == 1:
         inside = Span(inside.start, min(inside.end, first.claim.end))
     crossed = any(block.kind != "paragraph" for block in doc.blocks_in(inside))
-    if crossed or any(theorem.form != "paragraph" for theorem in touched[1:]) or _CARD_LINE.search(doc.visible, *inside):
+    if (
+        crossed
+        or any(theorem.form != "paragraph" for theorem in touched[1:])
+        or _CARD_LINE.search(doc.visible, *inside)
+    ):
         return None
     lines = _lines(doc, inside)
     if not lines:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 # Only what LSP counts as a line end: str.splitlines also splits at U+2028, U+0085 and form feed.
@@ -55,6 +56,16 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
         parts += [text[done : span.start], new]
         done = span.end
     return "".join(parts) + text[done:]
+
+
+def differences(old: str, new: str) -> list[Edit]:
+    """Edits from `old` to `new` that leave equal lines alone."""
+    from difflib import SequenceMatcher
+
+    before, after = (re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text) for text in (old, new))
+    starts = [0, *accumulate(map(len, before))]
+    changes = (change for change in SequenceMatcher(None, before, after).get_opcodes() if change[0] != "equal")
+    return [Edit(Span(starts[i], starts[j]), "".join(after[k:m])) for _, i, j, k, m in changes]
 
 
 def within(regions: list[Span], offset: int) -> bool:

@@ -121,5 +121,17 @@ def append_to_section(doc: Document, name: str, body: str, gap: str = "\n\n") ->
     return insert(end, (gap + body).replace("\n", doc.newline))
 
 
-def delete_lines(doc: Document, span: Span) -> Edit:
-    return Edit(doc.lines.whole(span), "")
+def remove_citation(doc: Document, item: Span) -> Edit:
+    """Takes a citation out of a list: with its line if that holds no other, or else with one comma."""
+    line = doc.lines.around(item.start)
+    before, after = doc.text[line.start : item.start], doc.text[item.end : line.end]
+    has_remark = "#" in after or "<!--" in after
+    if len(doc.citations_in(line)) == 1 and not re.search(r"[:\w]", before.lstrip(" \t0123456789")):
+        is_item = after.count("]") == before.count("[") and not has_remark
+        if is_item:
+            return Edit(doc.lines.whole(line), "")
+        if has_remark and "[" not in before:
+            return Edit(Span(line.trimmed(doc.text).start, item.end + len(after) - len(after.lstrip(" ,\t"))), "")
+    if comma := re.match(r"[ \t]*,[ \t]*", after):
+        return Edit(Span(item.start, item.end + comma.end()), "")
+    return Edit(Span(item.start - (len(before) - len(before.rstrip(" \t").removesuffix(","))), item.end), "")

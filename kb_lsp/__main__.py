@@ -1,0 +1,3 @@
+from kb_lsp.cli import main
+
+main()

@@ -1,0 +1,54 @@
+"""`kb-lsp check`."""
+
+import os
+import sys
+
+import click
+
+from kb_lsp.cli.console import COULD_NOT_RUN, notice, open_store, stop
+from kb_lsp.cli.formats import FORMATS
+from kb_lsp.cli.options import json_option, library_option
+from kb_lsp.features.describe import count
+from kb_lsp.library.layout import is_inside
+from kb_lsp.rules.model import Severity
+from kb_lsp.service.linting import lint
+from kb_lsp.service.store import Store
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(), metavar="[PATH]...")
+@click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
+@click.option("--format", "style", type=click.Choice(list(FORMATS)), default="text", help="Default: text.")
+@json_option
+@library_option
+def check(paths: tuple[str, ...], strict: bool, style: str, as_json: bool, library: str | None) -> None:
+    """Check the library and its cards, or just these files and folders. Exits 1 on errors."""
+    store = open_store(library)
+    files = _files(store, paths)
+    rows = lint(store, files)
+    FORMATS["json" if as_json else style](rows, store)
+    severities = [row.severity for row in rows]
+    found = [
+        count(severities.count(level), level.replace("information", "note"))
+        for level in Severity
+        if level in severities
+    ]
+    notice(f"Checked {count(len(files), 'file')}: {', '.join(found) or 'no findings'}.")
+    sys.exit(Severity.ERROR in severities or (strict and Severity.WARNING in severities))
+
+
+def _files(store: Store, paths: tuple[str, ...]) -> list[str]:
+    files = set() if paths else set(store.library.entries)
+    for given in paths:
+        if not os.path.lexists(given):
+            stop(f"There is no {given}.", COULD_NOT_RUN)
+        path = store.disk.identity(given)
+        if os.path.isdir(path):
+            inside = {entry for entry in store.library.entries if is_inside(entry, path)}
+            if not inside:
+                notice(f"{given} holds no file of the library at {store.library.layout.root}. See --library.")
+            files |= inside
+        else:
+            files.add(path)
+            store.include(path)
+    return sorted(files)

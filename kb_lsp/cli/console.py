@@ -1,0 +1,43 @@
+"""What every command but `serve` starts and ends with. Results go to stdout, and all else to stderr."""
+
+import json
+import sys
+from typing import NoReturn
+
+import click
+
+from kb_lsp.cli.options import flags
+from kb_lsp.rules.run import CODES
+from kb_lsp.service.store import Store
+from kb_lsp.storage.settings import load_settings
+from kb_lsp.syntax.text import printable
+
+REFUSED, COULD_NOT_RUN = 1, 2
+
+
+def open_store(library: str | None, *, must_exist: bool = True) -> Store:
+    settings, problems = load_settings(flags(library), CODES)
+    for problem in problems:
+        notice(problem)
+    store = Store(settings)
+    if must_exist and not store.exists:
+        root = store.library.layout.root
+        stop(f"There is no library at {root}. Run `kb-lsp init`, or name one with --library.", COULD_NOT_RUN)
+    return store
+
+
+def say(text: str) -> None:
+    click.echo(printable(text))
+
+
+def say_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def notice(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def stop(message: str, status: int) -> NoReturn:
+    notice(message)
+    sys.exit(status)

@@ -1,0 +1,114 @@
+"""Completion of IDs, by number or by words."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from kb_lsp.features.describe import inert, literal
+from kb_lsp.library.library import Library
+from kb_lsp.rules.model import Context
+from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.sections import DEPENDS_ON, sections_named
+from kb_lsp.syntax.text import Span, fold, one_line
+
+LIMIT = 50
+
+_WORD = r"[^\W_][\w\u0300-\u036f'’-]*"
+_TYPED = re.compile(rf"(?<![A-Za-z0-9])(FACT|fact|Fact)-(?:([0-9]{{1,9}})(-[\w-]*)?|((?:{_WORD} ?){{0,6}}+))\Z")
+_BEGUN = re.compile(r"(?<![A-Za-z0-9])(?:F|FA|FAC|FACT)\Z")
+_NEW_ITEM = re.compile(r"(?:^[ \t]*[-*+] +|[\[,] *|^)([\"']?)\Z")
+
+
+class Item(NamedTuple):
+    label: str
+    text: str
+    span: Span
+    kind: Literal["fact", "key", "value", "file", "snippet"] = "fact"
+    detail: str = ""
+    documentation: str = ""
+    struck: bool = False
+
+
+def complete(doc: Document, offset: int, context: Context, *, asked: bool) -> list[Item]:
+    """`asked` is false when a trigger character, not the user, called for it."""
+    library = context.library
+    start = max(doc.lines.around(offset).start, offset - 120)
+    before = doc.text[start:offset]
+    if typed := _TYPED.search(before):
+        word, digits, slug, words = typed.groups()
+        span = Span(start + typed.start(), offset)
+        in_link = before.endswith("[[", 0, typed.start())
+        # "fact-check" is a word, and `FACT-007-slug` is being typed only in a link.
+        if (word != "FACT" and not digits and not in_link and not asked) or (slug and not in_link):
+            return []
+        rest = re.compile(r"[\w-]*(?=[\]|#])|[0-9]*" if in_link else r"[0-9]*").match(doc.text, offset)
+        span = Span(span.start, rest.end() if rest else offset)
+        numbers = _by_number(library, digits) if digits else _by_words(library, re.findall(r"\w+", fold(words)))
+        return items_for(doc, numbers, span, library, in_link=in_link)
+    begun = _BEGUN.search(before)
+    if (begun and (asked or len(begun[0]) > 2)) or (
+        not begun and _NEW_ITEM.search(before) and _lists_facts(doc, offset)
+    ):
+        span = Span(offset - len(begun[0]) if begun else offset, offset)
+        return items_for(doc, reversed(library.numbers), span, library, in_link=doc.text.endswith("[[", 0, span.start))
+    return []
+
+
+def is_typing_an_id(doc: Document, offset: int) -> bool:
+    return doc.text.endswith("FACT-", 0, offset)
+
+
+def _lists_facts(doc: Document, offset: int) -> bool:
+    line = doc.lines.around(offset)
+    if doc.kind is Kind.FACT:
+        return offset > line.start and any(part.body.holds(offset) for part in sections_named(doc, DEPENDS_ON))
+    return doc.kind is Kind.CARD and offset > line.start and key_at(doc, offset) == "facts"
+
+
+def key_at(doc: Document, offset: int) -> str:
+    """The top-level front-matter key that the cursor is under. By lines, since half-typed YAML does not parse."""
+    if doc.fence is None or not doc.fence.inner.start <= offset < doc.fence.inner.end:
+        return ""
+    keys = re.findall(r"(?<![^\r\n])([A-Za-z][\w-]*) *:", doc.text[doc.fence.inner.start : offset])
+    return keys[-1].lower() if keys else ""
+
+
+def _by_number(library: Library, digits: str) -> Iterator[int]:
+    """The number itself, then the IDs that start with these digits."""
+    exact = int(digits)
+    if library.files(exact):
+        yield exact
+    highest = library.numbers[-1] if library.numbers else 0
+    for width in range(max(3, len(digits)), len(f"{highest:03d}") + 1):
+        first, last = int(digits.ljust(width, "0")), min(int(digits.ljust(width, "9")), highest)
+        if width == 3 or not digits.startswith("0"):
+            yield from (number for number in library.numbers_between(first, last) if number != exact)
+
+
+def _by_words(library: Library, words: list[str]) -> Iterable[int]:
+    if not words:
+        return library.numbers if len(library.numbers) <= LIMIT else reversed(library.numbers)
+    return library.words.find(words)
+
+
+def items_for(doc: Document, numbers: Iterable[int], span: Span, library: Library, *, in_link: bool) -> list[Item]:
+    items = []
+    in_own_id = doc.number is not None and key_at(doc, span.start) == "id"
+    for number in islice((number for number in numbers if (number == doc.number) == in_own_id), LIMIT):
+        for path in library.files(number)[: None if in_link else 1]:
+            summary, name = library.summary(path), fact_id(number)
+            heading = f"**{name}: {literal(summary.title)}** ({summary.confidence or 'unreadable'})"
+            items.append(
+                Item(
+                    label=f"{name} {one_line(summary.title, 80)}",
+                    text=os.path.basename(path)[: -len(".md")] if in_link else name,
+                    span=span,
+                    detail=summary.confidence,
+                    documentation=f"{heading}\n\n{inert(summary.statement)}",
+                    struck=summary.dead,
+                )
+            )
+    return sorted(items, key=lambda item: item.struck)

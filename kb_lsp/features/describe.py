@@ -1,0 +1,75 @@
+"""A fact as Markdown, for hovers and completion."""
+
+import re
+
+from kb_lsp.library.library import Library
+from kb_lsp.rules.model import Context
+from kb_lsp.syntax.document import Kind
+from kb_lsp.syntax.fact import DEAD, Fact
+from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.text import one_line, printable
+
+_MAX_SECTION = 2000
+_MAX_LISTED = 10
+_ACTIVE = re.compile(r"(?<![`\\])(`[^`\n<\]]+`)(?!`)|\\(?=\\*[<\]])|<|(?<=\])[(:]|(?<=command):|^ *(?:```|~~~)", re.M)
+_INLINE = re.compile(r"[\\*_`\[\]<~]")
+
+
+def inert(markdown: str) -> str:
+    """A library's Markdown without what could act: HTML, links, images and fences that never close."""
+    text = printable(markdown[:_MAX_SECTION]) + "…" * (len(markdown) > _MAX_SECTION)
+    return _ACTIVE.sub(lambda match: match[1] or "\\" + match[0].lstrip(), text)
+
+
+def literal(text: str) -> str:
+    """One line that Markdown shows as it is."""
+    return _INLINE.sub(r"\\\g<0>", one_line(text, 200))
+
+
+def describe(path: str, context: Context) -> str:
+    library = context.library
+    doc = library.document(path)
+    fact, name = doc.view(Fact), fact_id(doc.number or 0)
+    parts = [f"**{name}: {literal(fact.title)}**"]
+    if fact.confidence == DEAD:
+        when, why = fact.invalidation_text("date"), fact.invalidation_text("reason")
+        parts.insert(0, f"**Invalidated{' on ' + literal(when) if when else ''}:** {inert(why) or 'no reason given.'}")
+    if doc.unreadable or doc.front.problem:
+        parts.append(f"⚠ {literal(doc.unreadable) or 'Its front matter can not be read.'}")
+    dates = [f"{key} {literal(doc.front.text(key))}" for key in ("created", "confirmed") if doc.front.text(key)]
+    parts.append(" · ".join(filter(None, [fact.confidence, *dates])))
+    parts += [f"⚠ {warning}" for warning in _warnings(fact, context)]
+    parts.append(inert(fact.statement))
+    if fact.evidence:
+        gap = " " if fact.evidence[0].isalnum() or fact.evidence[0] == "`" else "\n\n"
+        parts.append(f"**Evidence:**{gap}{inert(fact.evidence)}")
+    if fact.depends_on:
+        lines = [f"- {_named(library, number)}" for number in fact.depends_on[:_MAX_LISTED]]
+        parts.append("\n".join(["**Depends on:**", *lines, *["- …"] * (len(fact.depends_on) > _MAX_LISTED)]))
+    tags = f"Tags: {literal(', '.join(fact.tags))}" if fact.tags else ""
+    parts.append(" · ".join(filter(None, [tags, cited(library, doc.number or 0) if library.indexed else ""])))
+    return "\n\n".join(filter(None, parts))
+
+
+def _warnings(fact: Fact, context: Context) -> list[str]:
+    taint = context.library.health.taint(fact.doc.number or 0)
+    if taint and taint.distance and fact.confidence != DEAD:
+        return [f"It rests on {fact_id(taint.source)}, which is invalidated."]
+    return []
+
+
+def _named(library: Library, number: int) -> str:
+    summary = library.fact(number)
+    if summary is None:
+        return f"{fact_id(number)} (not in the library)"
+    return f"{fact_id(number)} {literal(summary.title)}" + " (invalidated)" * summary.dead
+
+
+def cited(library: Library, number: int) -> str:
+    kinds = [library.entries[path].kind for path in library.citing(number)]
+    counts = [count(kinds.count(kind), kind) for kind in Kind if kind in kinds]
+    return f"Cited by {', '.join(counts)}" if counts else "Not cited yet"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""The protocol's rules. Each holds its code, explanation, example, check and fixes in one place."""

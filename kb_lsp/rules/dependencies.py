@@ -1,0 +1,90 @@
+"""Facts that rest on an invalidated fact, or on themselves."""
+
+from collections.abc import Iterator
+
+from kb_lsp.library.graph import reach
+from kb_lsp.rules.model import Command, Context, Finding, Fix, Related, Severity, rule
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.fact import DEAD, Fact
+from kb_lsp.syntax.ids import Mention, fact_id
+from kb_lsp.syntax.writing import remove_citation
+
+_MAX_CHAIN = 8
+
+
+@rule(Severity.WARNING)
+def invalidated_dependency(doc: Document, context: Context) -> Iterator[Finding]:
+    """A live fact rests on an invalidated one, at any depth. The message names the chain.
+
+    ```markdown
+    ## Depends on
+
+    - FACT-006
+    ```
+
+    Fix: drop the dependency if the fact stands without it, or invalidate this fact too.
+    """
+    fact, library = doc.view(Fact), context.library
+    if fact.confidence == DEAD:
+        return
+    for mention in fact.dependencies:
+        if mention.number == doc.number or (taint := library.health.taint(mention.number)) is None:
+            continue
+        chain, step = [mention.number], taint
+        while step.distance and len(chain) < _MAX_CHAIN:
+            chain.append(step.via)
+            step = library.health.taint(step.via) or step
+        shown = list(map(fact_id, chain))
+        if step.distance:
+            shown[-1:] = ["…", fact_id(taint.source)]
+            chain[-1] = taint.source
+        source = fact_id(taint.source)
+        way = f" ({' → '.join(shown)})" if taint.distance else ""
+        argument: dict[str, object] = {"path": doc.path, "suggestion": f"It rests on {source}, which is invalidated."}
+        yield Finding(
+            mention.span,
+            f"This fact rests on {source}, which is invalidated{way}. Drop the dependency, or invalidate this fact.",
+            [_drop(doc, mention), Fix("Invalidate this fact too", command=Command("kb.invalidateFact", argument))],
+            [
+                Related(library.files(n)[0], f"{fact_id(n)} {'is invalidated' if n == taint.source else 'rests on it'}")
+                for n in chain
+            ],
+            struck=not taint.distance,
+        )
+
+
+@rule(Severity.ERROR)
+def dependency_cycle(doc: Document, context: Context) -> Iterator[Finding]:
+    """A fact depends on itself, directly or through others, so nothing holds it up.
+
+    ```markdown
+    <!-- in FACT-002, while FACT-003 depends on FACT-002 -->
+    ## Depends on
+
+    - FACT-003
+    ```
+
+    Fix: drop one dependency.
+    """
+    library, own = context.library, doc.number
+    for mention in doc.view(Fact).dependencies:
+        if own is None or not library.health.in_one_cycle(own, mention.number):
+            continue
+        chain = [own]
+        parents = reach(mention.number, library.dependencies, until=own) if mention.number != own else {}
+        while chain[-1] in parents:
+            chain.append(parents[chain[-1]])
+        chain = [own, *reversed(chain)]
+        shown = list(map(fact_id, chain))
+        if len(shown) > _MAX_CHAIN:
+            shown[_MAX_CHAIN - 2 : -1] = ["…"]
+        yield Finding(
+            mention.span,
+            f"These facts rest on each other: {' → '.join(shown)}. Drop one of the dependencies.",
+            [_drop(doc, mention)],
+            [Related(library.files(n)[0], f"{fact_id(n)} is in the cycle") for n in chain[1:-1][:_MAX_CHAIN]],
+        )
+
+
+def _drop(doc: Document, mention: Mention) -> Fix:
+    return Fix(f"Drop the dependency on {fact_id(mention.number)}", [remove_citation(doc, mention.extent(doc.text))])

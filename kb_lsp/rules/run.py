@@ -1,0 +1,76 @@
+"""Runs the rules on one file."""
+
+import re
+from collections.abc import Iterator
+
+from kb_lsp.rules import citations, dependencies, front_matter, identity
+from kb_lsp.rules.model import RULES, Context, Finding, Fix, Rule, Severity
+from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.text import Edit, Span, apply_edits
+
+# Importing a module registers its rules. This is the order of the reference.
+MODULES = (front_matter, identity, citations, dependencies)
+CODES = RULES.keys()
+
+_IGNORE = re.compile(r"<!--\s*kb-lsp:\s*ignore\s([^>]*)-->", re.IGNORECASE)
+_ORDER = list(Severity)
+_MAX_FIX_ROUNDS = 200
+
+
+def check(doc: Document, context: Context) -> list[Finding]:
+    """A rule that needs more of the library than has been read is left out, not guessed at."""
+    findings = []
+    for rule in _rules_for(doc, context):
+        level = context.levels.get(rule.code)
+        for finding in rule.check(doc, context):
+            finding.code = rule.code
+            finding.severity = max(Severity(level or rule.severity), finding.at_most, key=_ORDER.index)
+            findings.append(finding)
+    return sorted(findings, key=lambda finding: (finding.span.start, _ORDER.index(finding.severity), finding.code))
+
+
+def _rules_for(doc: Document, context: Context) -> Iterator[Rule]:
+    if doc.kind is Kind.CARD and context.library.layout.is_archived(doc.path):
+        return
+    # A note in the facts folder that does not claim to be a fact is checked like any prose.
+    kind = Kind.SPIKE if doc.kind is Kind.FACT and not claims_to_be_fact(doc) else doc.kind
+    broken = doc.unreadable or (kind is Kind.FACT and (doc.fence is None or doc.front.problem))
+    ignored, stage = ignored_codes(doc), context.stage
+    for rule in RULES.values():
+        is_on = rule.code not in ignored and context.levels.get(rule.code) != "off"
+        if is_on and kind in rule.kinds and rule.stage <= stage and (rule.on_broken or not broken):
+            yield rule
+
+
+def claims_to_be_fact(doc: Document) -> bool:
+    return doc.number is not None or doc.name[:5].upper() == "FACT-" or bool({"id", "confidence"} & {*doc.front.fields})
+
+
+def ignored_codes(doc: Document) -> set[str]:
+    if "kb-lsp:" not in doc.text:
+        return set()
+    places = doc.comments if doc.markdown else [Span(0, len(doc.text))]
+    lists = (match[1] for place in places for match in _IGNORE.finditer(doc.text, *place))
+    return {code for codes in lists for code in re.findall(r"[a-z]+(?:-[a-z]+)*", codes.lower())}
+
+
+def safe_fixes(doc: Document, context: Context) -> Iterator[Fix]:
+    for finding in check(doc, context):
+        if fix := next((fix for fix in finding.fixes if fix.safe), None):
+            yield fix
+
+
+def fix_text(doc: Document, context: Context) -> Document:
+    """The file after every safe fix that stays inside it."""
+    for _ in range(_MAX_FIX_ROUNDS):
+        edits: list[Edit] = []
+        reach = -1
+        for fix in sorted((f for f in safe_fixes(doc, context) if f.edits), key=lambda fix: min(fix.edits).span):
+            # Fixes that touch wait for the next round, which sees the other's result.
+            if min(fix.edits).span.start > reach:
+                edits += fix.edits
+                reach = max(edit.span.end for edit in fix.edits)
+        if not edits:
+            break
+        doc = doc.with_text(apply_edits(doc.text, edits))
+    return doc

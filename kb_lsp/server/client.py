@@ -1,0 +1,129 @@
+"""The editor at the other end. The `kb/` requests are answered by kb-lsp's own clients only."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from kb_lsp.rules.model import Finding, Severity
+from kb_lsp.server.base import Json, Server
+from kb_lsp.service.buffer import Buffer
+from kb_lsp.service.editor import Choice, Editor, Level
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.text import Edit, Span, printable
+
+log = logging.getLogger(__name__)
+
+_ANSWER_SECONDS = 20  # for requests that no person has to answer
+_MAX_DIAGNOSTICS = 1000
+_SEVERITIES = {severity: number for number, severity in enumerate(Severity, 1)}
+_LEVELS = {"error": 1, "warning": 2, "info": 3}
+_FILE_START = {"start": {"line": 0, "character": 0}, "end": {"line": 0, "character": 0}}
+
+
+def diagnostic(server: Server, doc: Document, finding: Finding) -> Json:
+    result: Json = {
+        "range": server.range(doc, finding.span),
+        "severity": _SEVERITIES[finding.severity],
+        "code": finding.code,
+        "source": "kb-lsp",
+        "message": printable(finding.message),
+    }
+    if finding.struck:
+        result["tags"] = [types.DiagnosticTag.Deprecated]
+    if finding.related:
+        result["relatedInformation"] = [
+            {"location": {"uri": server.uri(path), "range": _FILE_START}, "message": message}
+            for path, message in finding.related
+        ]
+    return result
+
+
+def workspace_edit(server: Server, doc: Document, edits: Sequence[Edit], buffer: Buffer | None) -> Json:
+    uri = buffer.key if buffer else server.uri(doc.path)
+    changes = [{"range": server.range(doc, edit.span), "newText": edit.text} for edit in edits]
+    # Neovim takes versioned edits without saying so.
+    if server.supports("workspace.workspace_edit.document_changes") or server.session.editor.can_save:
+        version = buffer.version if buffer else None
+        return {"documentChanges": [{"textDocument": {"uri": uri, "version": version}, "edits": changes}]}
+    return {"changes": {uri: changes}}
+
+
+class Client(Editor):
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        experimental = server.supports("experimental")
+        self.can_prompt = self.can_save = isinstance(experimental, dict) and bool(experimental.get("kbLsp"))
+        self.can_edit = bool(server.supports("workspace.apply_edit"))
+        self._uris: dict[str, str] = {}  # where each closed file's findings were sent
+
+    async def _request(self, method: str, params: Json, seconds: float | None = _ANSWER_SECONDS) -> Any:
+        try:
+            return await asyncio.wait_for(self.server.protocol.send_request_async(method, params), seconds)
+        except (JsonRpcException, TimeoutError) as error:
+            log.warning("%s failed: %r", method, error)
+            return None
+
+    def notify(self, method: str, params: Json) -> None:
+        self.server.protocol.notify(method, params)
+
+    async def ask(self, prompt: str, value: str = "") -> str | None:
+        answer = getattr(await self._request("kb/input", {"prompt": prompt, "value": value}, None), "value", None)
+        return answer if isinstance(answer, str) else None
+
+    async def pick(self, prompt: str, choices: Sequence[Choice]) -> int | None:
+        params = {"prompt": prompt, "items": [choice._asdict() for choice in choices]}
+        index = getattr(await self._request("kb/pick", params, None), "index", None)
+        return index if index in range(len(choices)) else None
+
+    async def offer(self, message: str, button: str) -> bool:
+        params = {"type": _LEVELS["info"], "message": message, "actions": [{"title": button}, {"title": "Not now"}]}
+        return getattr(await self._request(types.WINDOW_SHOW_MESSAGE_REQUEST, params, None), "title", "") == button
+
+    async def edit(self, buffer: Buffer, edits: Sequence[Edit]) -> bool:
+        params = {"edit": workspace_edit(self.server, buffer.doc, edits, buffer)}
+        return bool(getattr(await self._request(types.WORKSPACE_APPLY_EDIT, params), "applied", False))
+
+    async def save(self, buffer: Buffer) -> bool:
+        return self.can_save and getattr(await self._request("kb/save", {"uri": buffer.key}), "saved", False) is True
+
+    async def reload(self, buffer: Buffer) -> None:
+        if self.can_save:
+            await self._request("kb/reload", {"uri": buffer.key})
+
+    async def move(self, buffer: Buffer, to: str | None) -> None:
+        change = {"kind": "delete", "uri": buffer.key}
+        if to:
+            change = {"kind": "rename", "oldUri": buffer.key, "newUri": self.server.uri(to)}
+        if self.can_edit and change["kind"] in (
+            self.server.supports("workspace.workspace_edit.resource_operations") or ()
+        ):
+            await self._request(types.WORKSPACE_APPLY_EDIT, {"edit": {"documentChanges": [change]}})
+
+    async def show(self, doc: Document, span: Span) -> None:
+        if self.server.supports("window.show_document.support"):
+            params = {"uri": self.server.uri(doc.path), "takeFocus": True, "selection": self.server.range(doc, span)}
+            await self._request(types.WINDOW_SHOW_DOCUMENT, params)
+
+    def tell(self, message: str, level: Level = "info") -> None:
+        self.notify(types.WINDOW_SHOW_MESSAGE, {"type": _LEVELS[level], "message": printable(message)})
+
+    def publish(self, doc: Document, findings: Sequence[Finding], buffer: Buffer | None) -> None:
+        uri = buffer.key if buffer else self.server.uri(doc.path)
+        if self._uris.get(doc.path, uri) != uri:
+            self.withdraw(doc.path)
+        self._uris.pop(doc.path, None)
+        diagnostics = [diagnostic(self.server, doc, finding) for finding in findings[:_MAX_DIAGNOSTICS]]
+        params: Json = {"uri": uri, "diagnostics": diagnostics}
+        if buffer:
+            params["version"] = buffer.version
+        else:
+            self._uris[doc.path] = uri
+        self.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
+
+    def withdraw(self, path: str, buffer: Buffer | None = None) -> None:
+        if uri := buffer.key if buffer else self._uris.pop(path, None):
+            self.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, {"uri": uri, "diagnostics": []})

@@ -1,0 +1,76 @@
+"""The workflows as an editor runs them: ask what is missing, then carry out the plan."""
+
+from collections.abc import Awaitable, Callable
+from datetime import date
+
+from kb_lsp.library.library import Library
+from kb_lsp.rules.run import check
+from kb_lsp.service.editor import Choice
+from kb_lsp.service.request import Cancelled, Request
+from kb_lsp.syntax.fact import DEAD
+from kb_lsp.syntax.ids import fact_id
+from kb_lsp.workflows.invalidate import invalidate, what_falls
+from kb_lsp.workflows.plan import Plan, Refusal, the_fact
+from kb_lsp.workflows.promote import find_theorem, promote, theorem_title
+
+_MAX_TREE_LINES = 30
+
+
+async def promote_theorem(request: Request) -> object:
+    doc, span = request.place()
+    theorem = find_theorem(doc, span, request.text("text"))
+    expected = theorem.span.of(doc.text)
+    title = await request.ask("title", "Title of the new fact", theorem_title(theorem)) if theorem.statement else ""
+
+    def planner(library: Library) -> Plan:
+        spike = library.document(doc.path)
+        return promote(library, spike, find_theorem(spike, span, expected), title, date.today())
+
+    return await request.run(planner)
+
+
+async def invalidate_fact(request: Request) -> object:
+    number, path = await request.fact()
+    name, reason = fact_id(number), request.text("reason")
+    is_live = the_fact(request.library, number, path).confidence != DEAD
+    suggestion = request.text("suggestion") or ""
+    if reason is None and is_live and request.session.editor.can_prompt:
+        if tree := what_falls(request.library, number):
+            more = [f"… and {len(tree) - _MAX_TREE_LINES} more lines"] if len(tree) > _MAX_TREE_LINES else []
+            prompt = "\n".join([f"Invalidating {name} affects:", *tree[:_MAX_TREE_LINES], *more])
+            if await request.pick(prompt, [Choice(f"Invalidate {name}"), Choice("Cancel")]):
+                raise Cancelled
+        reason = await request.ask("reason", f"Reason for invalidating {name}", suggestion)
+    if reason is not None and not reason.strip():
+        raise Refusal("The reason is empty. Say what changed or what was wrong. Nothing was written.")
+    return await request.run(lambda library: invalidate(library, number, reason or suggestion, date.today(), path))
+
+
+async def apply_fix(request: Request) -> object:
+    """A quick fix that reaches beyond its own file."""
+    path, code, title = request.place()[0].path, request.text("code"), request.text("title")
+
+    def planner(library: Library) -> Plan:
+        findings = [each for each in check(library.document(path), request.session.store.context) if each.code == code]
+        plan = next((fix.plan for each in findings for fix in each.fixes if fix.title == title and fix.plan), None)
+        return plan() if plan else Plan("There is nothing left to fix.")
+
+    return await request.run(planner)
+
+
+COMMANDS: dict[str, Callable[[Request], Awaitable[object]]] = {
+    "kb.promoteTheorem": promote_theorem,
+    "kb.invalidateFact": invalidate_fact,
+    "kb.applyFix": apply_fix,
+}
+
+
+async def run_command(name: str, request: Request) -> object:
+    """None if it was cancelled or refused. A refusal is told to the user, not raised at the editor."""
+    try:
+        return await COMMANDS[name](request) if await request.session.ensure_library() else None
+    except Refusal as refusal:
+        request.session.editor.tell(str(refusal), "error")
+    except Cancelled:
+        pass
+    return None

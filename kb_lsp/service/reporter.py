@@ -1,0 +1,64 @@
+"""Decides whose findings the editor gets, and when: open files at once, the others in spare time."""
+
+from kb_lsp.library.layout import is_inside
+from kb_lsp.rules.model import Context, Finding, Stage
+from kb_lsp.rules.run import check
+from kb_lsp.service.buffer import Buffer
+from kb_lsp.service.editor import Editor
+from kb_lsp.service.store import Store
+from kb_lsp.syntax.document import Document, Kind
+
+
+class Reporter:
+    def __init__(self, store: Store, editor: Editor) -> None:
+        self.store, self.editor = store, editor
+        self.workspace: list[str] = []
+        self._shown: dict[str, int] = {}  # a digest of each closed file's findings, if it has any
+        self._queue: set[str] = set()
+        self._stage = Stage.NAMES
+        self._is_whole = False
+
+    def flush(self, first: Buffer | None = None) -> None:
+        """Publishes the open files that may have changed, and queues the closed ones."""
+        store, context = self.store, self.store.context
+        dirty, store.dirty = store.dirty, set()
+        if context.stage != self._stage:
+            self._stage = context.stage
+            dirty |= set(store.library.buffers)
+        for buffer in sorted(store.buffers.values(), key=lambda each: each is not first):
+            # A file outside the library is in no index, so nothing says what affects it.
+            is_outside = buffer.doc.kind is Kind.OTHER and any(path in store.library.entries for path in dirty)
+            if buffer.path in dirty or (is_outside and buffer.doc.citations):
+                self._shown.pop(buffer.path, None)
+                self.editor.publish(buffer.doc, self._findings(buffer.doc, context), buffer)
+        if self._is_whole != self._works_in_library():
+            self._is_whole = not self._is_whole
+            dirty |= {*store.library.entries, *self._shown}
+        self._queue |= dirty if self._is_whole else dirty & self._shown.keys()
+
+    def step(self) -> bool:
+        """Checks one closed file. False if none is waiting."""
+        if not self._queue:
+            return False
+        path, library = self._queue.pop(), self.store.library
+        if path in library.buffers:
+            return True
+        is_wanted = self._is_whole and path in library.entries
+        if is_wanted and (findings := self._findings(doc := library.document(path), self.store.context)):
+            digest = hash((doc.text, *((f.span, f.severity, f.message) for f in findings)))
+            if self._shown.get(path) != digest:
+                self._shown[path] = digest
+                self.editor.publish(doc, findings, None)
+        elif self._shown.pop(path, None) is not None:
+            self.editor.withdraw(path)
+        return True
+
+    def _findings(self, doc: Document, context: Context) -> list[Finding]:
+        return check(doc, context) if self.store.exists else []
+
+    def _works_in_library(self) -> bool:
+        layout = self.store.library.layout
+        tops = [layout.root, *(folder for folder, _ in layout.folders)]
+        return any(is_inside(folder, top) for folder in self.workspace for top in tops) or any(
+            layout.kind_of(path) is not Kind.OTHER for path in self.store.library.buffers
+        )

@@ -1,0 +1,86 @@
+"""A command's one argument, and the questions that fill its gaps."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from kb_lsp.library.library import Library
+from kb_lsp.service.editor import Choice
+from kb_lsp.service.executor import Planner, carry_out
+from kb_lsp.service.session import Session
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.ids import parse_id
+from kb_lsp.syntax.text import Span, one_line
+from kb_lsp.workflows.plan import Refusal
+
+
+class Cancelled(Exception):
+    """The user said no."""
+
+
+@dataclass
+class Request:
+    session: Session
+    values: Mapping[str, object]
+    doc: Document | None = None
+    span: Span | None = None
+
+    @property
+    def library(self) -> Library:
+        return self.session.store.library
+
+    def text(self, name: str) -> str | None:
+        value = self.values.get(name)
+        if isinstance(value, bool | dict | list):
+            raise Refusal(f"`{name}` must be a string.")
+        return None if value is None else str(value)
+
+    def texts(self, name: str) -> list[str]:
+        value = self.values.get(name) or []
+        return list(map(str, value)) if isinstance(value, list) else [str(value)]
+
+    def flag(self, name: str) -> bool:
+        return self.values.get(name) is True
+
+    def place(self) -> tuple[Document, Span]:
+        if self.doc is None:
+            raise Refusal("This command needs a `uri`.")
+        return self.doc, self.span or Span(0, 0)
+
+    async def fact(self) -> tuple[int, str | None]:
+        """The fact that is meant: by `id`, under the cursor, or the file itself. With its path, if that is known."""
+        own = self.doc.number if self.doc else None
+        mention = self.doc.mention_at(self.span.start) if self.doc and self.span else None
+        named = self.text("id")
+        if named is None and mention is None and own is None:
+            named = await self.ask("id", "Which fact?", "FACT-")
+        number = (mention.number if mention else own) if named is None else parse_id(named)
+        if number is None:
+            raise Refusal(f"`{one_line(named or '', 40)}` is not a fact's ID, such as FACT-007.")
+        return number, self.doc.path if self.doc and number == own else None
+
+    async def ask(self, name: str, prompt: str, default: str = "") -> str:
+        """The argument, or else the user's answer, or else the default."""
+        answer = self.text(name)
+        if answer is None:
+            answer = await self.session.editor.ask(prompt, default) if self.session.editor.can_prompt else default
+        if answer is None:
+            raise Cancelled
+        return answer
+
+    async def pick(self, prompt: str, choices: Sequence[Choice]) -> int:
+        index = await self.session.editor.pick(prompt, choices)
+        if index is None:
+            raise Cancelled
+        return index
+
+    async def run(self, planner: Planner) -> dict[str, object]:
+        editor = self.session.editor
+        try:
+            plan = await carry_out(self.session.store, editor, planner)
+        finally:
+            self.session.changed()
+        editor.tell(" ".join([plan.message, *plan.notes]))
+        if plan.show:
+            path, offset = plan.show
+            await editor.show(self.library.document(path), Span(offset, offset))
+        return plan.result

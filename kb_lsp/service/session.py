@@ -1,0 +1,132 @@
+"""One editor's connection: its settings, the watcher, and the work done between its requests."""
+
+import asyncio
+import logging
+import os
+import time
+from collections.abc import Coroutine, Mapping
+from typing import Any
+
+from kb_lsp.rules.run import CODES
+from kb_lsp.service.buffer import Buffer
+from kb_lsp.service.editor import Editor
+from kb_lsp.service.reporter import Reporter
+from kb_lsp.service.store import Store
+from kb_lsp.storage.places import config_file
+from kb_lsp.storage.settings import Settings, load_settings
+from kb_lsp.storage.watcher import Watcher
+
+log = logging.getLogger(__name__)
+
+_SLICE_SECONDS = 0.003
+_QUIET_SECONDS = 0.02  # requests come in bursts: after one, the next is let through first
+_LONGEST_PAUSE = 0.1
+
+
+class Session:
+    def __init__(self, editor: Editor, flags: Mapping[str, object], options: Mapping[str, object]) -> None:
+        self.editor = editor
+        self._flags, self._options = flags, options
+        self._problems: list[str] = []
+        self.store = Store(self._load_settings())
+        self.reporter = Reporter(self.store, editor)
+        self.last_request = 0.0
+        self._has_offered = False
+        self._tasks: set[asyncio.Task[object]] = set()
+        self._wake = asyncio.Event()
+
+    def start(self) -> None:
+        loop = asyncio.get_running_loop()
+
+        def report(paths: set[str] | None) -> None:
+            loop.call_soon_threadsafe(self._notice, paths)
+
+        Watcher(self._folders, self._files, report).start()
+        self.spawn(self._work())
+        self.changed()
+
+    def spawn(self, work: Coroutine[Any, Any, object]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    def changed(self, buffer: Buffer | None = None) -> None:
+        self.reporter.flush(buffer)
+        self._wake.set()
+
+    def configure(self, options: Mapping[str, object] | None = None) -> None:
+        self._options = self._options if options is None else options
+        if (settings := self._load_settings()) != self.store.settings:
+            self.store.configure(settings)
+            self.changed()
+
+    def _load_settings(self) -> Settings:
+        settings, problems = load_settings({**self._options, **self._flags}, CODES)
+        for problem in problems:
+            if problem not in self._problems:
+                self.editor.tell(problem, "warning")
+        self._problems = problems
+        return settings
+
+    async def ensure_library(self, *, once: bool = False) -> bool:
+        """Offers to create a missing library."""
+        if not self.store.exists and not (once and self._has_offered):
+            self._has_offered = True
+            layout = self.store.library.layout
+            question = f"There is no library at {layout.root}."
+            if not os.path.isdir(layout.root) and await self.editor.offer(question, "Create it"):
+                try:
+                    for folder in (layout.facts, layout.spikes):
+                        os.makedirs(folder, exist_ok=True)
+                except OSError as error:
+                    self.editor.tell(f"Can't create {layout.root}: {error.strerror}.", "error")
+            self.store.sync()
+            self.changed()
+        return self.store.exists
+
+    # Called from the watcher's thread, so each takes a copy in one step.
+
+    def _folders(self) -> list[str]:
+        layout = self.store.library.layout
+        linked = filter(os.path.isdir, list(self.store.disk.links))
+        return [layout.root, *(folder for folder, _ in layout.folders), *linked]
+
+    def _files(self) -> list[str]:
+        buffers = [buffer.path for buffer in list(self.store.buffers.values()) if buffer.markdown]
+        return [config_file(), *list(self.store.disk.links), *buffers]
+
+    def _notice(self, paths: set[str] | None) -> None:
+        if paths and config_file() in paths:
+            self.configure()
+        self.store.notice(paths)
+        self._wake.set()
+
+    async def _work(self) -> None:
+        while True:
+            await self._wake.wait()
+            self._wake.clear()
+            busy = True
+            while busy:
+                await self._give_way()
+                try:
+                    busy = self._slice()
+                except Exception:
+                    log.exception("Background work failed")
+
+    async def _give_way(self) -> None:
+        started = time.monotonic()
+        await asyncio.sleep(0)
+        while (now := time.monotonic()) < self.last_request + _QUIET_SECONDS and now < started + _LONGEST_PAUSE:
+            await asyncio.sleep(_QUIET_SECONDS)
+
+    def _slice(self) -> bool:
+        """Works for a moment, most urgent first. False if nothing is left."""
+        store, deadline = self.store, time.monotonic() + _SLICE_SECONDS
+        busy = True
+        while busy and time.monotonic() < deadline:
+            busy = store.step() or store.library.read_one() or (not store.dirty and self.reporter.step())
+        busy |= bool(store.dirty)
+        self.reporter.flush()
+        while store.behind:
+            self.spawn(self.editor.reload(store.behind.pop()))
+        return busy

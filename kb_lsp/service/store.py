@@ -1,0 +1,163 @@
+"""Keeps the library in step with the disk and with open buffers."""
+
+import os
+from collections.abc import Iterator
+
+from kb_lsp.library.library import Library
+from kb_lsp.rules.model import Context
+from kb_lsp.service.buffer import Buffer, plain
+from kb_lsp.storage.disk import Disk
+from kb_lsp.storage.settings import Settings
+from kb_lsp.syntax.document import Kind
+
+
+class Store:
+    def __init__(self, settings: Settings) -> None:
+        self.buffers: dict[str, Buffer] = {}  # by key: one file may be open under two names
+        self.dirty: set[str] = set()  # files whose findings may have changed
+        self.behind: set[Buffer] = set()  # buffers that the editor could reload
+        self._pending: set[str] = set()
+        self._scan: Iterator[None] | None = None
+        self.settings = settings
+        self._build()
+
+    def configure(self, settings: Settings) -> None:
+        self.settings = settings
+        if settings.layout() != self.library.layout:
+            self._build()
+        self.dirty |= {*self.library.entries, *self.library.buffers}
+
+    def _build(self) -> None:
+        layout = self.settings.layout()
+        self.disk = Disk(layout)
+        self.library = Library(layout, self.disk)
+        self.exists = os.path.isdir(layout.root)
+        self._scan = None
+        self._pending.clear()
+        for path, kind in self.disk.walk():
+            self.library.add(path, kind)
+        for buffer in self.buffers.values():
+            self._follow_disk(buffer)
+
+    @property
+    def context(self) -> Context:
+        return Context(self.library, self.settings.rules)
+
+    # Buffers
+
+    def open(self, key: str, path: str | None, text: str, version: int, *, markdown: bool) -> Buffer:
+        """`path` is None for a buffer that is no file."""
+        self.close(key)
+        buffer = self.buffers[key] = Buffer(key, self.disk.identity(path) if path else key, text, version, markdown)
+        buffer.markdown |= buffer.path.lower().endswith(".md")
+        self._read_disk(buffer)
+        buffer.base = buffer.disk
+        self._overlay(buffer)
+        return buffer
+
+    def edit(self, buffer: Buffer, text: str, version: int) -> None:
+        buffer.text, buffer.version = text, version
+        self._overlay(buffer)
+
+    def saved(self, buffer: Buffer) -> None:
+        buffer.base = plain(buffer.text)
+        self._follow_disk(buffer)
+
+    def close(self, key: str) -> None:
+        if (buffer := self.buffers.pop(key, None)) is None:
+            return
+        self.behind.discard(buffer)
+        self.library.buffers.pop(buffer.path, None)
+        if other := self.buffer_at(buffer.path):
+            self._overlay(other)
+        else:
+            self.disk.seen.pop(buffer.path, None)
+            self.dirty.add(buffer.path)
+            self.refresh(buffer.path)
+
+    def buffer_at(self, path: str) -> Buffer | None:
+        buffers = [buffer for buffer in self.buffers.values() if buffer.path == path]
+        current = self.library.buffers.get(path)
+        return next((buffer for buffer in buffers if buffer.doc is current), buffers[0] if buffers else None)
+
+    def _read_disk(self, buffer: Buffer) -> None:
+        if buffer.markdown and os.path.isabs(buffer.path):
+            self.disk.seen.pop(buffer.path, None)
+            buffer.see_disk(self.disk.reread(buffer.path, Kind.OTHER) if os.path.isfile(buffer.path) else None)
+
+    def _follow_disk(self, buffer: Buffer) -> None:
+        self._read_disk(buffer)
+        self._overlay(buffer)
+        if buffer.is_behind and buffer.disk is not None and not buffer.is_modified:
+            self.behind.add(buffer)
+
+    def _overlay(self, buffer: Buffer) -> None:
+        doc = self.library.buffers[buffer.path] = buffer.parse(self.library.layout.kind_of(buffer.path))
+        self.dirty |= self.library.replace(buffer.path, doc)
+
+    # The disk
+
+    def include(self, path: str) -> None:
+        """Takes in a file from outside the library, as if it were open: it may be a card."""
+        if path not in self.library.entries:
+            doc = self.disk.read(path, Kind.OTHER)
+            self.open(path, path, doc.text, 0, markdown=False)
+
+    def notice(self, paths: set[str] | None) -> None:
+        """Queues what a watcher saw. None means anything."""
+        for path in paths or ():
+            if path.lower().endswith(".md") and not os.path.isdir(path) and not os.path.islink(path):
+                self._pending.add(self.disk.identity(path))
+            elif not os.path.isfile(path) or os.path.islink(path):
+                paths = None if os.path.lexists(path) or self._had_files_in(path) else paths
+        if paths is None:
+            self._scan = self._compare()
+
+    def _had_files_in(self, folder: str) -> bool:
+        inside = self.disk.identity(folder) + os.sep
+        return any(path.startswith(inside) for path in self.library.entries)
+
+    def _compare(self) -> Iterator[None]:
+        if self.settings.layout() != self.library.layout or os.path.isdir(self.library.layout.root) != self.exists:
+            self.dirty |= set(self.library.entries)
+            self._build()
+            self.dirty |= set(self.library.entries)
+            return
+        unseen = {*self.library.entries, *self.library.buffers}
+        for path, _ in self.disk.walk():
+            if path not in unseen or self.disk.may_have_changed(path):
+                self._pending.add(path)
+            unseen.discard(path)
+            yield
+        self._pending |= unseen
+
+    def step(self) -> bool:
+        """Takes in one queued change. False if there was none."""
+        if self._pending:
+            self.refresh(self._pending.pop())
+        elif self._scan is None:
+            return False
+        elif next(self._scan, True):
+            self._scan = None
+        return True
+
+    def sync(self) -> None:
+        """Sees the disk as it is now."""
+        self.notice(None)
+        while self.step():
+            pass
+
+    def refresh(self, path: str) -> None:
+        library = self.library
+        if path in library.buffers:
+            for buffer in sorted(self.buffers.values(), key=lambda each: each.doc is library.buffers[path]):
+                if buffer.path == path:
+                    self._follow_disk(buffer)
+            return
+        kind = library.layout.kind_of(path)
+        if kind is Kind.OTHER or not os.path.lexists(path) or os.path.isdir(path):
+            self.disk.seen.pop(path, None)
+            if path in library.entries:
+                self.dirty |= library.replace(path, None)
+        elif doc := self.disk.reread(path, kind):
+            self.dirty |= library.replace(path, doc)

@@ -1,0 +1,126 @@
+"""Settings: the config file, overridden by the environment, overridden by the editor or a flag."""
+
+import os
+import tomllib
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import Any
+
+from kb_lsp.library.layout import Layout
+from kb_lsp.storage.places import config_file
+from kb_lsp.syntax.encoding import Unreadable, decode
+
+_LEVELS = {"error": "error", "warning": "warning", "information": "information", "info": "information"}
+_LEVELS |= {"hint": "hint", "off": "off"}
+
+
+@dataclass(frozen=True)
+class Settings:
+    library: str = "~/.knowledge"
+    cards: tuple[str, ...] = ("~/.work/cards",)
+    repos: tuple[str, ...] = ()
+    rules: Mapping[str, str] = field(default_factory=dict)
+    search_engine: str = "builtin"
+    search_semantic: bool = True
+    search_model: str = "Xenova/all-MiniLM-L6-v2"
+    qmd_sync: bool = True
+    qmd_path: str = "qmd"
+
+    def layout(self) -> Layout:
+        root = resolve(self.library)
+        facts, spikes, cards = (resolve(os.path.join(root, name)) for name in ("facts", "spikes", "cards"))
+        return Layout(root, facts, spikes, tuple(dict.fromkeys([*map(resolve, self.cards), cards])), resolve("~"))
+
+
+def resolve(path: str) -> str:
+    """A relative path starts at the home folder, so that every editor and shell means the same place."""
+    return os.path.realpath(os.path.join(os.path.expanduser("~"), os.path.expanduser(path)))
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) or "\0" in value:
+        raise ValueError("a string")
+    return value
+
+
+def _folders(value: object) -> tuple[str, ...]:
+    try:
+        return tuple(filter(None, map(_text, value if isinstance(value, list) else [value])))
+    except ValueError:
+        raise ValueError("a folder or a list of folders") from None
+
+
+def _switch(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("true or false")
+    return value
+
+
+def _engine(value: object) -> str:
+    if value not in ("builtin", "qmd"):
+        raise ValueError('"builtin" or "qmd"')
+    return str(value)
+
+
+def _level(value: object) -> str:
+    if str(value).lower() not in _LEVELS:
+        raise ValueError('"error", "warning", "information", "hint" or "off"')
+    return _LEVELS[str(value).lower()]
+
+
+_READERS: dict[str, Callable[[object], object]] = {
+    "library": _text,
+    "cards": _folders,
+    "repos": _folders,
+    "search.engine": _engine,
+    "search.semantic": _switch,
+    "search.model": _text,
+    "qmd.sync": _switch,
+    "qmd.path": _text,
+}
+_TABLES = ("rules", "search", "qmd")
+
+
+def load_settings(overrides: Mapping[str, object], codes: Collection[str]) -> tuple[Settings, list[str]]:
+    """The settings, and one message for each bad value, which is left at its default."""
+    config, problems = _read_config()
+    environment = os.environ.get("KB_LSP_LIBRARY", "")
+    readers = _READERS | {f"rules.{code}": _level for code in codes}
+    # Editors keep settings of their own beside ours.
+    ours = {key: value for key, value in overrides.items() if key.split(".")[0] in (*_READERS, *_TABLES)}
+    values: dict[str, Any] = {}
+    for origin, table in (
+        (config_file(), config),
+        ("KB_LSP_LIBRARY", {"library": environment and os.path.abspath(os.path.expanduser(environment))}),
+        ("the editor's settings", ours),
+    ):
+        for key, value in _flatten(table):
+            if key not in readers:
+                guess = "".join(f" Did you mean `{name}`?" for name in get_close_matches(key, readers, 1))
+                problems.append(f"`{key}` in {origin} is not a setting, and is ignored.{guess}")
+                continue
+            try:
+                values[key] = readers[key](value)
+            except ValueError as wanted:
+                problems.append(f"`{key}` in {origin} must be {wanted}, and is ignored.")
+    rules = {key.removeprefix("rules."): values.pop(key) for key in list(values) if key.startswith("rules.")}
+    return Settings(rules=rules, **{key.replace(".", "_"): value for key, value in values.items()}), problems
+
+
+def _flatten(table: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    for key, value in table.items():
+        if key in _TABLES and isinstance(value, dict):
+            yield from ((f"{key}.{inner}", each) for inner, each in value.items() if each not in (None, ""))
+        elif value not in (None, "") and not (key in _TABLES and value == []):  # Lua's empty table
+            yield key, value
+
+
+def _read_config() -> tuple[dict[str, object], list[str]]:
+    try:
+        with open(config_file(), "rb") as file:
+            return tomllib.loads(decode(file.read())[0]), []
+    except (FileNotFoundError, NotADirectoryError):
+        return {}, []
+    except (OSError, Unreadable, tomllib.TOMLDecodeError, RecursionError) as error:
+        return {}, [f"{config_file()} can't be read, so the defaults apply: {error}"]
