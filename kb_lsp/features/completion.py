@@ -100,7 +100,7 @@ def items_for(doc: Document, numbers: Iterable[int], span: Span, library: Librar
     for number in islice((number for number in numbers if (number == doc.number) == in_own_id), LIMIT):
         for path in library.files(number)[: None if in_link else 1]:
             summary, name = library.summary(path), fact_id(number)
-            heading = f"**{name}: {literal(summary.title)}** ({summary.confidence or 'unreadable'})"
+            heading = f"**{name}: {literal(summary.title)}**"
             items.append(
                 Item(
                     label=f"{name} {one_line(summary.title, 80)}",

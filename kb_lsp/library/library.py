@@ -235,12 +235,12 @@ class Library:
     def numbers_between(self, first: int, last: int) -> list[int]:
         return self.numbers[bisect_left(self.numbers, first) : bisect_right(self.numbers, last)]
 
-    def _texts(self, number: int) -> tuple[str, str] | None:
+    def _texts(self, number: int) -> tuple[str, str, str] | None:
         """Until a fact has been read, its slug stands in for its words."""
         if not (files := self.files(number)):
             return None
         summary = self.entries[files[0]].summary or (self.summary(files[0]) if len(self.entries) < _FEW else Summary())
-        return " ".join([summary.title, slug_in_name(os.path.basename(files[0])), *summary.tags]), summary.statement
+        return summary.title, " ".join([slug_in_name(os.path.basename(files[0])), *summary.tags]), summary.statement
 
     def files(self, number: int) -> list[str]:
         return self.files_by_number.get(number, [])

@@ -8,18 +8,18 @@ from kb_lsp.syntax.text import fold
 _BUCKET = 256
 _NOT_WORD = re.compile(r"[\W_]+")
 
-Texts = Callable[[int], tuple[str, str] | None]
+Texts = Callable[[int], tuple[str, str, str] | None]
 
 
 class Words:
     """Facts are lines in a few long strings, which C searches far faster than Python loops over facts.
 
-    `texts` gives a fact's name (title, slug and tags) and its statement.
+    `texts` gives a fact's words in three tiers: its title, its slug and tags, and its statement.
     """
 
     def __init__(self, texts: Texts) -> None:
         self._texts = texts
-        self._buckets: dict[int, tuple[str, str]] = {}
+        self._buckets: dict[int, list[str]] = {}
         self._outdated: set[int] = set()
 
     def forget(self, number: int) -> None:
@@ -30,26 +30,26 @@ class Words:
         if not self._outdated:
             return False
         bucket = self._outdated.pop()
-        names, wholes = [], []
+        tiers: list[list[str]] = [[], [], []]
         for number in reversed(range(bucket * _BUCKET, (bucket + 1) * _BUCKET)):
-            if texts := self._texts(number):
-                name, statement = (_NOT_WORD.sub(" ", fold(text)) for text in texts)
-                names.append(f"\n{number}: {name}")
-                wholes.append(f"{names[-1]} {statement}")
+            line = f"\n{number}:"
+            for tier, text in zip(tiers, self._texts(number) or (), strict=False):
+                line += " " + _NOT_WORD.sub(" ", fold(text))
+                tier.append(line)
         self._outdated.discard(bucket)  # reading a fact for its words is no change to it
-        self._buckets[bucket] = ("".join(names) + "\n", "".join(wholes) + "\n")
+        self._buckets[bucket] = ["".join(tier) + "\n" for tier in tiers]
         return True
 
     def find(self, words: list[str]) -> Iterator[int]:
-        """Facts with all the words: first those that have them in their name, and the newest first."""
+        """Facts with all the words: by tier, and within a tier the newest first."""
         while self.refresh_one():
             pass
         # Scripts without spaces have no word beginnings.
         wanted = [word if word > "\u0e00" else f" {word}" for word in sorted(words, key=len, reverse=True)]
         seen = set()
-        for part in (0, 1):
+        for tier in range(3):
             for bucket in sorted(self._buckets, reverse=True):
-                text, end = self._buckets[bucket][part], 0
+                text, end = self._buckets[bucket][tier], 0
                 while (at := text.find(wanted[0], end)) >= 0:
                     start, end = text.rfind("\n", 0, at) + 1, text.index("\n", at)
                     number, _, line = text[start:end].partition(":")

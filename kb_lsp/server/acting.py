@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 from lsprotocol import types
 
@@ -51,7 +52,7 @@ def command(server: Server, title: str, given: Command, doc: Document) -> Json:
 
 
 def _handler(server: Server, name: str) -> Callable[[object], Awaitable[object]]:
-    async def execute(argument: object) -> object:
+    async def execute(argument: Any) -> object:
         try:
             request = _request(server, argument or {})
         except (AttributeError, KeyError, TypeError, ValueError):

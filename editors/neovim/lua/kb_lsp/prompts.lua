@@ -17,6 +17,10 @@ local function await(ask)
     end
   end
   vim.schedule(function()
+    -- A selection has been sent by now, and Visual mode would hide the outcome.
+    if vim.fn.mode():find("^[vV\22]") then
+      vim.cmd("normal! \27")
+    end
     local ok, problem = pcall(ask, answer)
     if not ok then
       answer(nil)

@@ -1,0 +1,151 @@
+"""A minimal blocking LSP client over stdio, with no dependencies, for black-box measurements."""
+
+import contextlib
+import json
+import os
+import queue
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+Json = Any
+
+CAPABILITIES = {
+    "general": {"positionEncodings": ["utf-16"]},
+    "workspace": {
+        "applyEdit": True,
+        "workspaceFolders": True,
+        "workspaceEdit": {"documentChanges": True, "resourceOperations": ["create", "rename"]},
+    },
+    "textDocument": {
+        "hover": {"contentFormat": ["markdown", "plaintext"]},
+        "completion": {"completionItem": {"documentationFormat": ["markdown"]}},
+        "publishDiagnostics": {"tagSupport": {"valueSet": [1, 2]}},
+        "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix", "refactor"]}}},
+    },
+}
+
+
+class ResponseError(Exception):
+    """The server answered a request with an error."""
+
+
+def isolated_env(home: Path) -> dict[str, str]:
+    """The current environment, with `home` as the only place for libraries, settings and caches."""
+    env = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "KB_LSP_"))}
+    env.setdefault("HF_HOME", str(Path.home() / ".cache/huggingface"))
+    return env | {"HOME": str(home)}
+
+
+class Client:
+    def __init__(self, command: list[str], root: Path, env: dict[str, str], options: Json = None) -> None:
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=root, env=env
+        )
+        self.diagnostics: dict[str, list[Json]] = {}
+        self.handlers: dict[str, Callable[[Json], Json]] = {}
+        self._inbox: queue.Queue[Json] = queue.Queue()
+        self._versions: dict[str, int] = {}
+        self._last_id = 0
+        threading.Thread(target=self._read, daemon=True).start()
+        self.server = self.request(
+            "initialize",
+            {
+                "processId": os.getpid(),
+                "rootUri": root.as_uri(),
+                "rootPath": str(root),
+                "workspaceFolders": [{"uri": root.as_uri(), "name": root.name}],
+                "capabilities": CAPABILITIES,
+                "initializationOptions": options,
+            },
+        )
+        self.notify("initialized", {})
+
+    def request(self, method: str, params: Json, timeout: float = 240) -> Json:
+        self._last_id += 1
+        self._send({"id": self._last_id, "method": method, "params": params})
+        deadline = time.monotonic() + timeout
+        while True:
+            message = self._next(deadline)
+            if "method" not in message and message.get("id") == self._last_id:
+                if message.get("error"):
+                    raise ResponseError(message["error"])
+                return message.get("result")
+
+    def notify(self, method: str, params: Json) -> None:
+        self._send({"method": method, "params": params})
+
+    def open(self, path: Path, text: str) -> None:
+        self._versions[path.as_uri()] = 1
+        item = {"uri": path.as_uri(), "languageId": "markdown", "version": 1, "text": text}
+        self.notify("textDocument/didOpen", {"textDocument": item})
+
+    def change(self, path: Path, text: str) -> None:
+        self._versions[path.as_uri()] += 1
+        document = {"uri": path.as_uri(), "version": self._versions[path.as_uri()]}
+        self.notify("textDocument/didChange", {"textDocument": document, "contentChanges": [{"text": text}]})
+
+    def at(self, feature: str, path: Path, line: int, character: int, **extra: Json) -> Json:
+        where = {"textDocument": {"uri": path.as_uri()}, "position": {"line": line, "character": character}}
+        return self.request(f"textDocument/{feature}", where | extra)
+
+    def wait_until(self, holds: Callable[[], bool], timeout: float) -> None:
+        """Handle the server's messages until `holds()`; raises TimeoutError."""
+        deadline = time.monotonic() + timeout
+        while not holds():
+            self._next(deadline)
+
+    def peak_memory_mb(self) -> float:
+        """Peak resident memory of the server and its live descendants (Linux only)."""
+        pids, total_kb = [str(self.process.pid)], 0
+        for pid in pids:
+            with contextlib.suppress(OSError, IndexError):
+                total_kb += int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0])
+                for children in Path(f"/proc/{pid}/task").glob("*/children"):
+                    pids += children.read_text().split()
+        return total_kb / 1024
+
+    def close(self) -> None:
+        try:
+            self.request("shutdown", None, timeout=5)
+            self.notify("exit", None)
+            self.process.wait(5)
+        except (OSError, EOFError, ResponseError, subprocess.TimeoutExpired):
+            self.process.kill()
+            self.process.wait()
+
+    def _next(self, deadline: float) -> Json:
+        try:
+            message = self._inbox.get(timeout=max(0, deadline - time.monotonic()))
+        except queue.Empty:
+            raise TimeoutError("the server did not answer in time") from None
+        if message is None:
+            raise EOFError("the server exited")
+        method = message.get("method")
+        if method == "textDocument/publishDiagnostics":
+            self.diagnostics[message["params"]["uri"]] = message["params"]["diagnostics"]
+        elif method and "id" in message:
+            handler = self.handlers.get(method)
+            self._send({"id": message["id"], "result": handler(message["params"]) if handler else None})
+        return message
+
+    def _send(self, message: Json) -> None:
+        assert self.process.stdin
+        if message.get("params", {}) is None:
+            del message["params"]
+        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self.process.stdin.flush()
+
+    def _read(self) -> None:
+        assert self.process.stdout
+        length = 0
+        while line := self.process.stdout.readline():
+            if line.lower().startswith(b"content-length:"):
+                length = int(line.split(b":")[1])
+            elif not line.strip():
+                self._inbox.put(json.loads(self.process.stdout.read(length)))
+        self._inbox.put(None)

@@ -1,0 +1,470 @@
+import datetime
+import os
+import shutil
+
+import frontmatter
+import pytest
+
+from tests.editors.neovim import PLUGIN, Neovim
+
+AUTH = ".knowledge/spikes/001-auth-investigation.md"
+PAYMENT = ".knowledge/spikes/002-payment-flow.md"
+CARD = ".work/cards/007-fix-checkout-sign-out.md"
+PROMOTE = "Promote theorem to fact"
+INVALIDATE = "Invalidate fact"
+
+# Like the pickers of telescope or snacks, these return at once and call back later.
+ASYNC_UI = """
+vim.ui.input = function(options, answer) _G.asked = { prompt = options.prompt, answer = answer } end
+vim.ui.select = function(items, options, answer)
+  local rows = vim.tbl_map(options.format_item or tostring, items)
+  _G.asked = { prompt = options.prompt, rows = rows, answer = function(n) answer(items[n], n) end }
+end
+"""
+
+
+@pytest.fixture
+def start(nvim_path, sample):
+    started = []
+
+    def start(init="", env=None):
+        started.append(Neovim(nvim_path, sample, init, env))
+        return started[-1]
+
+    yield start
+    for nvim in started:
+        nvim.close()
+
+
+@pytest.fixture
+def nvim(start):
+    return start()
+
+
+def fact(home, number):
+    (path,) = (home / ".knowledge/facts").glob(f"FACT-{number:03}-*.md")
+    return path
+
+
+def read(path):
+    return path.read_text(encoding="utf-8")
+
+
+def snapshot(home):
+    return {path: path.read_bytes() for folder in (".knowledge", ".work") for path in (home / folder).rglob("*.md")}
+
+
+def changed(home, before):
+    after = snapshot(home)
+    return {path for path in before | after if before.get(path) != after.get(path)}
+
+
+def prompted(nvim, word):
+    nvim.wait(lambda: word in nvim.screen().rstrip().splitlines()[-1].lower())
+
+
+def give(nvim, word, text):
+    """Answer a prompt for one line, replacing its default."""
+    prompted(nvim, word)
+    nvim.keys(f"<C-u>{text}<CR>")
+
+
+def finish(nvim):
+    """Wait for a workflow to end, dismissing its report if that is too long for one line."""
+    nvim.see("LSP[kb_lsp]")
+    nvim.keys("<Esc>")
+    nvim.wait_for_server()
+
+
+def question(nvim):
+    return nvim.wait(lambda: nvim.lua("return asked and { prompt = asked.prompt, rows = asked.rows }"))
+
+
+def answer(nvim, *value):
+    nvim.lua("local answer = asked.answer; asked = nil; answer(...)", *value)
+
+
+def answer_row(nvim, label):
+    rows = question(nvim)["rows"]
+    answer(nvim, 1 + [row.startswith(label) for row in rows].index(True))
+
+
+# Citing
+
+
+def test_completion_pops_up_and_narrows_by_words(nvim, sample):
+    nvim.open(sample / AUTH)
+    nvim.keys("Go🔥 See FACT-")
+    nvim.wait(lambda: len(nvim.menu()) == 8)
+    assert nvim.menu()[-1] == "FACT-006"
+    assert nvim.line() == "🔥 See FACT-"
+    nvim.see("FACT-002 A billing cycle cannot be edited", "validated", "invalidated")
+    for key in "cycle bill":
+        typed = nvim.line() + key
+        nvim.keys(key)
+        nvim.wait(lambda typed=typed: nvim.line() == typed)
+    nvim.wait(lambda: nvim.menu()[:1] == ["FACT-002"] and "FACT-001" not in nvim.menu())
+    nvim.keys("<C-n>")
+    nvim.see("Once a billing cycle exists")
+    nvim.keys("<C-y>")
+    nvim.wait_for_server()
+    assert nvim.menu() == []
+    nvim.keys(" and so on<Esc>:w<CR>")
+    nvim.wait(lambda: read(sample / AUTH).endswith("\n🔥 See FACT-002 and so on\n"))
+    assert nvim.lua("return vim.bo.completeopt") == ""
+
+
+def test_completion_by_number_in_a_card_and_under_depends_on(nvim, sample):
+    for path, at, number in ((sample / CARD, "- FACT-006", "003"), (fact(sample, 4), "- FACT-003", "001")):
+        nvim.open(path, at)
+        nvim.keys(f"yyp$2hC{number[:2]}")
+        nvim.wait(lambda: len(nvim.menu()) > 1)
+        nvim.keys(number[2])
+        nvim.wait(lambda number=number: nvim.menu() == [f"FACT-{number}"])
+        nvim.keys("<C-n><C-y><Esc>:w<CR>")
+        nvim.wait(lambda path=path, number=number: f"- FACT-{number}\n" in read(path))
+
+
+def test_the_menu_follows_backspace_and_can_be_dismissed(nvim, sample):
+    nvim.open(sample / AUTH)
+    nvim.keys("GoFACT-lazy")
+    nvim.wait(lambda: nvim.menu() == ["FACT-008"])
+    nvim.keys("zzz")
+    nvim.wait(lambda: nvim.menu() == [])
+    nvim.keys("<BS><BS><BS>")
+    nvim.wait(lambda: nvim.menu() == ["FACT-008"])
+    nvim.keys("<C-n><C-e>")
+    nvim.wait_for_server()
+    assert (nvim.line(), nvim.menu()) == ("FACT-lazy", [])
+    nvim.keys("<BS>")
+    nvim.wait(nvim.menu)
+    nvim.keys("<CR>next<Esc>:w<CR>")
+    nvim.wait(lambda: read(sample / AUTH).endswith("\nFACT-laz\nnext\n"))
+
+
+def test_other_completion_is_left_alone(nvim, sample):
+    nvim.open(sample / "notes.md")
+    nvim.keys("iaardvark well-known - ")
+    nvim.wait_for_server()
+    assert nvim.menu() == []
+    nvim.keys("aar<C-n>")
+    nvim.wait(lambda: nvim.line() == "aardvark well-known - aardvark")
+    assert nvim.lua("return vim.bo.completeopt") == ""
+
+
+@pytest.mark.parametrize("init", ["package.loaded['blink.cmp'] = {}", "vim.g.kb_lsp = { completion = false }"])
+def test_no_menu_beside_a_completion_plugin_or_when_turned_off(start, sample, init):
+    nvim = start(init)
+    nvim.open(sample / AUTH)
+    nvim.keys("GoFACT-")
+    nvim.wait(lambda: nvim.line() == "FACT-")
+    nvim.wait_for_server()
+    assert nvim.menu() == []
+    nvim.keys("<C-x><C-o>")
+    nvim.wait(lambda: len(nvim.menu()) == 8)
+
+
+def test_completion_beside_neovims_autotrigger(start, sample):
+    nvim = start("vim.o.completeopt = 'menuone,noselect'")
+    nvim.open(sample / AUTH)
+    nvim.lua("vim.lsp.completion.enable(true, vim.lsp.get_clients()[1].id, 0, { autotrigger = true })")
+    nvim.keys("GoFACT-")
+    nvim.wait(nvim.menu)
+    nvim.lua("vim.lsp.completion.get()")
+    nvim.wait_for_server()
+    assert len(nvim.menu()) == 8
+    nvim.keys("<C-n><C-y>.<Esc>")
+    nvim.wait(lambda: nvim.line() == "FACT-001.")
+    assert nvim.lua("return vim.v.errmsg") == ""
+
+
+# Reading
+
+
+def test_hover(nvim, sample):
+    nvim.open(sample / AUTH, "FACT-001")
+    nvim.keys("K")
+    nvim.see("Token refresh precedes the expiry check", "validated", "2026-04-09", "last five minutes", "abc1234")
+    nvim.go("FACT-006")
+    nvim.keys("K")
+    nvim.see("Logins now end after twelve idle hours.")
+    nvim.open(sample / PAYMENT, "fechamento-no")
+    nvim.keys("K")
+    nvim.see("O mês fecha no 5º dia útil")
+
+
+def test_definition_and_references_share_one_server(start, sample):
+    for folder in (".knowledge", ".work"):
+        (sample / folder / ".git").mkdir()
+    nvim = start("vim.lsp.config('*', { root_markers = { '.git' } })")
+    nvim.open(fact(sample, 3), "billing-cycle-immutable")
+    nvim.keys("<C-]>")
+    nvim.wait(lambda: nvim.path() == fact(sample, 2))
+    nvim.open(sample / CARD, "FACT-006")
+    nvim.keys("grr")
+    nvim.see("Quickfix")
+    files = nvim.lua("return vim.tbl_map(function(e) return vim.fn.bufname(e.bufnr) end, vim.fn.getqflist())")
+    assert {sample / name for name in files} - {fact(sample, 6)} == {
+        sample / AUTH,
+        sample / CARD,
+        sample / ".work/cards/archive/003-login-lifetime.md",
+        fact(sample, 7),
+    }
+    assert nvim.lua("return #vim.lsp.get_clients()") == 1
+
+
+def test_diagnostics_follow_typing_and_other_programs(nvim, sample):
+    nvim.open(sample / AUTH)
+    nvim.wait(lambda: ("unknown-fact", "FACT-099") in nvim.findings(sample / AUTH))
+    nvim.keys("GoAlso FACT-077.<Esc>")
+    nvim.wait(lambda: ("unknown-fact", "FACT-077") in nvim.findings(sample / AUTH))
+    text = read(fact(sample, 1)).replace("FACT-001", "FACT-099")
+    (sample / ".knowledge/facts/FACT-099-new.md").write_text(text, encoding="utf-8")
+    nvim.wait(lambda: ("unknown-fact", "FACT-099") not in nvim.findings(sample / AUTH))
+    nvim.open(sample / CARD)
+    nvim.wait(lambda: ("invalidated-reference", "FACT-006") in nvim.findings(sample / CARD))
+    nvim.open(fact(sample, 7))
+    nvim.wait(lambda: ("invalidated-dependency", "FACT-006") in nvim.findings(fact(sample, 7)))
+
+
+def test_a_half_typed_fact_gets_a_diagnostic_and_nothing_else(nvim, sample):
+    path = fact(sample, 1)
+    nvim.open(path, "title:")
+    for keys, code in (("dd", "missing-field"), ('Otitle: ["half<Esc>', "invalid-front-matter")):
+        nvim.keys(keys)
+        nvim.wait(lambda code=code: code in dict(nvim.findings(path)))
+    copy = shutil.copy(fact(sample, 4), path.with_name("FACT-004-copy.md"))
+    nvim.open(copy)
+    nvim.wait(lambda: "duplicate-id" in dict(nvim.findings(copy)))
+    assert "LSP[" not in nvim.messages()
+    assert nvim.lua("return vim.v.errmsg") == ""
+
+
+# Promoting
+
+
+def test_promote_saves_the_fact_the_spike_and_a_hidden_card(nvim, sample):
+    before = snapshot(sample)
+    nvim.open(sample / CARD)
+    nvim.open(sample / AUTH, "[A1] A refresh")
+    nvim.act(PROMOTE)
+    give(nvim, "title", "Refresh tokens work once")
+    finish(nvim)
+    new = frontmatter.load(fact(sample, 9))
+    assert (new["title"], new["confidence"]) == ("Refresh tokens work once", "validated")
+    assert new["confirmed"] == datetime.date.today()
+    assert all(text in new.content for text in ("accepted once", "src/auth/token.clj:88", "FACT-001"))
+    assert "[A1] → FACT-009\n\n[A2]" in read(sample / AUTH)
+    assert (sample / CARD).read_bytes() == before[sample / CARD].replace(b"FACT-006\n", b"FACT-006\n  - FACT-009\n")
+    assert changed(sample, before) == {fact(sample, 9), sample / AUTH, sample / CARD}
+    assert nvim.unsaved() == []
+
+
+@pytest.mark.parametrize(
+    ("spike", "at", "keys", "action", "confidence"),
+    [
+        (PAYMENT, "A refund is booked", "", PROMOTE, "validated"),
+        (PAYMENT, "Payment webhooks may", "", PROMOTE, "validated"),
+        (AUTH, "Two tabs can race", "", "Record as asserted fact", "asserted"),
+        (PAYMENT, "Nothing in the code path", "v$h", "Record as asserted fact", "asserted"),
+    ],
+)
+def test_each_form_of_theorem_and_a_selection(nvim, sample, spike, at, keys, action, confidence):
+    nvim.open(sample / spike, at)
+    nvim.keys(keys)
+    nvim.act(action)
+    prompted(nvim, "title")
+    nvim.keys("<CR>")
+    finish(nvim)
+    new = frontmatter.load(fact(sample, 9))
+    assert new["title"]
+    assert new["confidence"] == confidence
+    assert at in new.content
+    assert at not in read(sample / spike)
+    assert "→ FACT-009" in read(sample / spike)
+    assert (
+        "FACT-009"
+        in frontmatter.load(next((sample / ".work/cards").glob("007*" if spike == AUTH else "010*")))["facts"]
+    )
+
+
+def test_promote_keeps_unsaved_typing_and_runs_no_formatter(start, sample):
+    nvim = start("vim.cmd([[autocmd BufWritePre *.md %s/Answer/Formatted/e]])")
+    nvim.open(sample / AUTH)
+    nvim.keys("ggoTyped 🔥 just now.<Esc>")
+    nvim.go("[A1] A refresh")
+    nvim.act(PROMOTE)
+    give(nvim, "title", "Once only")
+    finish(nvim)
+    assert all(text in read(sample / AUTH) for text in ("Typed 🔥 just now.", "[A1] → FACT-009", "## Answer"))
+    assert nvim.unsaved() == []
+
+
+def test_a_hidden_buffer_follows_its_file_before_it_is_edited(start, sample):
+    nvim = start("vim.o.autoread = false")
+    card = sample / CARD
+    nvim.open(card)
+    nvim.open(sample / AUTH, "[A1] A refresh")
+    card.write_text(read(card) + "\nWritten elsewhere.\n", encoding="utf-8")
+    nvim.wait(lambda: "Written elsewhere." in nvim.text(card))
+    nvim.act(PROMOTE)
+    give(nvim, "title", "Once only")
+    finish(nvim)
+    assert "Written elsewhere." in read(card)
+    assert "FACT-009" in frontmatter.load(card)["facts"]
+    assert nvim.unsaved() == []
+
+
+def test_neither_side_is_lost_when_buffer_and_file_both_changed(nvim, sample):
+    card = sample / CARD
+    nvim.open(card)
+    nvim.keys("GoTyped here.<Esc>")
+    nvim.wait(lambda: nvim.unsaved() == [card])
+    theirs = read(card) + "\nWritten elsewhere.\n"
+    card.write_text(theirs, encoding="utf-8")
+    nvim.open(sample / AUTH, "[A1] A refresh")
+    nvim.act(PROMOTE)
+    give(nvim, "title", "Once only")
+    finish(nvim)
+    assert read(card) == theirs
+    assert "Typed here." in nvim.text(card)
+    assert card in nvim.unsaved()
+
+
+# Invalidating
+
+
+def test_invalidate_from_a_citation_shows_and_records_the_cascade(nvim, sample):
+    before = snapshot(sample)
+    nvim.open(fact(sample, 4))
+    nvim.open(sample / PAYMENT, "FACT-002")
+    nvim.act(INVALIDATE)
+    nvim.see("Changing plan opens a new cycle", "An upgrade month yields two invoices", "Type number")
+    nvim.keys("1<CR>")
+    give(nvim, "reason", "Cycles can be amended now")
+    finish(nvim)
+    old = before[fact(sample, 2)].decode().replace("confidence: validated", "confidence: invalidated")
+    new = read(fact(sample, 2))
+    assert new.startswith(old)
+    added = new.removeprefix(old)
+    assert all(text in added for text in ("## Invalidated", "Cycles can be amended now", "FACT-003", "FACT-004"))
+    assert changed(sample, before) == {fact(sample, 2)}
+    nvim.wait(lambda: "invalidated-dependency" in dict(nvim.findings(fact(sample, 4))))
+
+
+def test_invalidate_an_open_fact_keeps_its_bom_and_line_ends(nvim, sample):
+    path = fact(sample, 8)
+    old = path.read_bytes()
+    nvim.open(path, "FACT-008")
+    os.utime(path, (1, 1))  # A plain :write would now stop at a prompt.
+    nvim.act(INVALIDATE)
+    give(nvim, "reason", "Não é verdade")
+    finish(nvim)
+    new = path.read_bytes()
+    assert new.startswith(old.replace(b"confidence: validated", b"confidence: invalidated"))
+    assert "**Reason:** Não é verdade\r\n".encode() in new
+    assert new.count(b"\n") == new.count(b"\r\n")
+    assert nvim.unsaved() == []
+
+
+# Prompts
+
+
+@pytest.mark.parametrize("cancel", ["<Esc>", "<C-c>"])
+def test_cancelling_changes_nothing(nvim, sample, cancel):
+    before = snapshot(sample)
+    nvim.open(sample / AUTH, "[A1] A refresh")
+    nvim.act(PROMOTE)
+    prompted(nvim, "title")
+    nvim.keys(cancel)
+    nvim.wait_for_server()
+
+    nvim.open(sample / PAYMENT, "FACT-002")
+    for at_reason in (False, True):
+        nvim.keys("<Esc><C-l>")
+        nvim.wait(lambda: "Type number" not in nvim.screen())
+        nvim.act(INVALIDATE)
+        nvim.see("An upgrade month yields two invoices", "Type number")
+        if at_reason:
+            nvim.keys("1<CR>")
+            prompted(nvim, "reason")
+        nvim.keys(cancel)
+        nvim.wait_for_server()
+    assert changed(sample, before) == set()
+    assert nvim.unsaved() == []
+
+
+def test_prompts_from_a_plugin_that_answers_later(start, sample):
+    before = snapshot(sample)
+    nvim = start()
+    nvim.lua(ASYNC_UI)
+    nvim.open(sample / PAYMENT, "FACT-002")
+    for reason in (None, "Amended"):
+        nvim.keys("gra")
+        answer_row(nvim, INVALIDATE)
+        asked = question(nvim)
+        assert "\n" not in asked["prompt"]
+        assert any("FACT-004" in row for row in asked["rows"])
+        answer(nvim, len(asked["rows"]))  # A line of the tree is no choice.
+        assert question(nvim) == asked
+        answer(nvim, 1)
+        assert "reason" in question(nvim)["prompt"].lower()
+        answer(nvim, *filter(None, [reason]))
+        if not reason:
+            nvim.wait_for_server()
+            assert changed(sample, before) == set()
+    finish(nvim)
+    assert "**Reason:** Amended" in read(fact(sample, 2))
+
+
+# Finding the server and the library
+
+
+def test_a_missing_server_is_explained_once(start, sample):
+    # A project's own program must not be taken for the server, even with "." on PATH.
+    shutil.copy(shutil.which("kb-lsp"), sample)
+    nvim = start(env={"PATH": ".", "PIPX_BIN_DIR": "", "UV_TOOL_BIN_DIR": ""})
+    nvim.edit(sample / AUTH)
+    nvim.see("pipx install", str(PLUGIN.parents[1]), "uv tool install")
+    nvim.keys("<Esc>")
+    nvim.edit(sample / PAYMENT)
+    nvim.see("# Payment flow")
+    assert nvim.messages().count("pipx install") == 1
+    assert nvim.lua("return #vim.lsp.get_clients({ _uninitialized = true })") == 0
+
+    (sample / ".local/bin").mkdir(parents=True)
+    shutil.copy(shutil.which("kb-lsp"), sample / ".local/bin")
+    nvim.edit(sample / AUTH)
+    nvim.open(sample / AUTH)
+    nvim.wait(lambda: ("unknown-fact", "FACT-099") in nvim.findings(sample / AUTH))
+
+
+def test_a_wrong_server_setting_is_named(start, sample):
+    nvim = start("vim.g.kb_lsp = { server = '~/nowhere/kb-lsp' }")
+    nvim.edit(sample / AUTH)
+    nvim.see("can't run ~/nowhere/kb-lsp")
+
+
+@pytest.mark.parametrize(
+    "init",
+    [
+        "vim.g.kb_lsp = { server = [[SERVER]], library = '~/moved' }",
+        "vim.lsp.config('kb_lsp', { cmd = { [[SERVER]], 'serve' }, settings = { kbLsp = { library = '~/moved' } } })",
+    ],
+)
+def test_settings_name_the_server_and_the_library(start, sample, init):
+    (sample / ".knowledge").rename(sample / "moved")
+    nvim = start(init.replace("SERVER", shutil.which("kb-lsp")), env={"PATH": ""})
+    nvim.open(sample / CARD, "FACT-001")
+    nvim.keys("<C-]>")
+    nvim.wait(lambda: nvim.path().parent == sample / "moved/facts")
+
+
+def test_a_changed_setting_applies_at_once(nvim, sample):
+    (sample / "empty/facts").mkdir(parents=True)
+    nvim.open(sample / CARD)
+    nvim.wait(lambda: ("invalidated-reference", "FACT-006") in nvim.findings(sample / CARD))
+    nvim.keys(":lua vim.g.kb_lsp = { library = '~/empty' }<CR>")
+    nvim.wait(lambda: ("unknown-fact", "FACT-006") in nvim.findings(sample / CARD))
+    nvim.keys(":unlet g:kb_lsp<CR>")
+    nvim.wait(lambda: ("invalidated-reference", "FACT-006") in nvim.findings(sample / CARD))

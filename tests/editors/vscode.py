@@ -1,0 +1,196 @@
+"""Drives real VS Code (code-server in Chromium) by keyboard and mouse, as a user would."""
+
+import contextlib
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+from playwright.sync_api import expect, sync_playwright
+
+SCREENSHOTS = Path(__file__).parents[2] / "test-results"
+PATIENCE = 30  # seconds; spent only when a test is about to fail
+SETTINGS = {
+    "files.autoSave": "off",  # code-server's default would hide an edit that was never saved
+    "workbench.startupEditor": "none",
+    "workbench.editor.enablePreview": False,
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.reduceMotion": "on",
+    "editor.minimap.enabled": False,
+    "chat.disableAIFeatures": True,
+    "git.enabled": False,
+}
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+def until(condition):
+    """Poll until the condition gives something true, and return that."""
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return result
+
+
+class CodeServer:
+    """code-server with one extension installed."""
+
+    def __init__(self, program, chromium, vsix, folder):
+        # conda-forge's launcher needs node on PATH, and splits arguments at spaces.
+        entry = program.parent.parent / "share/code-server/out/node/entry.js"
+        self.command = [program.with_name("node"), entry] if entry.exists() else [program]
+        self.command += ["--extensions-dir", folder / "extensions", "--config", folder / "config.yaml"]
+        self.chromium = chromium
+        install = [*self.command, "--user-data-dir", folder / "data", "--install-extension", vsix]
+        env = {"HOME": str(folder), "PATH": os.environ["PATH"], "EXTENSIONS_GALLERY": "{}"}
+        subprocess.run(install, env=env, stdin=subprocess.DEVNULL, check=True)
+
+    @contextlib.contextmanager
+    def launch(self, data, file, *, workspace=None, settings=None, trusted=True):
+        """A window showing `file`, run in the current environment, with its user data in `data`."""
+        write_settings(data / "User/settings.json", SETTINGS | (settings or {}))
+        with self._serve(data, trusted) as address, sync_playwright() as playwright:
+            query = {"folder": workspace} if workspace else {"ew": "true"}
+            query["payload"] = json.dumps([["openFile", f"vscode-remote://{address}{quote(str(file))}"]])
+            browser = playwright.chromium.launch(executable_path=self.chromium, args=["--disable-quic"])
+            page = browser.new_page(viewport={"width": 1280, "height": 800})
+            page.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
+            page.goto(f"http://{address}/?{urlencode(query, quote_via=quote)}")
+            window = Window(page, data)
+            try:
+                expect(window.active_tab).to_contain_text(file.name)
+                expect(window.editor).to_contain_class("focused")  # taking the focus later would close a prompt
+                yield window
+            finally:
+                window.screenshot(f"end-of-{data.parent.name}")
+                browser.close()
+
+    @contextlib.contextmanager
+    def _serve(self, data, trusted):
+        command = [*self.command, "--user-data-dir", data, "--bind-addr", "127.0.0.1:0", "--auth", "none"]
+        off = ["telemetry", "update-check", "getting-started-override", "proxy"]
+        command += [f"--disable-{name}" for name in off] + (["--disable-workspace-trust"] if trusted else [])
+        log = data / "code-server.log"
+        with log.open("wb") as output:
+            process = subprocess.Popen(
+                command,
+                # Without VSCODE_CLI, a login shell's PATH replaces the test's.
+                env={**os.environ, "EXTENSIONS_GALLERY": "{}", "VSCODE_CLI": "1"},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        try:
+            yield until(lambda: re.search(r"listening on http://([\d.:]+)/", log.read_text()))[1]
+        finally:
+            # The extension host outlives both the browser and its parent, so end the whole group.
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def write_settings(path, settings):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(settings))
+
+
+class Window:
+    """Attributes are Playwright locators, for use with `expect`."""
+
+    def __init__(self, page, data):
+        self.page = page
+        self.data = data
+        self.press = page.keyboard.press
+        self.active_tab = page.locator(".editor-group-container.active .tab.active")
+        self.unsaved_tabs = page.locator(".tab.dirty")
+        self.editor = page.locator(".editor-group-container.active .editor-instance > .monaco-editor")
+        self.text = self.editor.locator(".view-lines").first
+        self.suggestions = page.locator(".suggest-widget.visible .monaco-list-row")
+        self.actions = page.locator(".action-widget .monaco-list-row.action")
+        self.prompt = page.locator(".quick-input-widget")
+        self.answer_box = self.prompt.locator(".quick-input-box input")
+        self.notifications = page.locator(".notifications-toasts .notification-list-item")
+        self.problems = page.locator(".markers-panel .monaco-list-row")
+
+    def type(self, text):
+        self.page.keyboard.type(text, delay=20)
+
+    def run(self, command):
+        """Run a palette command by its full title."""
+        self._quick_open(f">{command}", command)
+
+    def open(self, path, at=None):
+        """Show a file, with the cursor one character into the first `at` of its text on disk."""
+        text = path.read_text(encoding="utf-8-sig")
+        before = text[: text.index(at) + 1 if at else 0].split("\n")
+        line, column = len(before), len(before[-1].encode("utf-16-le")) // 2 + 1
+        self._quick_open(f"{path}:{line}:{column}", path.name)
+        expect(self.active_tab).to_contain_text(path.name)
+        position = self.page.locator('[id="status.editor.selection"]')
+        expect(position).to_have_text(f"Ln {line}, Col {len(before[-1]) + 1}")
+        expect(self.editor).to_contain_class("focused")
+
+    def hover(self, containing):
+        """The hover at the cursor, asked for again until it has this text."""
+        hover = self.page.locator(".monaco-hover:visible", has_text=containing)
+        self._ask_until(hover, "ControlOrMeta+K", "ControlOrMeta+I")
+        return hover
+
+    def offer(self, title):
+        """Open the code actions at the cursor, and return the one with this title."""
+        action = self.actions.filter(has_text=title)
+        self._ask_until(action, "ControlOrMeta+.")
+        return action
+
+    def act(self, title):
+        # An overlay takes clicks until the mouse has moved, and would make locator.click wait for ever.
+        box = self.offer(title).bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        self.page.mouse.move(x - 5, y)
+        self.page.mouse.click(x, y)
+
+    def asked(self, text):
+        """Wait for a prompt that shows this text."""
+        expect(self.prompt).to_contain_text(text, ignore_case=True, use_inner_text=True)
+        expect(self.answer_box).to_be_focused()
+
+    def answer(self, text):
+        self.answer_box.fill(text)
+        self.press("Enter")
+
+    def cancel(self):
+        self.press("Escape")
+        expect(self.prompt).to_be_hidden()
+
+    def configure(self, settings):
+        """Replace the settings that only this machine may set."""
+        write_settings(self.data / "Machine/settings.json", settings)
+
+    def screenshot(self, name):
+        self.page.screenshot(path=SCREENSHOTS / f"vscode-{name}.png")
+
+    def _quick_open(self, query, label):
+        self.press("F1")
+        expect(self.answer_box).to_be_focused()
+        self.answer_box.fill(query)
+        self.prompt.locator(".monaco-list-row").get_by_text(label, exact=True).first.click()
+
+    def _ask_until(self, widget, *keys):
+        """VS Code asks the server once per key press, perhaps before it has started."""
+
+        def shown():
+            for key in keys:
+                self.press(key)
+            with contextlib.suppress(AssertionError):
+                expect(widget).to_be_visible(timeout=1500)
+                return True
+            self.press("Escape")
+            return False
+
+        until(shown)

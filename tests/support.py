@@ -1,0 +1,99 @@
+"""Small libraries, written to the temporary HOME."""
+
+import asyncio
+import json
+import subprocess
+from datetime import date
+from pathlib import Path
+
+from kb_lsp.rules.run import check
+from kb_lsp.service.editor import Editor
+from kb_lsp.service.executor import carry_out
+from kb_lsp.service.store import Store
+from kb_lsp.storage.settings import Settings
+
+AUTH = ".knowledge/spikes/001-auth-investigation.md"
+PAYMENT = ".knowledge/spikes/002-payment-flow.md"
+CARD = ".work/cards/007-fix-checkout-sign-out.md"
+UPGRADES = ".work/cards/010-prorate-upgrades.md"
+TODAY = date.today()
+
+
+def fact_text(number, depends=(), statement=None, tail="", **fields):
+    """A clean, asserted fact. A field set to None is left out."""
+    front = {"id": f"FACT-{number:03}", "title": f'"Claim {number}"', "confidence": "asserted", "created": "2026-03-01"}
+    lines = "".join(f"{key}: {value}".rstrip() + "\n" for key, value in (front | fields).items() if value is not None)
+    needs = "\n## Depends on\n\n" + "".join(f"- FACT-{other:03}\n" for other in depends) if depends else ""
+    return f"---\n{lines}---\n\n## Statement\n\n{statement or f'Claim {number} holds.'}\n{needs}{tail}"
+
+
+def dead_text(number, cascade="None", **more):
+    tail = f"\n## Invalidated\n\n**Date:** 2026-04-01\n**Reason:** It changed.\n**Cascade:** {cascade}\n"
+    return fact_text(number, **{"confidence": "invalidated", "tail": tail} | more)
+
+
+def write(name, content):
+    """`name` is under HOME, or starts with facts/, spikes/ or cards/."""
+    top = {"facts": ".knowledge", "spikes": ".knowledge", "cards": ".work"}.get(str(name).split("/")[0], "")
+    path = Path.home() / top / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def write_fact(number, *args, **fields):
+    return write(f"facts/FACT-{number:03}-claim.md", fact_text(number, *args, **fields))
+
+
+def read(path):
+    return path.read_bytes().decode()
+
+
+def fact_path(number):
+    (path,) = Path.home().glob(f".knowledge/facts/FACT-{number:03}-*.md")
+    return path
+
+
+def snapshot():
+    folders = [Path.home() / name for name in (".knowledge", ".work")]
+    return {path: path.read_bytes() for folder in folders for path in folder.rglob("*") if path.is_file()}
+
+
+def changed(before):
+    after = snapshot()
+    return {path for path in before | after if before.get(path) != after.get(path)}
+
+
+def load(**settings):
+    store = Store(Settings(**settings))
+    store.library.finish_summaries()
+    return store
+
+
+def findings(path, store=None):
+    store = store or load()
+    return check(store.library.document(str(path)), store.context)
+
+
+def found(path, store=None):
+    """Each finding's code, with the text that it underlines."""
+    store = store or load()
+    text = store.library.document(str(path)).text
+    return [(finding.code, finding.span.of(text)) for finding in findings(path, store)]
+
+
+def run(planner):
+    return asyncio.run(carry_out(load(), Editor(), planner))
+
+
+def cli(*arguments, status=0, **options):
+    done = subprocess.run(
+        ["kb-lsp", *map(str, arguments)], capture_output=True, encoding="utf-8", stdin=subprocess.DEVNULL, **options
+    )
+    assert "Traceback" not in done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def cli_json(*arguments, **options):
+    return json.loads(cli(*arguments, "--json", **options).stdout)
