@@ -5,26 +5,42 @@ import sys
 
 import click
 
-from kb_lsp.cli.console import COULD_NOT_RUN, notice, open_store, stop
+from kb_lsp.cli.console import COULD_NOT_RUN, notice, open_store, say_json, stop
 from kb_lsp.cli.formats import FORMATS
 from kb_lsp.cli.options import json_option, library_option
+from kb_lsp.cli.plans import diff_of, say_diff, write
 from kb_lsp.features.describe import count
 from kb_lsp.library.layout import is_inside
 from kb_lsp.rules.model import Severity
-from kb_lsp.service.linting import lint
+from kb_lsp.service.linting import fix_plan, lint
 from kb_lsp.service.store import Store
 
 
 @click.command()
 @click.argument("paths", nargs=-1, type=click.Path(), metavar="[PATH]...")
+@click.option("--fix", is_flag=True, help="Apply the fixes that keep the meaning, then report what is left.")
+@click.option("--diff", "--dry-run", "diff", is_flag=True, help="Print those fixes, write nothing, and exit 1 if any.")
 @click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
 @click.option("--format", "style", type=click.Choice(list(FORMATS)), default="text", help="Default: text.")
 @json_option
 @library_option
-def check(paths: tuple[str, ...], strict: bool, style: str, as_json: bool, library: str | None) -> None:
+def check(
+    paths: tuple[str, ...], fix: bool, diff: bool, strict: bool, style: str, as_json: bool, library: str | None
+) -> None:
     """Check the library and its cards, or just these files and folders. Exits 1 on errors."""
     store = open_store(library)
     files = _files(store, paths)
+    if diff:
+        plan = fix_plan(store, files)
+        if as_json:
+            say_json({"diff": diff_of(plan)})
+        else:
+            say_diff(plan)
+        notice(f"{count(len(plan.steps), 'file')} would be fixed.")
+        sys.exit(bool(plan.steps))
+    if fix:
+        plan = write(store, lambda _: fix_plan(store, files))
+        notice(" ".join([f"Fixed {count(len(plan.steps), 'file')}.", *plan.notes]))
     rows = lint(store, files)
     FORMATS["json" if as_json else style](rows, store)
     severities = [row.severity for row in rows]

@@ -1,12 +1,14 @@
 """What every command but `serve` starts and ends with. Results go to stdout, and all else to stderr."""
 
 import json
+import os
 import sys
 from typing import NoReturn
 
 import click
 
 from kb_lsp.cli.options import flags
+from kb_lsp.library.layout import is_inside
 from kb_lsp.rules.run import CODES
 from kb_lsp.service.store import Store
 from kb_lsp.storage.settings import load_settings
@@ -24,6 +26,12 @@ def open_store(library: str | None, *, must_exist: bool = True) -> Store:
         root = store.library.layout.root
         stop(f"There is no library at {root}. Run `kb-lsp init`, or name one with --library.", COULD_NOT_RUN)
     return store
+
+
+def short(path: str) -> str:
+    """Relative, if it is under the current folder."""
+    here = os.path.realpath(os.getcwd())
+    return os.path.relpath(path, here) if is_inside(path, here) else path
 
 
 def say(text: str) -> None:

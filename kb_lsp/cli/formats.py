@@ -4,23 +4,20 @@ import os
 import unicodedata
 from collections.abc import Callable
 from itertools import pairwise
+from pathlib import Path
+from urllib.parse import quote
 
 import click
 
-from kb_lsp.cli.console import say_json
-from kb_lsp.library.layout import is_inside
+from kb_lsp import __version__
+from kb_lsp.cli.console import say, say_json, short
+from kb_lsp.rules.reference import all_rules, explanation
 from kb_lsp.service.linting import Row
 from kb_lsp.service.store import Store
 from kb_lsp.syntax.text import one_line, printable
 
 _COLOURS = {"error": "red", "warning": "yellow", "information": "blue", "hint": "cyan"}
 _MARGIN = 60  # characters shown on each side of a finding
-
-
-def short(path: str) -> str:
-    """Relative, if it is under the current folder."""
-    here = os.path.realpath(os.getcwd())
-    return os.path.relpath(path, here) if is_inside(path, here) else path
 
 
 def _text(rows: list[Row], store: Store) -> None:
@@ -53,4 +50,54 @@ def _json(rows: list[Row], store: Store) -> None:
     say_json([{key: getattr(row, key) for key in keys} for row in rows])
 
 
-FORMATS: dict[str, Callable[[list[Row], Store], None]] = {"text": _text, "json": _json}
+def _github(rows: list[Row], store: Store) -> None:
+    def escape(text: str, special: str = "") -> str:
+        return "".join(f"%{ord(each):02X}" if each in "%\r\n" + special else each for each in text)
+
+    for row in rows:
+        level = row.severity if row.severity in ("error", "warning") else "notice"
+        place = f"file={escape(short(row.path).replace(os.sep, '/'), ':,')},line={row.line},endLine={row.end_line}"
+        columns = f",col={row.column},endColumn={row.end_column}" if row.line == row.end_line else ""
+        say(f"::{level} {place}{columns},title={row.code}::{escape(row.message)}")
+
+
+def _sarif(rows: list[Row], store: Store) -> None:
+    def level(severity: str) -> str:
+        return severity if severity in ("error", "warning") else "note"
+
+    def location(path: str, **region: int) -> dict[str, object]:
+        uri = Path(path).as_uri() if os.path.isabs(short(path)) else quote(os.fsencode(Path(short(path)).as_posix()))
+        return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region or {"startLine": 1}}}
+
+    rules = [
+        {
+            "id": rule.code,
+            "shortDescription": {"text": one_line(explanation(rule).partition("\n\n")[0])},
+            "help": {"text": explanation(rule), "markdown": explanation(rule)},
+            "defaultConfiguration": {"level": level(rule.severity)},
+        }
+        for rule in all_rules()
+    ]
+    results = [
+        {
+            "ruleId": row.code,
+            "level": level(row.severity),
+            "message": {"text": row.message},
+            "locations": [
+                location(
+                    row.path, startLine=row.line, startColumn=row.column, endLine=row.end_line, endColumn=row.end_column
+                )
+            ],
+            "relatedLocations": [
+                location(path) | {"id": index, "message": {"text": message}}
+                for index, (path, message) in enumerate(row.related)
+            ],
+        }
+        for row in rows
+    ]
+    tool = {"driver": {"name": "kb-lsp", "version": __version__, "rules": rules}}
+    say_json({"version": "2.1.0", "runs": [{"tool": tool, "columnKind": "unicodeCodePoints", "results": results}]})
+
+
+Format = Callable[[list[Row], Store], None]
+FORMATS: dict[str, Format] = {"text": _text, "json": _json, "github": _github, "sarif": _sarif}

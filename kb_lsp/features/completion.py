@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Literal, NamedTuple
 
 from kb_lsp.features.describe import inert, literal
+from kb_lsp.features.fields import complete_field
+from kb_lsp.features.items import LIMIT, Item, key_at
 from kb_lsp.library.library import Library
 from kb_lsp.rules.model import Context
 from kb_lsp.syntax.document import Document, Kind
@@ -14,22 +15,10 @@ from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import DEPENDS_ON, sections_named
 from kb_lsp.syntax.text import Span, fold, one_line
 
-LIMIT = 50
-
 _WORD = r"[^\W_][\w\u0300-\u036f'’-]*"
 _TYPED = re.compile(rf"(?<![A-Za-z0-9])(FACT|fact|Fact)-(?:([0-9]{{1,9}})(-[\w-]*)?|((?:{_WORD} ?){{0,6}}+))\Z")
 _BEGUN = re.compile(r"(?<![A-Za-z0-9])(?:F|FA|FAC|FACT)\Z")
 _NEW_ITEM = re.compile(r"(?:^[ \t]*[-*+] +|[\[,] *|^)([\"']?)\Z")
-
-
-class Item(NamedTuple):
-    label: str
-    text: str
-    span: Span
-    kind: Literal["fact", "key", "value", "file", "snippet"] = "fact"
-    detail: str = ""
-    documentation: str = ""
-    struck: bool = False
 
 
 def complete(doc: Document, offset: int, context: Context, *, asked: bool) -> list[Item]:
@@ -54,7 +43,7 @@ def complete(doc: Document, offset: int, context: Context, *, asked: bool) -> li
     ):
         span = Span(offset - len(begun[0]) if begun else offset, offset)
         return items_for(doc, reversed(library.numbers), span, library, in_link=doc.text.endswith("[[", 0, span.start))
-    return []
+    return complete_field(doc, offset, context)
 
 
 def is_typing_an_id(doc: Document, offset: int) -> bool:
@@ -66,14 +55,6 @@ def _lists_facts(doc: Document, offset: int) -> bool:
     if doc.kind is Kind.FACT:
         return offset > line.start and any(part.body.holds(offset) for part in sections_named(doc, DEPENDS_ON))
     return doc.kind is Kind.CARD and offset > line.start and key_at(doc, offset) == "facts"
-
-
-def key_at(doc: Document, offset: int) -> str:
-    """The top-level front-matter key that the cursor is under. By lines, since half-typed YAML does not parse."""
-    if doc.fence is None or not doc.fence.inner.start <= offset < doc.fence.inner.end:
-        return ""
-    keys = re.findall(r"(?<![^\r\n])([A-Za-z][\w-]*) *:", doc.text[doc.fence.inner.start : offset])
-    return keys[-1].lower() if keys else ""
 
 
 def _by_number(library: Library, digits: str) -> Iterator[int]:

@@ -5,7 +5,7 @@ import re
 from kb_lsp.library.library import Library
 from kb_lsp.rules.model import Context
 from kb_lsp.syntax.document import Kind
-from kb_lsp.syntax.fact import DEAD, Fact
+from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.text import one_line, printable
 
@@ -31,7 +31,7 @@ def describe(path: str, context: Context) -> str:
     doc = library.document(path)
     fact, name = doc.view(Fact), fact_id(doc.number or 0)
     parts = [f"**{name}: {literal(fact.title)}**"]
-    if fact.confidence == DEAD:
+    if fact.is_dead:
         when, why = fact.invalidation_text("date"), fact.invalidation_text("reason")
         parts.insert(0, f"**Invalidated{' on ' + literal(when) if when else ''}:** {inert(why) or 'no reason given.'}")
     if doc.unreadable or doc.front.problem:
@@ -53,7 +53,7 @@ def describe(path: str, context: Context) -> str:
 
 def _warnings(fact: Fact, context: Context) -> list[str]:
     taint = context.library.health.taint(fact.doc.number or 0)
-    if taint and taint.distance and fact.confidence != DEAD:
+    if taint and taint.distance and not fact.is_dead:
         return [f"It rests on {fact_id(taint.source)}, which is invalidated."]
     return []
 

@@ -6,13 +6,14 @@ caller that must not wait asks `indexed` or `summarized` beforehand.
 
 import os
 from bisect import bisect_left, bisect_right
-from collections import OrderedDict, defaultdict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from kb_lsp.library.graph import Health, reach
 from kb_lsp.library.layout import Layout, spike_key
+from kb_lsp.library.phrases import Phrases
 from kb_lsp.library.summary import Summary, summarize
 from kb_lsp.library.words import Words
 from kb_lsp.syntax.card import card_id, card_key
@@ -60,6 +61,9 @@ class Library:
         self._numbers: list[int] | None = None
         self.health = self._new_health()
         self.words = Words(self._texts)
+        self.phrases = Phrases(self._live_statement)
+        self.tags: Counter[str] = Counter()
+        self.reworded = False  # a Statement has changed, so any spike or card may now copy one
 
     # Changing it
 
@@ -87,12 +91,17 @@ class Library:
             return None
         if entry.number is not None:
             self.words.forget(entry.number)
+            self.phrases.forget(entry.number)
             self.files_by_number[entry.number].remove(path)
             if not self.files_by_number[entry.number]:
                 del self.files_by_number[entry.number]
                 self._numbers = None
         for number in entry.cites or ():
             _discard(self._citing, number, path)
+        for tag in entry.summary.tags if entry.summary else ():
+            self.tags[tag] -= 1
+            if not self.tags[tag]:
+                del self.tags[tag]
         for key in self._ref_keys(entry.summary or Summary()):
             _discard(self._referring, key, path)
         _discard(self._cards, card_key(entry.card), path)
@@ -118,7 +127,9 @@ class Library:
             return {path}
         before, after = old.summary if old else None, new.summary if new else None
         if entry.kind is Kind.FACT:
-            return {path} | self._touched_by_fact(entry.number, before, after)
+            is_reworded = not before or not after or before[:3] != after[:3]
+            self.reworded |= is_reworded
+            return {path, *(self.buffers if is_reworded else ()), *self._touched_by_fact(entry.number, before, after)}
         if entry.kind is Kind.SPIKE:
             return {path} | (set() if old and new else self._referring.get("spike " + spike_key(path), set()))
         same = old and new and before and after and old.card == new.card and before[3:] == after[3:]
@@ -170,6 +181,9 @@ class Library:
         self._unsummarized.discard(path)
         if (number := self.entries[path].number) is not None:
             self.words.forget(number)
+            self.phrases.forget(number)
+        for tag in summary.tags:
+            self.tags[tag] += 1
         for key in self._ref_keys(summary):
             self._referring[key].add(path)
         return summary
@@ -208,7 +222,7 @@ class Library:
         elif self._unsummarized:
             self.summary(self._unsummarized.pop())
         else:
-            return self.words.refresh_one()
+            return self.words.refresh_one() or self.phrases.refresh_one()
         return True
 
     def finish_index(self) -> None:
@@ -241,6 +255,10 @@ class Library:
             return None
         summary = self.entries[files[0]].summary or (self.summary(files[0]) if len(self.entries) < _FEW else Summary())
         return summary.title, " ".join([slug_in_name(os.path.basename(files[0])), *summary.tags]), summary.statement
+
+    def _live_statement(self, number: int) -> str:
+        summary = self.fact(number)
+        return summary.statement if summary and not summary.dead else ""
 
     def files(self, number: int) -> list[str]:
         return self.files_by_number.get(number, [])

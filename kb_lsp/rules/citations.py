@@ -1,12 +1,13 @@
 """Citations that lead nowhere, are mistyped, or cite a fact that has fallen."""
 
+import os
 import re
 from collections.abc import Iterator
 
 from kb_lsp.library.library import Library
 from kb_lsp.rules.model import LIBRARY_FILES, Command, Context, Finding, Fix, Related, Severity, code, rule
 from kb_lsp.syntax.document import Document, Kind
-from kb_lsp.syntax.fact import DEAD, Fact
+from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import Mention, fact_id, slug_in_name
 from kb_lsp.syntax.text import Edit, fold, one_line
 from kb_lsp.syntax.writing import remove_citation
@@ -76,11 +77,10 @@ def malformed_reference(doc: Document, context: Context) -> Iterator[Finding]:
         if mention.well_formed and mention.span.of(doc.text) == fact_id(mention.number):
             continue
         files, name, written = context.library.files(mention.number), fact_id(mention.number), mention.span.of(doc.text)
-        slug = mention.slug(doc.text)
-        link = doc.text[mention.span.start : slug.end] + ".md" if slug else None
         if mention.well_formed and not files:
             continue
-        if link and any(path.endswith(link) for path in files):  # the file's name is at fault
+        is_as_filed = any(os.path.basename(path).startswith(written) for path in files)
+        if is_as_filed and (mention.well_formed or mention.slug(doc.text)):  # if anything, the file's name is at fault
             continue
         missing = "" if files else f" There is no {name} in the library, though."
         fix = Fix(f"Change to {name}", [Edit(mention.span, name)], safe=bool(files))
@@ -109,7 +109,7 @@ def invalidated_reference(doc: Document, context: Context) -> Iterator[Finding]:
         cascade = fact.invalidation.get("cascade")
         exempt = {*fact.dependencies, *(doc.citations_in(cascade.value) if cascade else ())}
         dead = [mention for mention in dead if mention not in exempt]
-        is_history = fact.confidence == DEAD
+        is_history = fact.is_dead
     for mention in dead:
         if mention.well_formed or doc.kind is not Kind.OTHER:
             name = fact_id(mention.number)

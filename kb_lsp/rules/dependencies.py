@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from kb_lsp.library.graph import reach
 from kb_lsp.rules.model import Command, Context, Finding, Fix, Related, Severity, rule
 from kb_lsp.syntax.document import Document
-from kb_lsp.syntax.fact import DEAD, Fact
+from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import Mention, fact_id
 from kb_lsp.syntax.writing import remove_citation
 
@@ -25,7 +25,7 @@ def invalidated_dependency(doc: Document, context: Context) -> Iterator[Finding]
     Fix: drop the dependency if the fact stands without it, or invalidate this fact too.
     """
     fact, library = doc.view(Fact), context.library
-    if fact.confidence == DEAD:
+    if fact.is_dead:
         return
     for mention in fact.dependencies:
         if mention.number == doc.number or (taint := library.health.taint(mention.number)) is None:

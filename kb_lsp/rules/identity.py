@@ -1,10 +1,61 @@
 """A fact's ID and file name."""
 
+import os
+import re
+import unicodedata
 from collections.abc import Iterator
 
-from kb_lsp.rules.model import Command, Context, Finding, Fix, Related, Severity, field_span, rule
+from kb_lsp.library.library import Library
+from kb_lsp.rules.model import Command, Context, Finding, Fix, Related, Severity, code, field_span, rule
 from kb_lsp.syntax.document import Document
-from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.ids import WELL_FORMED, fact_id, parse_id, slug_in_name
+from kb_lsp.syntax.writing import set_field
+from kb_lsp.workflows.naming import MAX_SLUG_WORDS, slugify
+from kb_lsp.workflows.rename import rename_file
+
+
+@rule(Severity.ERROR)
+def invalid_id(doc: Document, context: Context) -> Iterator[Finding]:
+    """`id` is not `FACT-` and three or more digits.
+
+    ```yaml
+    id: fact-7
+    ```
+
+    Fix: set it from the file's name.
+    """
+    written = doc.front.text("id")
+    if written and not WELL_FORMED.fullmatch(written):
+        number = parse_id(written) if doc.number is None else doc.number
+        fixes = [] if number is None else [_set_id(doc, number, safe=number == parse_id(written))]
+        wanted = "`FACT-` and three or more digits" if number is None else fact_id(number)
+        yield Finding(field_span(doc, "id"), f"{code(written)} is not an ID. Write {wanted}.", fixes)
+
+
+def _set_id(doc: Document, number: int, *, safe: bool = False) -> Fix:
+    return Fix(f"Set id: {fact_id(number)}", [set_field(doc, "id", fact_id(number))], safe)
+
+
+@rule(Severity.ERROR)
+def id_filename_mismatch(doc: Document, context: Context) -> Iterator[Finding]:
+    """The file's name does not start with its `id`. Citations find a fact by the name.
+
+    ```yaml
+    # in FACT-012-retries-are-capped.md
+    id: FACT-011
+    ```
+
+    Fix: set the ID from the name, or rename the file.
+    """
+    written, library = doc.front.text("id"), context.library
+    number = parse_id(written)
+    if number is None or (number == doc.number and WELL_FORMED.match(doc.name)):
+        return
+    fixes = [_set_id(doc, doc.number)] if doc.number is not None and doc.number != number else []
+    if number == doc.number or not library.files(number):
+        fixes += _rename(library, doc, number)
+    message = f"The file's name does not start with {fact_id(number)}, its `id`. Make them agree."
+    yield Finding(field_span(doc, "id"), message, fixes)
 
 
 @rule(Severity.ERROR, on_broken=True)
@@ -27,3 +78,69 @@ def duplicate_id(doc: Document, context: Context) -> Iterator[Finding]:
             [Fix("Renumber fact", command=Command("kb.renumberFact", {"path": doc.path}))],
             [Related(path, f"The other {name}") for path in others],
         )
+
+
+@rule(Severity.WARNING)
+def invalid_slug(doc: Document, context: Context) -> Iterator[Finding]:
+    """The part of the file's name after the ID is missing, not kebab-case, or over five words.
+
+    ```text
+    FACT-007-Token_Refresh.md
+    ```
+
+    Fix: rename the file, and the links to it.
+    """
+    if doc.number is None or not (head := WELL_FORMED.match(doc.name)):
+        return
+    rest = doc.name[head.end() : -len(".md")]
+    words = rest[1:].split("-")
+    if not rest:
+        fault = "has no slug after its ID"
+    elif rest[0] != "-" or not all(map(_is_slug_word, words)):
+        fault = "is not kebab-case"
+    elif len(words) > MAX_SLUG_WORDS:
+        fault = f"has {len(words)} words after its ID"
+    else:
+        return
+    message = f"The file's name {fault}. Use up to {MAX_SLUG_WORDS} lower-case words, joined by hyphens."
+    yield Finding(field_span(doc, "id"), message, _rename(context.library, doc, doc.number))
+
+
+def _is_slug_word(word: str) -> bool:
+    is_plain = re.fullmatch("[a-z0-9]+", word) or all(unicodedata.category(each)[0] in "LMN" for each in word)
+    return bool(word and is_plain and word == word.lower())
+
+
+@rule(Severity.WARNING)
+def misplaced_fact(doc: Document, context: Context) -> Iterator[Finding]:
+    """The fact is where `ls facts/` or qmd won't see it: in another folder, behind a symlink, or in a `.MD` file.
+
+    Its ID may be handed out again, or searches may miss it. Linking the whole library is fine.
+
+    ```text
+    facts/auth/FACT-007-token-refresh.md
+    ```
+
+    Fix: move or rename the file.
+    """
+    library = context.library
+    if doc.number is None:
+        return
+    if library.source.is_link(doc.path):
+        yield Finding(field_span(doc, "id"), "This fact is a symlink, which qmd skips. Put the file itself here.")
+    elif os.path.dirname(doc.path) != library.layout.facts:
+        message = "This fact is not directly in facts/, so its ID may be handed out again. Move it there."
+        yield Finding(field_span(doc, "id"), message, _move(library, doc, doc.name[:-2] + "md"))
+    elif not doc.name.endswith(".md"):
+        message = f"qmd skips a file that ends in {code(doc.name[-3:])}. Rename it to end in `.md`."
+        yield Finding(field_span(doc, "id"), message, _move(library, doc, doc.name[:-2] + "md"))
+
+
+def _rename(library: Library, doc: Document, number: int) -> Iterator[Fix]:
+    slug = slugify(slug_in_name(doc.name) or doc.front.text("title"))
+    yield from _move(library, doc, f"{fact_id(number)}-{slug}.md")
+
+
+def _move(library: Library, doc: Document, name: str) -> Iterator[Fix]:
+    if os.path.join(library.layout.facts, name) not in library.entries:
+        yield Fix(f"Rename to facts/{name}", plan=lambda: rename_file(library, doc, name))

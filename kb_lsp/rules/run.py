@@ -3,13 +3,37 @@
 import re
 from collections.abc import Iterator
 
-from kb_lsp.rules import citations, dependencies, front_matter, identity
+from kb_lsp.rules import (
+    citations,
+    confidence,
+    copies,
+    dates,
+    dependencies,
+    form,
+    front_matter,
+    identity,
+    invalidation,
+    refs,
+    statement,
+)
 from kb_lsp.rules.model import RULES, Context, Finding, Fix, Rule, Severity
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.text import Edit, Span, apply_edits
 
 # Importing a module registers its rules. This is the order of the reference.
-MODULES = (front_matter, identity, citations, dependencies)
+MODULES = (
+    front_matter,
+    identity,
+    confidence,
+    dates,
+    form,
+    statement,
+    invalidation,
+    citations,
+    dependencies,
+    refs,
+    copies,
+)
 CODES = RULES.keys()
 
 _IGNORE = re.compile(r"<!--\s*kb-lsp:\s*ignore\s([^>]*)-->", re.IGNORECASE)

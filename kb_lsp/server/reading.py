@@ -1,5 +1,7 @@
 """Hover, completion, definition and references."""
 
+import re
+
 from lsprotocol import types
 
 from kb_lsp.features import navigation
@@ -8,8 +10,7 @@ from kb_lsp.features.hover import hover
 from kb_lsp.server.base import Json, Server
 
 _Kind = types.CompletionItemKind
-_ITEM_KINDS = {"fact": _Kind.Reference, "key": _Kind.Property, "value": _Kind.Value, "file": _Kind.File}
-_ITEM_KINDS["snippet"] = _Kind.Snippet
+_ITEM_KINDS = {"fact": _Kind.Reference, "key": _Kind.Property, "value": _Kind.Value, "snippet": _Kind.Snippet}
 
 
 def register(server: Server) -> None:
@@ -46,6 +47,10 @@ def on_completion(server: Server, params: types.CompletionParams) -> Json:
         }
         if item.documentation:
             entry["documentation"] = {"kind": "markdown", "value": item.documentation}
+        if item.kind == "snippet" and server.supports("text_document.completion.completion_item.snippet_support"):
+            entry["insertTextFormat"] = types.InsertTextFormat.Snippet
+        elif item.kind == "snippet":
+            entry["textEdit"]["newText"] = re.sub(r"\$\d|\$\{\d:(\w+)\}", r"\1", item.text)
         if item.struck:
             entry["tags"] = [types.CompletionItemTag.Deprecated]
         items.append(entry)

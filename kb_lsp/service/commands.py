@@ -7,7 +7,6 @@ from kb_lsp.library.library import Library
 from kb_lsp.rules.run import check
 from kb_lsp.service.editor import Choice
 from kb_lsp.service.request import Cancelled, Request
-from kb_lsp.syntax.fact import DEAD
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.workflows.invalidate import invalidate, what_falls
 from kb_lsp.workflows.plan import Plan, Refusal, the_fact
@@ -32,10 +31,11 @@ async def promote_theorem(request: Request) -> object:
 async def invalidate_fact(request: Request) -> object:
     number, path = await request.fact()
     name, reason = fact_id(number), request.text("reason")
-    is_live = the_fact(request.library, number, path).confidence != DEAD
+    fact = the_fact(request.library, number, path)
+    is_live = not fact.is_dead
     suggestion = request.text("suggestion") or ""
-    if reason is None and is_live and request.session.editor.can_prompt:
-        if tree := what_falls(request.library, number):
+    if reason is None and (is_live or not fact.invalidation_text("reason")) and request.session.editor.can_prompt:
+        if is_live and (tree := what_falls(request.library, number)):
             more = [f"… and {len(tree) - _MAX_TREE_LINES} more lines"] if len(tree) > _MAX_TREE_LINES else []
             prompt = "\n".join([f"Invalidating {name} affects:", *tree[:_MAX_TREE_LINES], *more])
             if await request.pick(prompt, [Choice(f"Invalidate {name}"), Choice("Cancel")]):

@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
-from kb_lsp.rules.run import check
+from kb_lsp.rules.run import check, fix_text, safe_fixes
 from kb_lsp.service.store import Store
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.text import differences
+from kb_lsp.workflows.plan import Change, Plan, Refusal
 
 
 class Row(NamedTuple):
@@ -18,6 +21,37 @@ class Row(NamedTuple):
     severity: str
     message: str
     related: tuple[tuple[str, str], ...]
+
+
+def fix_plan(store: Store, paths: list[str]) -> Plan:
+    """Every safe fix. Those that reach another file are folded into that file's one change."""
+    library, context = store.library, store.context
+    library.finish_summaries()
+    before: dict[str, Document] = {}
+    plan = Plan("")
+
+    def draft(doc: Document) -> None:
+        before.setdefault(doc.path, library.document(doc.path))
+        library.buffers[doc.path] = doc
+        library.replace(doc.path, doc)
+
+    buffers = dict(library.buffers)
+    for path in paths:
+        doc = library.document(path)
+        if (fixed := fix_text(doc, context)) is not doc:
+            draft(fixed)
+        for fix in safe_fixes(fixed, context):
+            try:
+                for step in fix.plan().steps if fix.plan else ():
+                    if isinstance(step, Change):
+                        draft(step.after)
+            except Refusal as refusal:
+                plan.notes.append(str(refusal))
+    plan.steps += [Change(doc, differences(doc.text, library.document(path).text)) for path, doc in before.items()]
+    library.buffers = buffers
+    for path, doc in before.items():
+        library.replace(path, doc)
+    return plan
 
 
 def lint(store: Store, paths: list[str]) -> list[Row]:

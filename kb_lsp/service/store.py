@@ -101,7 +101,9 @@ class Store:
         """Takes in a file from outside the library, as if it were open: it may be a card."""
         if path not in self.library.entries:
             doc = self.disk.read(path, Kind.OTHER)
-            self.open(path, path, doc.text, 0, markdown=False)
+            buffer = Buffer(path, path, doc.text, 0, path.lower().endswith(".md"), doc.encoding)
+            self.library.replace(path, buffer.parse(Kind.OTHER))
+            self.library.buffers[path] = buffer.doc
 
     def notice(self, paths: set[str] | None) -> None:
         """Queues what a watcher saw. None means anything."""
@@ -136,9 +138,18 @@ class Store:
         if self._pending:
             self.refresh(self._pending.pop())
         elif self._scan is None:
-            return False
+            return self._sweep()
         elif next(self._scan, True):
             self._scan = None
+        return True
+
+    def _sweep(self) -> bool:
+        """After a reworded fact reaches the disk, not at each keystroke, every spike and card is looked at again."""
+        library = self.library
+        if not library.reworded or any(b.doc.kind is Kind.FACT and b.is_modified for b in self.buffers.values()):
+            return False
+        library.reworded = False
+        self.dirty |= {*library.paths(Kind.SPIKE), *library.paths(Kind.CARD)}
         return True
 
     def sync(self) -> None:
@@ -149,6 +160,11 @@ class Store:
 
     def refresh(self, path: str) -> None:
         library = self.library
+        if path in library.buffers and not self.buffer_at(path):
+            del library.buffers[path]
+            library.replace(path, None)
+            self.include(path)
+            return
         if path in library.buffers:
             for buffer in sorted(self.buffers.values(), key=lambda each: each.doc is library.buffers[path]):
                 if buffer.path == path:

@@ -28,6 +28,12 @@ class Anchor(NamedTuple):
     last: int = 0
 
 
+def says_something(evidence: str) -> bool:
+    """False for nothing, and for a stand-in such as TBD."""
+    words = evidence.strip(" \t\n.-–—*_`?()[]…")
+    return bool(words) and not _NO_ANCHOR.fullmatch(words.removesuffix(" yet"))
+
+
 def find_anchors(text: str, span: Span | None = None) -> list[Anchor]:
     start, end = span or Span(0, len(text))
     anchors = []

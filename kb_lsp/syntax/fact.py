@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
+from kb_lsp.syntax.anchors import COMMIT, Anchor, find_anchors
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.front_matter import Node, Pair
 from kb_lsp.syntax.ids import Mention, slug_in_name
@@ -46,6 +47,10 @@ class Fact:
         return next((level for level in CONFIDENCE_LEVELS if level == written), "")
 
     @property
+    def is_dead(self) -> bool:
+        return self.confidence == DEAD
+
+    @property
     def tags(self) -> list[str]:
         pair = self.front.fields.get("tags")
         if pair and pair.value.kind == "scalar":
@@ -72,6 +77,14 @@ class Fact:
     @cached_property
     def evidence(self) -> str:
         return section_text(self.doc, EVIDENCE)
+
+    @cached_property
+    def anchors(self) -> list[Anchor]:
+        """Those in Evidence, then the commits in `refs`."""
+        sections = sections_named(self.doc, EVIDENCE)
+        found = [anchor for section in sections for anchor in find_anchors(self.doc.prose, section.body)]
+        refs = [node for node in self.refs("commit") if COMMIT.fullmatch(node.text.strip())]
+        return found + [Anchor("commit", node.span, node.text.strip()) for node in refs]
 
     @cached_property
     def paragraphs(self) -> list[Span]:

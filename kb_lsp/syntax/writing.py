@@ -13,7 +13,7 @@ _SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 _PLAIN = re.compile(r"(?:[^\W_]|~/)[\w./~+-]*")
 # What some YAML reader takes for a number, a date, a truth value or nothing.
 _TYPED = re.compile(
-    r"[-+]?(?:[0-9][0-9_]*(?::[0-5]?[0-9])*(?:\.[0-9_]*)?(?:e[-+]?[0-9]+)?|\.[0-9_]+|0[xob][0-9a-f_]+|\.inf|\.nan)"
+    r"[-+]?(?:[0-9][0-9_]*(?::[0-5]?[0-9])*(?:\.[0-9_]*)?(?:e[-+]?[0-9]+)?|\.[0-9_]+|0x[0-9a-f_]+|0o[0-7_]+|0b[01_]+|\.inf|\.nan)"
     r"|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}(?:[t ][0-9]{1,2}:.*)?|yes|no|on|off|true|false|null|~",
     re.IGNORECASE,
 )

@@ -30,9 +30,9 @@ def invalidate(library: Library, number: int, reason: str, today: date, path: st
     reason = escape("x " + " ".join(reason.split()))[2:]
     values = {"date": str(today), "reason": reason, "cascade": cascade_text(cascade)}
     edits = complete_invalidation(fact, values)
-    if fact.confidence == DEAD and not edits:
+    if fact.is_dead and not edits:
         return Plan(f"{name} is already invalidated.", result)
-    if fact.confidence != DEAD:
+    if not fact.is_dead:
         edits.insert(0, set_field(doc, "confidence", DEAD))
         if reason and fact.invalidation_text("reason") not in ("", reason):
             end = fact.invalidation["reason"].value.end

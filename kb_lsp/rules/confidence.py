@@ -1,0 +1,118 @@
+"""Confidence, and what each level needs."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from kb_lsp.rules.model import Command, Context, Finding, Fix, Severity, code, field_span, rule
+from kb_lsp.syntax.anchors import says_something
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.fact import ASSERTED, CONFIDENCE_LEVELS, VALIDATED, Fact
+from kb_lsp.syntax.sections import EVIDENCE, sections_named
+from kb_lsp.syntax.text import Edit, Span
+from kb_lsp.syntax.writing import set_field
+
+
+@rule(Severity.ERROR)
+def invalid_confidence(doc: Document, context: Context) -> Iterator[Finding]:
+    """`confidence` is not `asserted`, `validated` or `invalidated`.
+
+    ```yaml
+    confidence: high
+    ```
+
+    Fix: choose a level.
+    """
+    written = doc.front.text("confidence")
+    if written and not doc.view(Fact).confidence:
+        levels = dict.fromkeys([*get_close_matches(written[:40].lower(), CONFIDENCE_LEVELS, 1), ASSERTED, VALIDATED])
+        yield Finding(
+            field_span(doc, "confidence"),
+            f"{code(written)} is not a level of confidence. Write asserted, validated or invalidated.",
+            [Fix(f"Set confidence: {level}", [set_field(doc, "confidence", level)]) for level in levels],
+        )
+
+
+@rule(Severity.WARNING)
+def asserted_with_confirmed(doc: Document, context: Context) -> Iterator[Finding]:
+    """An asserted fact has a `confirmed` date, which only evidence can give.
+
+    ```yaml
+    confidence: asserted
+    confirmed: 2026-04-09
+    ```
+
+    Fix: clear the date, or validate the fact.
+    """
+    if doc.view(Fact).confidence == ASSERTED and doc.front.text("confirmed"):
+        message = "An asserted fact is not confirmed yet. Clear this date, or validate the fact."
+        yield Finding(field_span(doc, "confirmed"), message, [_clear_confirmed(doc), _validate(doc)])
+
+
+@rule(Severity.ERROR)
+def validated_without_confirmed(doc: Document, context: Context) -> Iterator[Finding]:
+    """A validated fact does not say when it was confirmed.
+
+    ```yaml
+    confidence: validated
+    confirmed:
+    ```
+
+    Fix: set today's date, or lower the fact to asserted.
+    """
+    pair = doc.front.fields.get("confirmed")
+    if doc.view(Fact).confidence == VALIDATED and (pair is None or pair.value.is_empty):
+        yield Finding(
+            pair.key.span if pair else field_span(doc, "confidence"),
+            "A validated fact says when it was confirmed. Set `confirmed`, or lower the fact to asserted.",
+            [Fix(f"Set confirmed: {context.today}", [set_field(doc, "confirmed", str(context.today))]), _lower(doc)],
+        )
+
+
+@rule(Severity.ERROR)
+def validated_without_evidence(doc: Document, context: Context) -> Iterator[Finding]:
+    """A validated fact has nothing under `## Evidence`, or only a stand-in such as TBD, and no commit in `refs`.
+
+    ```yaml
+    confidence: validated
+    ```
+
+    Fix: give the evidence, or lower the fact to asserted.
+    """
+    fact = doc.view(Fact)
+    if fact.confidence == VALIDATED and not says_something(fact.evidence) and not fact.refs("commit"):
+        sections = sections_named(doc, EVIDENCE)
+        yield Finding(
+            sections[0].heading if sections else field_span(doc, "confidence"),
+            "A validated fact needs a commit, a file and line, or a test under `## Evidence`. Else it is asserted.",
+            [_validate(doc), _lower(doc)],
+        )
+
+
+@rule(Severity.HINT)
+def anchor_without_commit(doc: Document, context: Context) -> Iterator[Finding]:
+    """Evidence names a file and line, but no commit, so there is nothing to measure staleness from.
+
+    ```markdown
+    ## Evidence
+
+    src/auth/token.clj:88
+    ```
+    """
+    fact = doc.view(Fact)
+    places = [anchor for anchor in fact.anchors if anchor.kind == "place"]
+    if places and not fact.is_dead and not any(anchor.kind == "commit" for anchor in fact.anchors):
+        yield Finding(places[0].span, "Lines move. Add the commit at which this was true, so that a change is noticed.")
+
+
+def _validate(doc: Document) -> Fix:
+    return Fix("Validate fact", command=Command("kb.validateFact", {"path": doc.path}))
+
+
+def _clear_confirmed(doc: Document) -> Fix:
+    pair = doc.front.fields["confirmed"]
+    return Fix("Clear the date", [Edit(Span(doc.text.index(":", pair.key.span.end) + 1, pair.value.span.end), "")])
+
+
+def _lower(doc: Document) -> Fix:
+    cleared = _clear_confirmed(doc).edits if doc.front.text("confirmed") else []
+    return Fix("Lower to asserted", [set_field(doc, "confidence", ASSERTED), *cleared])

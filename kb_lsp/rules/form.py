@@ -1,0 +1,102 @@
+"""What kb-lsp understands, but other tools may not."""
+
+import re
+from collections.abc import Iterator
+
+from kb_lsp.rules.dates import dates_in
+from kb_lsp.rules.model import Context, Finding, Fix, Severity, code, first_line, rule
+from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.fact import FIELDS, REF_KEYS, Fact
+from kb_lsp.syntax.front_matter import Node
+from kb_lsp.syntax.sections import FACT_SECTIONS, parse_sections
+from kb_lsp.syntax.text import Edit, Span
+from kb_lsp.syntax.writing import like, looks_typed, quote, scalar
+
+_CARD_FIELDS = ("id", "title", "facts")
+_CUT_BY_A_COMMENT = re.compile(r" #[^\s#][^\r\n]*")
+
+
+@rule(Severity.HINT, (Kind.FACT, Kind.CARD))
+def nonstandard_form(doc: Document, context: Context) -> Iterator[Finding]:
+    """Understood, but not as the protocol spells it, so other tools may misread it.
+
+    This covers letter case, heading styles, date spellings, tags as a string, blank lines above the
+    front matter, values that YAML readers turn into something else, and encodings other than UTF-8.
+
+    ```yaml
+    Title: Retries are capped
+    created: 2026/3/1
+    tags: queue, retry
+    refs:
+      - card: 010
+    ```
+
+    Fix: respell it. Fix-all does, except where that would drop a time of day or take in a comment.
+    """
+    if doc.encoding.codec != "utf-8":
+        codec = "Windows-1252" if doc.encoding.codec == "cp1252" else "UTF-16"
+        yield Finding(first_line(doc), f"This file is in {codec}, which other tools misread. Save it as UTF-8.")
+    if doc.fence is None or doc.front.problem:
+        return
+    start = int(doc.text.startswith("\ufeff"))
+    if doc.fence.opening.start > start:
+        fix = Fix("Remove the blank lines", [Edit(Span(start, doc.fence.opening.start), "")], safe=True)
+        yield Finding(doc.fence.opening, "Other tools want the front matter on line 1. Remove what is above.", [fix])
+    for line in (doc.fence.opening, doc.fence.closing):
+        yield from _respell(doc, line, "---")
+    for name, pair in doc.front.fields.items():
+        if name in (FIELDS if doc.kind is Kind.FACT else _CARD_FIELDS):
+            yield from _respell(doc, pair.key.span, like(pair.key, name))
+    yield from _title(doc)
+    if doc.kind is Kind.FACT:
+        yield from _fact_forms(doc, doc.view(Fact))
+    else:
+        yield from _quote_typed(doc, doc.front.scalars("id"))
+
+
+def _respell(doc: Document, span: Span, wanted: str, why: str = "", *, safe: bool = True) -> Iterator[Finding]:
+    if span.of(doc.text) != wanted:
+        fix = Fix(f"Change to {wanted}", [Edit(span, wanted)], safe)
+        yield Finding(span, f"{why or 'The protocol spells this another way.'} Write {code(wanted)}.", [fix])
+
+
+def _quote_typed(doc: Document, nodes: list[Node]) -> Iterator[Finding]:
+    for node in nodes:
+        reads_back = re.fullmatch(r"[1-9][0-9]{0,14}|0", node.text)
+        if not node.style and looks_typed(node.text) and not reads_back:
+            yield from _respell(doc, node.span, quote(node.text), "Other YAML readers don't take this as text.")
+
+
+def _title(doc: Document) -> Iterator[Finding]:
+    pair = doc.front.fields.get("title")
+    if pair and pair.value.kind == "scalar" and not pair.value.style and not pair.value.is_empty:
+        if rest := _CUT_BY_A_COMMENT.match(doc.text, pair.value.span.end):
+            span = Span(pair.value.span.start, rest.end()).trimmed(doc.text)
+            why = "YAML drops the title from `#` on, as a comment."
+            yield from _respell(doc, span, quote(pair.value.text + rest[0].rstrip()), why, safe=False)
+        else:
+            yield from _quote_typed(doc, [pair.value])
+
+
+def _fact_forms(doc: Document, fact: Fact) -> Iterator[Finding]:
+    fields = doc.front.fields
+    if fact.confidence and fields["confidence"].value.text != fact.confidence:
+        yield from _respell(doc, fields["confidence"].value.span, like(fields["confidence"].value, fact.confidence))
+    for dated in doc.view(dates_in).values():
+        if (day := dated.reading.date) and dated.text != str(day):
+            yield from _respell(doc, dated.span, str(day), "Dates are YYYY-MM-DD.", safe=not dated.reading.has_time)
+    if fact.tags and fields["tags"].value.kind == "scalar":
+        listed = f"[{', '.join(map(scalar, fact.tags))}]"
+        yield from _respell(doc, fields["tags"].value.span, listed, "Tags are a list.")
+    else:
+        yield from _quote_typed(doc, doc.front.scalars("tags"))
+    for node in doc.front.scalars("refs"):
+        yield Finding(node.span, "This ref is not read. Write it as `- spike: PATH`, `- card: ID` or `- commit: HASH`.")
+    for pair in fact.ref_pairs:
+        if pair.name in REF_KEYS:
+            yield from _respell(doc, pair.key.span, like(pair.key, pair.name))
+            yield from _quote_typed(doc, list(pair.value.scalars()))
+    for section in doc.view(parse_sections):
+        if section.name in FACT_SECTIONS:
+            has_comment = section.heading.of(doc.visible) != section.heading.of(doc.text)
+            yield from () if has_comment else _respell(doc, section.heading, f"## {section.name}")

@@ -1,0 +1,93 @@
+"""The record of an invalidation."""
+
+import re
+from collections.abc import Iterator
+
+from kb_lsp.rules.model import Command, Context, Finding, Fix, Related, Severity, Stage, field_span, rule
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.fact import DEAD, Fact
+from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.sections import INVALIDATED, section_text, sections_named
+from kb_lsp.syntax.text import Edit, insert
+from kb_lsp.syntax.writing import set_field
+from kb_lsp.workflows.invalidate import cascade_text, complete_invalidation
+
+_MAX_NAMED = 8
+
+
+@rule(Severity.ERROR)
+def incomplete_invalidation(doc: Document, context: Context) -> Iterator[Finding]:
+    """`confidence` and `## Invalidated` disagree, or its Date or Reason is empty.
+
+    ```markdown
+    ## Invalidated
+
+    **Date:** 2026-04-09
+    **Reason:**
+    ```
+
+    Fix: complete the record, or set the confidence.
+    """
+    fact, sections = doc.view(Fact), sections_named(doc, INVALIDATED)
+    complete = Fix("Complete the invalidation", command=Command("kb.invalidateFact", {"path": doc.path}))
+    if not fact.is_dead:
+        if fact.confidence and section_text(doc, INVALIDATED):
+            yield Finding(
+                field_span(doc, "confidence"),
+                f"The fact has an `## Invalidated` section, yet it is {fact.confidence}. Make them agree.",
+                [Fix(f"Set confidence: {DEAD}", [set_field(doc, "confidence", DEAD)])],
+            )
+    elif not sections:
+        message = "An invalidated fact records when and why. Add `## Invalidated`, with Date, Reason and Cascade."
+        yield Finding(field_span(doc, "confidence"), message, [complete])
+    else:
+        for label, advice in {"date": "when it fell", "reason": "what changed or what was wrong"}.items():
+            if not fact.invalidation_text(label):
+                entry, today = fact.invalidation.get(label), str(context.today)
+                dated = Fix(f"Set the Date to {today}", complete_invalidation(fact, {"date": today}))
+                yield Finding(
+                    entry.label if entry else sections[-1].heading,
+                    f"`**{label.capitalize()}:**` is {'empty' if entry else 'missing'}. Say {advice}.",
+                    [dated if label == "date" else complete],
+                )
+
+
+@rule(Severity.WARNING, stage=Stage.INDEX)
+def incomplete_cascade(doc: Document, context: Context) -> Iterator[Finding]:
+    """A live fact rests on this invalidated one, directly or not, and Cascade does not list it.
+
+    ```markdown
+    **Cascade:** None
+    ```
+
+    Fix: complete the Cascade. Fix-all does.
+    """
+    fact, library = doc.view(Fact), context.library
+    if not fact.is_dead or doc.number is None or not (sections := sections_named(doc, INVALIDATED)):
+        return
+    entry = fact.invalidation.get("cascade")
+    listed = {mention.number for mention in doc.citations_in(entry.value)} if entry else set()
+    missing = [number for number in library.cascade(doc.number) if number not in listed and not library.is_dead(number)]
+    if missing:
+        more = f" and {len(missing) - _MAX_NAMED} more" if len(missing) > _MAX_NAMED else ""
+        yield Finding(
+            entry.label if entry else sections[-1].heading,
+            f"Cascade does not list {cascade_text(missing[:_MAX_NAMED])}{more}, resting on this fact. Complete it.",
+            [Fix("Complete the Cascade", _add_to_cascade(fact, missing), safe=True)],
+            [Related(library.files(number)[0], f"{fact_id(number)} rests on it") for number in missing[:_MAX_NAMED]],
+        )
+
+
+def _add_to_cascade(fact: Fact, missing: list[int]) -> list[Edit]:
+    doc, names = fact.doc, cascade_text(missing)
+    if not fact.invalidation_text("cascade"):
+        return complete_invalidation(fact, {"cascade": names})
+    value = fact.invalidation["cascade"].value
+    if nothing := re.compile(r"(?:none|nothing|n/a|[-–—])\.?(?=[ \t]*(?:[\r\n]|\Z))", re.I).match(doc.visible, *value):
+        return [Edit(value._replace(end=nothing.end()), names)]
+    if not (cited := doc.citations_in(value)):
+        return [insert(fact.invalidation["cascade"].label.end, f" {names}.")]
+    line = doc.lines.around(cited[-1].span.start)
+    if bullet := re.fullmatch(r"([ \t]*[-*+] +)\[{0,2}", doc.text[line.start : cited[-1].span.start]):
+        return [insert(line.end, "".join(doc.newline + bullet[1] + fact_id(number) for number in missing))]
+    return [insert(cited[-1].extent(doc.text).end, f", {names}")]

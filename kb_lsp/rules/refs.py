@@ -1,0 +1,81 @@
+"""A fact's links to its spike and card."""
+
+import os
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from kb_lsp.library.library import Library
+from kb_lsp.rules.model import Context, Finding, Fix, Related, Severity, Stage, code, rule
+from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.front_matter import Node
+from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.text import Edit
+from kb_lsp.syntax.writing import scalar
+from kb_lsp.workflows.cards import add_to_card
+from kb_lsp.workflows.plan import Plan
+
+
+@rule(Severity.WARNING, stage=Stage.INDEX)
+def broken_ref(doc: Document, context: Context) -> Iterator[Finding]:
+    """`refs` names a spike or card that does not exist. Cards are checked only where there is a cards folder.
+
+    ```yaml
+    refs:
+      - spike: ~/.knowledge/spikes/001-auth-investigaton.md
+    ```
+
+    Fix: change it to the spike that was likely meant.
+    """
+    fact, library = doc.view(Fact), context.library
+    for node in fact.refs("spike"):
+        if "://" not in node.text and library.spike(node.text) is None:
+            message = f"There is no spike {code(node.text)}. Correct the path, or remove the ref."
+            yield Finding(node.span, message, _likely_spike(library, node))
+    for node in fact.refs("card"):
+        is_missing = "://" not in node.text and not library.cards(node.text.strip())
+        if is_missing and any(map(library.source.exists, library.layout.cards)):
+            yield Finding(node.span, f"There is no card {code(node.text)}. Correct the ID, or remove the ref.")
+
+
+def _likely_spike(library: Library, node: Node) -> Iterator[Fix]:
+    name = os.path.basename(library.layout.spike_path(node.text))[:200]
+    spikes = {os.path.basename(path): path for path in library.paths(Kind.SPIKE)}
+    numbered = [other for other in spikes if other.split("-")[0] == name.removesuffix(".md").split("-")[0]]
+    for guess in get_close_matches(name, numbered, 1, 0) or get_close_matches(name, spikes, 1, 0.8):
+        ref = library.layout.ref_to(spikes[guess])
+        yield Fix(f"Change to {ref}", [Edit(node.span, scalar(ref))])
+
+
+@rule(Severity.WARNING, stage=Stage.INDEX)
+def missing_from_card(doc: Document, context: Context) -> Iterator[Finding]:
+    """A live fact names a card whose `facts:` does not list it. Archived cards are left alone.
+
+    ```yaml
+    refs:
+      - card: "010"
+    ```
+
+    Fix: add it to the card. `check --fix` does.
+    """
+    fact, library, number = doc.view(Fact), context.library, doc.number
+    if number is None or fact.is_dead:
+        return
+    for node in fact.refs("card"):
+        cards = [path for path in library.cards(node.text.strip()) if not library.layout.is_archived(path)]
+        if cards and not any(each.broken or number in each.depends_on for each in map(library.summary, cards)):
+            yield Finding(
+                node.span,
+                f"Card {code(node.text)} does not list {fact_id(number)}. Add it to the card's `facts:`.",
+                [_add(library, doc.path, number, card, safe=len(cards) == 1) for card in cards],
+                [Related(card, "The card") for card in cards],
+            )
+
+
+def _add(library: Library, path: str, number: int, card: str, *, safe: bool) -> Fix:
+    action = f"{fact_id(number)} to {os.path.basename(card)}"
+
+    def plan() -> Plan:
+        return Plan(f"Added {action}.", {"path": card}, add_to_card(library.document(card), {number: path}))
+
+    return Fix(f"Add {action}", safe=safe, plan=plan)

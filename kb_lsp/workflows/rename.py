@@ -1,0 +1,51 @@
+"""Renaming a fact's file, with the links that spell out its name."""
+
+import os
+import re
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from kb_lsp.library.library import Library
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.ids import number_in_name
+from kb_lsp.syntax.text import Edit, Span
+from kb_lsp.workflows.plan import Change, Move, Plan, Refusal, Step, change
+
+
+def links_to(doc: Document, name: str) -> Iterator[Span]:
+    """The citations that spell out this file name, without its `.md`."""
+    stem = name[: -len(".md")]
+    spellings = "|".join(map(re.escape, {stem, quote(stem)}))
+    link = re.compile(rf"(?:{spellings})(?![\w-])")
+    for mention in doc.citations:
+        match = link.match(doc.text, mention.span.start)
+        # Where the name is just the ID, only what is plainly a link means the file.
+        if match and (match.end() > mention.span.end or re.match(r"\]\]|\||\.md", doc.text[match.end() :][:3])):
+            yield Span(*match.span())
+
+
+def relink(library: Library, doc: Document, name: str, plan: Plan) -> list[Step]:
+    """Points the links to `doc` at `name`. A file that can't be edited costs a note."""
+    steps: list[Step] = []
+    for other in map(library.document, sorted(library.citing(doc.number)) if doc.number is not None else ()):
+        if edits := [Edit(span, name[: -len(".md")]) for span in links_to(other, doc.name)]:
+            try:
+                steps.append(change(other, edits))
+            except Refusal as refusal:
+                plan.notes.append(f"A link keeps the old name. {refusal}")
+    return steps
+
+
+def rename_file(library: Library, doc: Document, name: str, edits: list[Edit] | None = None) -> Plan:
+    """Moves a fact to `name`, directly in the facts folder. `edits` are made to it first."""
+    to = os.path.join(library.layout.facts, name)
+    if to != doc.path and to in library.entries:
+        raise Refusal(f"{name} exists already.")
+    plan = Plan(f"Renamed {doc.name} to {library.layout.display(to)}.", {"path": to})
+    own: list[Change] = [change(doc, edits)] if edits else []
+    # Links first: by ID they resolve either way, and only while the old name exists can a rerun find them.
+    keeps_id = number_in_name(name) == doc.number and name[:-3] != doc.name[:-3]
+    plan.steps += [*own, *(relink(library, doc, name, plan) if keeps_id else ())]
+    if to != doc.path:
+        plan.steps.append(Move(doc.path, to))
+    return plan
