@@ -16,7 +16,9 @@ from kb_lsp.syntax.sections import DEPENDS_ON, sections_named
 from kb_lsp.syntax.text import Span, fold, one_line
 
 _WORD = r"[^\W_][\w\u0300-\u036f'’-]*"
-_TYPED = re.compile(rf"(?<![A-Za-z0-9])(FACT|fact|Fact)-(?:([0-9]{{1,9}})(-[\w-]*)?|((?:{_WORD} ?){{0,6}}+))\Z")
+_TYPED = re.compile(
+    rf".*(?<![A-Za-z0-9])(FACT|fact|Fact)-(?:([0-9]{{1,9}})(-[\w-]*)?|(?![0-9])((?:{_WORD} ?){{0,6}}+))\Z"
+)
 _BEGUN = re.compile(r"(?<![A-Za-z0-9])(?:F|FA|FAC|FACT)\Z")
 _NEW_ITEM = re.compile(r"(?:^[ \t]*[-*+] +|[\[,] *|^)([\"']?)\Z")
 
@@ -26,15 +28,14 @@ def complete(doc: Document, offset: int, context: Context, *, asked: bool) -> li
     library = context.library
     start = max(doc.lines.around(offset).start, offset - 120)
     before = doc.text[start:offset]
-    if typed := _TYPED.search(before):
+    if typed := _TYPED.match(before):
         word, digits, slug, words = typed.groups()
-        span = Span(start + typed.start(), offset)
-        in_link = before.endswith("[[", 0, typed.start())
+        span = Span(start + typed.start(1), offset)
+        in_link = before.endswith("[[", 0, typed.start(1))
         # "fact-check" is a word, and `FACT-007-slug` is being typed only in a link.
         if (word != "FACT" and not digits and not in_link and not asked) or (slug and not in_link):
             return []
-        rest = re.compile(r"[\w-]*(?=[\]|#])|[0-9]*" if in_link else r"[0-9]*").match(doc.text, offset)
-        span = Span(span.start, rest.end() if rest else offset)
+        span = Span(span.start, _end_of_old_id(doc, offset, library, in_link=in_link, in_number=bool(digits)))
         numbers = _by_number(library, digits) if digits else _by_words(library, re.findall(r"\w+", fold(words)))
         return items_for(doc, numbers, span, library, in_link=in_link)
     begun = _BEGUN.search(before)
@@ -44,6 +45,14 @@ def complete(doc: Document, offset: int, context: Context, *, asked: bool) -> li
         span = Span(offset - len(begun[0]) if begun else offset, offset)
         return items_for(doc, reversed(library.numbers), span, library, in_link=doc.text.endswith("[[", 0, span.start))
     return complete_field(doc, offset, context)
+
+
+def _end_of_old_id(doc: Document, offset: int, library: Library, *, in_link: bool, in_number: bool) -> int:
+    """Picking inside a citation replaces the rest of it, but never a word that merely follows the cursor."""
+    if in_link and (rest := re.compile(r"[\w-]{0,200}(?=[\]|#]|\.md)").match(doc.text, offset)):
+        return rest.end()
+    digits = re.compile(r"[0-9]{1,9}").match(doc.text, offset)
+    return digits.end() if digits and (in_number or library.files(int(digits[0]))) else offset
 
 
 def is_typing_an_id(doc: Document, offset: int) -> bool:

@@ -1,6 +1,5 @@
 """The record of an invalidation."""
 
-import re
 from collections.abc import Iterator
 
 from kb_lsp.rules.model import Command, Context, Finding, Fix, Related, Severity, Stage, field_span, rule
@@ -8,9 +7,8 @@ from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.fact import DEAD, Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import INVALIDATED, section_text, sections_named
-from kb_lsp.syntax.text import Edit, insert
 from kb_lsp.syntax.writing import set_field
-from kb_lsp.workflows.invalidate import cascade_text, complete_invalidation
+from kb_lsp.workflows.invalidate import add_to_cascade, cascade_text, complete_invalidation, listed_in_cascade
 
 _MAX_NAMED = 8
 
@@ -66,28 +64,13 @@ def incomplete_cascade(doc: Document, context: Context) -> Iterator[Finding]:
     if not fact.is_dead or doc.number is None or not (sections := sections_named(doc, INVALIDATED)):
         return
     entry = fact.invalidation.get("cascade")
-    listed = {mention.number for mention in doc.citations_in(entry.value)} if entry else set()
+    listed = listed_in_cascade(fact)
     missing = [number for number in library.cascade(doc.number) if number not in listed and not library.is_dead(number)]
     if missing:
         more = f" and {len(missing) - _MAX_NAMED} more" if len(missing) > _MAX_NAMED else ""
         yield Finding(
             entry.label if entry else sections[-1].heading,
             f"Cascade does not list {cascade_text(missing[:_MAX_NAMED])}{more}, resting on this fact. Complete it.",
-            [Fix("Complete the Cascade", _add_to_cascade(fact, missing), safe=True)],
+            [Fix("Complete the Cascade", add_to_cascade(fact, missing), safe=True)],
             [Related(library.files(number)[0], f"{fact_id(number)} rests on it") for number in missing[:_MAX_NAMED]],
         )
-
-
-def _add_to_cascade(fact: Fact, missing: list[int]) -> list[Edit]:
-    doc, names = fact.doc, cascade_text(missing)
-    if not fact.invalidation_text("cascade"):
-        return complete_invalidation(fact, {"cascade": names})
-    value = fact.invalidation["cascade"].value
-    if nothing := re.compile(r"(?:none|nothing|n/a|[-–—])\.?(?=[ \t]*(?:[\r\n]|\Z))", re.I).match(doc.visible, *value):
-        return [Edit(value._replace(end=nothing.end()), names)]
-    if not (cited := doc.citations_in(value)):
-        return [insert(fact.invalidation["cascade"].label.end, f" {names}.")]
-    line = doc.lines.around(cited[-1].span.start)
-    if bullet := re.fullmatch(r"([ \t]*[-*+] +)\[{0,2}", doc.text[line.start : cited[-1].span.start]):
-        return [insert(line.end, "".join(doc.newline + bullet[1] + fact_id(number) for number in missing))]
-    return [insert(cited[-1].extent(doc.text).end, f", {names}")]

@@ -5,17 +5,13 @@ from collections.abc import Iterator
 
 from kb_lsp.rules.model import Command, Context, Finding, Fix, Severity, code, field_span, rule
 from kb_lsp.syntax.document import Document
-from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.fact import TEMPLATE_TEXT, Fact
 from kb_lsp.syntax.sections import STATEMENT, escape, parse_sections, sections_named
 from kb_lsp.syntax.text import Edit, Span
 from kb_lsp.syntax.writing import append_to_section
 
 _RUN_IN = re.compile(r"(?<![^\r\n])(?:#{1,6} *|\*\*)?statement(?:\*\*)? *[:—–-](?:\*\*)? *(?=\S)", re.IGNORECASE)
 _ID_STAND_IN = re.compile(r"`[^`\r\n]{1,300}`|\b(FACT-(?:N{3,}|X{3,}|\?{3}))(?!\w)")
-_TEMPLATE = re.compile(
-    r"YYYY-MM-DD\Z|(?:TODO|TBD|FIXME)\W*\Z|Short label —|One paragraph\. Plain|What anchors this fact\."
-    r"|Optional\. Caveats|What changed or what was wrong\.|List any facts that"
-)
 
 
 @rule(Severity.ERROR)
@@ -122,11 +118,11 @@ def leftover_placeholder(doc: Document, context: Context) -> Iterator[Finding]:
     fact = doc.view(Fact)
     fields = [field_span(doc, name) for name in ("title", "created", "confirmed") if doc.front.text(name)]
     for span in [*fields, *(entry.value for entry in fact.invalidation.values())]:
-        if _TEMPLATE.match(span.of(doc.text).strip("\"'")):
+        if TEMPLATE_TEXT.match(span.of(doc.text).strip("\"'")):
             yield _leftover(doc, span, [])
     for section in doc.view(parse_sections):
         span = section.body.trimmed(doc.visible)
-        if _TEMPLATE.match(doc.visible, *span):
+        if TEMPLATE_TEXT.match(doc.visible, *span):
             first = next(iter(doc.blocks_in(span)), None)
             span = first.span if first and span.covers(first.span) else span
             yield _leftover(doc, span, [Fix("Remove the template text", [Edit(doc.lines.whole(span), "")])])

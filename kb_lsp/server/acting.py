@@ -53,6 +53,7 @@ def command(server: Server, title: str, given: Command, doc: Document) -> Json:
 
 def _handler(server: Server, name: str) -> Callable[[object], Awaitable[object]]:
     async def execute(argument: Any) -> object:
+        server.session.store.sync()  # a program may have written a file just before it sent this
         try:
             request = _request(server, argument or {})
         except (AttributeError, KeyError, TypeError, ValueError):

@@ -13,7 +13,7 @@ from kb_lsp.server.base import Json, Server
 from kb_lsp.service.buffer import Buffer
 from kb_lsp.service.editor import Choice, Editor, Level
 from kb_lsp.syntax.document import Document
-from kb_lsp.syntax.text import Edit, Span, printable
+from kb_lsp.syntax.text import Edit, Span, insert, printable
 
 log = logging.getLogger(__name__)
 
@@ -44,12 +44,21 @@ def diagnostic(server: Server, doc: Document, finding: Finding) -> Json:
 
 def workspace_edit(server: Server, doc: Document, edits: Sequence[Edit], buffer: Buffer | None) -> Json:
     uri = buffer.key if buffer else server.uri(doc.path)
+    edits = [_off_the_end(doc, edit) for edit in edits]
     changes = [{"range": server.range(doc, edit.span), "newText": edit.text} for edit in edits]
     # Neovim takes versioned edits without saying so.
     if server.supports("workspace.workspace_edit.document_changes") or server.session.editor.can_save:
         version = buffer.version if buffer else None
         return {"documentChanges": [{"textDocument": {"uri": uri, "version": version}, "edits": changes}]}
     return {"changes": {uri: changes}}
+
+
+def _off_the_end(doc: Document, edit: Edit) -> Edit:
+    """The same edit, before the final line end. Neovim has no line after that, and would add a blank one."""
+    end = doc.newline
+    if edit.span.start == len(doc.text) and doc.text.endswith(end) and edit.text.endswith(end):
+        return insert(len(doc.text) - len(end), end + edit.text.removesuffix(end))
+    return edit
 
 
 class Client(Editor):

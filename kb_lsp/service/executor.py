@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -18,6 +19,7 @@ from kb_lsp.workflows.plan import Change, Create, Move, Plan, Refusal, Remove, S
 _ATTEMPTS = 5
 _LOCK_SECONDS = 60
 _EDITOR_SECONDS = 2
+_MISREAD = re.compile(r"[\ufffd\x80-\x9f]")  # Windows-1252, read as UTF-8 or as Latin-1
 
 Planner = Callable[[Library], Plan]
 
@@ -115,11 +117,11 @@ class _Run:
             except OSError:
                 self.left.insert(0, step)
                 raise
-            if isinstance(step, Change) and not step.doc.encoding.can_hold(step.after.text):
-                raise Refusal(f"{name} is in Windows-1252, which can't hold this text. Save it as UTF-8 first.")
             for buffer in self.store.buffers.values():
                 if buffer.path == step.path and not isinstance(step, Create):
                     self._check_buffer(buffer, name)
+            if isinstance(step, Change) and not step.doc.encoding.can_hold(step.after.text):
+                raise Refusal(f"{name} is in Windows-1252, which can't hold this text. Save it as UTF-8 first.")
 
     def _check_buffer(self, buffer: Buffer, name: str) -> None:
         is_current = buffer is self.store.buffer_at(buffer.path)
@@ -127,7 +129,7 @@ class _Run:
             raise Refusal(f"{name} has changed on disk since the editor read it. Reload it, or save it, first.")
         if buffer.hazard:
             raise Refusal(f"{name} can't be edited while it is open. {buffer.hazard}")
-        if buffer.text.count("\ufffd") > (buffer.disk or buffer.text).count("\ufffd"):
+        if len(_MISREAD.findall(buffer.text)) > len(_MISREAD.findall(buffer.disk or buffer.text)):
             raise Refusal(f"The editor misread the accents in {name}. Reopen it as {buffer.encoding.codec}.")
         if buffer.is_modified and not (self.editor.can_edit and is_current):
             raise Refusal(f"{name} has unsaved changes. Save it first.")

@@ -11,7 +11,8 @@ _PATH = r"[\w\u0300-\u036f.~@+$/\\\[\]-]{1,300}"
 _LINES = r"(?::L?|#L)(?P<first>[0-9]{1,7})(?:[-–]L?(?P<last>[0-9]{1,7}))?(?::[0-9]{1,4})?(?!\w)"
 _QUOTED_PLACE = re.compile(rf"(?P<path>[^`:\r\n]{{1,300}}){_LINES}")
 _PLACE = re.compile(rf"(?P<path>{_PATH}){_LINES}")
-_FILE = re.compile(r".*(?:\.(?!(?:com|org|net|io|dev|local)$)[A-Za-z]\w{0,9}|[/\\][^/\\]*[A-Za-z]|[A-Z][a-z]+file)")
+_HOST_END = "com|org|net|io|dev|app|ai|co|cloud|local|internal|lan|corp|svc|test|example|localdomain"
+_FILE = re.compile(rf".*(?:\.(?!(?:{_HOST_END})$)[A-Za-z]\w{{0,9}}|[/\\][^/\\]*[A-Za-z]|[A-Z][a-z]+file)")
 _TOKEN = re.compile(r"`([^`\r\n]{1,320})`|[^\s`,;()\"'“”<>*]+(?:\(\))?")
 _NAME = re.compile(r"[^\W\d][\w.:/#?!-]*(?:\(\))?")
 _CODE_LIKE = re.compile(r"(?i:^test[_-])|^[tT]est[A-Z]|_test$|\(\)$|::")
@@ -67,6 +68,6 @@ def _read(word: str, at: int, before: str, *, quoted: bool, alone: bool) -> list
         return [Anchor("place", where, path, first, max(first, int(match["last"] or 0)))]
     if _NAME.fullmatch(word) and not _NO_ANCHOR.fullmatch(word) and not word.upper().startswith("FACT-"):
         compound = re.search(r"[_.-]\w|[a-z][A-Z]", word)
-        if alone or _CODE_LIKE.search(word) or (_INTRODUCED.search(before) and (quoted or compound)):
+        if _CODE_LIKE.search(word) or ((alone or _INTRODUCED.search(before)) and (quoted or compound)):
             return [Anchor("name", span, word.removesuffix("()"))]
     return []

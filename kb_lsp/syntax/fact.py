@@ -15,7 +15,10 @@ ASSERTED, VALIDATED, DEAD = "asserted", "validated", "invalidated"
 CONFIDENCE_LEVELS = (ASSERTED, VALIDATED, DEAD)
 FIELDS = ("id", "title", "confidence", "created", "confirmed", "tags", "refs")
 REF_KEYS = ("spike", "card", "commit")
-
+TEMPLATE_TEXT = re.compile(
+    r"(?:YYYY-MM-DD|FACT-NNN)\Z|(?:TODO|TBD|FIXME)\W*\Z|Short label —|One paragraph\. Plain|What anchors this fact\."
+    r"|Optional\. Caveats|What changed or what was wrong\.|List any facts that"
+)
 _LABEL = re.compile(
     r"(?<![^\r\n])[ \t]*+(?:[-*+] )?([*_]{0,2}(date|reason|cascade)[*_]{0,2}:(?:\*\*|__)?)", re.IGNORECASE
 )

@@ -10,7 +10,8 @@ _DASHES = "\u2010\u2011\u2012\u2013\u2014\u2212"
 # Latin letters only: scripts without spaces put their words right against an ID.
 _LETTER = "A-Za-z0-9À-ÖØ-öø-ÿ"
 _MENTION = re.compile(
-    rf"([Ff][Aa][Cc][Tt])(?<![{_LETTER}]....)(?<![{_LETTER}]_....)([-_ {_DASHES}]?)([0-9]{{1,9}})(?![{_LETTER}])"
+    rf"([Ff][Aa][Cc][Tt])(?<![{_LETTER}]....)(?<![{_LETTER}]_....)(?<![A-Z]-....)"
+    rf"([-_ {_DASHES}]?)([0-9]{{1,9}})(?![{_LETTER}])"
 )
 _SLUG = re.compile(r"""-([^\s\[\]|#()<>.,;:"'`*/\\]{1,200})""")
 _WIKI_REST = re.compile(r"[^\[\]\r\n]{0,300}\]\]")

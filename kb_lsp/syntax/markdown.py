@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.rules_block import StateBlock
 
-_CONTAINER_MARKS = re.compile(r"(?:[ \t\ufeff]*(?:>|[-*+][ \t]|\d{1,9}[.)][ \t]))*+[ \t\ufeff]*")
+_CONTAINER_MARKS = re.compile(r"(?:[ \t\ufeff]*(?:>|[-*+][ \t]|\d{1,9}[.)][ \t]))*+[ \t\ufeff]*(?:\[[ xX]\] +)?")
 _CODE_OR_COMMENT = re.compile(r"(?<!`)(`{1,3})(?!`)[^\r\n]{1,300}?(?<!`)\1(?!`)|(?<!\\)<!--")
 _NOT_LINE_END = re.compile(r"[^\r\n]")
 

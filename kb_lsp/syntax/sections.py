@@ -1,7 +1,7 @@
 """The named sections of a fact or card, in any heading style, and text that is safe to put under one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from kb_lsp.syntax.document import Document
@@ -18,6 +18,8 @@ _DECORATION = re.compile(r"[\s*_:#-]+")
 _ANY_NAME = r"(?i:statement|evidence|depends[ _-]?on|notes|invalidated|objective)"
 _ALMOST_HEADING = rf"(?:(?:#{{1,6}}\xa0?|\*\*|__){_ANY_NAME}[*_:]{{0,4}}|{_ANY_NAME}:)[ \t]*"
 _ALMOST_HEADING_LINE = re.compile(rf"(?<![^\r\n]){_ALMOST_HEADING}(?![^\r\n])")
+_RECORD = re.compile(r"[\s*_-]*(?:(?:date|reason|cascade)[*_]*:|\Z)", re.IGNORECASE)
+_CLOSED_FENCE = re.compile(r"^(```[\w+#-]*\n(?:(?! *```).*\n)*+```)$", re.MULTILINE)
 _STRUCTURE = rf"(?:#{{1,6}}(?:\s|$)|[-=]+[ \t]*$|(?:[-*_][ \t]*){{3,}}$|```|~~~|<{{7}}|{_ALMOST_HEADING}$)"
 _TO_ESCAPE = re.compile(rf"^([ \t]*+)(?=\\*+{_STRUCTURE})", re.MULTILINE)
 _TO_UNESCAPE = re.compile(rf"^([ \t]*+)\\(?=\\*+{_STRUCTURE})", re.MULTILINE)
@@ -43,6 +45,8 @@ def parse_sections(doc: Document) -> list[Section]:
     level = 0  # of the open section
     for heading in headings:
         name = heading.name if heading.level == 2 or heading.name not in proper else None
+        if name == INVALIDATED and heading.level > 2 and not _RECORD.match(doc.visible, heading.span.end):
+            name = None  # a word in the notes
         if level and (name or heading.level <= max(level, 2)):
             start = doc.lines.around(heading.span.start).start
             body = sections[-1].body
@@ -83,10 +87,16 @@ def _without_closing_rule(text: str) -> str:
 
 
 def escape(text: str) -> str:
-    """Text that cannot open a section, a fence or a comment. `section_text` reads it back the same."""
+    """Text that cannot open a section or a comment, or leave a fence open. `section_text` reads it back the same."""
     text = "\n".join(line.rstrip() for line in LINE_END.split(text)).strip()
-    return re.sub(r"<(\\*!--)", r"<\\\1", _TO_ESCAPE.sub(r"\1\\", text))
+    return _outside_fences(text, lambda part: re.sub(r"<(\\*!--)", r"<\\\1", _TO_ESCAPE.sub(r"\1\\", part)))
 
 
 def unescape(text: str) -> str:
-    return re.sub(r"<\\(\\*!--)", r"<\1", _TO_UNESCAPE.sub(r"\1", text)) if "\\" in text else text
+    if "\\" not in text:
+        return text
+    return _outside_fences(text, lambda part: re.sub(r"<\\(\\*!--)", r"<\1", _TO_UNESCAPE.sub(r"\1", part)))
+
+
+def _outside_fences(text: str, convert: Callable[[str], str]) -> str:
+    return "".join(part if index % 2 else convert(part) for index, part in enumerate(_CLOSED_FENCE.split(text)))

@@ -10,7 +10,7 @@ from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.ids import find_mentions
 from kb_lsp.syntax.markdown import Block
 from kb_lsp.syntax.sections import unescape
-from kb_lsp.syntax.text import Span
+from kb_lsp.syntax.text import Span, within
 
 LABEL = re.compile(r"(?!FACT)[A-Z]{1,3}-?[0-9]{1,4}(?:\.[0-9]{1,3})?[a-z]?")
 
@@ -25,6 +25,8 @@ _DETAIL = re.compile(
     re.I,
 )
 _ARROW = re.compile(r"(?:→|->)[ \t]*(?:[`\[]{0,2}FACT-[0-9]{3,9}[^\s,]*+[ \t,]*+)++")
+_INTRODUCES = re.compile(r":[*_]{0,2}\Z")
+_ITEM = re.compile(r" *(?:[-*+]|[0-9]{1,9}[.)]) ")
 _QUOTE_MARKS = re.compile(r"[ \t>]*")
 
 
@@ -73,7 +75,7 @@ def parse_theorems(doc: Document) -> list[Theorem]:
                 continue
             lines = runs[index][1]
             index += 1
-        elif block.kind != "paragraph" or _CARD_LINE.search(doc.visible, *block.span):
+        elif block.kind != "paragraph" or _CARD_LINE.search(doc.visible, lines[0].start, lines[-1].end):
             continue
         end = _last_detail(doc, runs, index, lines, skip_prose=heading is not None)
         lines = lines + [line for _, more in runs[index:end] for line in more]
@@ -123,19 +125,30 @@ def _last_detail(
     """The index after the last run that continues a theorem. Under a heading, prose may precede the anchor."""
     if _ARROW.fullmatch(doc.visible, *own[-1]):
         return start
-    end = start
+    end, margin = start, _column(doc, own[0])
     skip_prose = skip_prose and not any(_DETAIL.match(doc.visible, *line) for line in own)
+    expects_list = bool(_INTRODUCES.search(doc.visible, *own[-1]))
     for index in range(start, len(runs)):
         block, lines = runs[index]
-        if block.kind not in ("paragraph", "code") or _starts_theorem(doc, lines[0]):
+        is_code = block.kind == "fence"
+        if block.kind in ("heading", "rule") or (not is_code and _starts_theorem(doc, lines[0])):
             break
-        if _DETAIL.match(doc.visible, *lines[0]) or doc.text.startswith("↳", lines[0].start):
+        details = [] if is_code else [bool(_DETAIL.match(doc.visible, *line)) for line in lines]
+        is_item = expects_list and (is_code or (block.nested and _column(doc, lines[0]) > margin))
+        if any(details[: None if skip_prose else 1]) or doc.text.startswith("↳", lines[0].start):
             end, skip_prose = index + 1, False
-        elif not skip_prose:
+            expects_list = bool(_INTRODUCES.search(doc.visible, *lines[-1]))
+        elif is_item:
+            end = index + 1
+        elif skip_prose:
+            expects_list = False
+        else:
             break
-        elif any(_DETAIL.match(doc.visible, *line) for line in lines):
-            end, skip_prose = index + 1, False
     return end
+
+
+def _column(doc: Document, line: Span) -> int:
+    return doc.lines.position(line.start)[1]
 
 
 def _read(doc: Document, lines: list[Span]) -> Theorem:
@@ -149,7 +162,7 @@ def _read(doc: Document, lines: list[Span]) -> Theorem:
         cited = [mention.number for mention in find_mentions(text, *lines.pop())]
     span = Span(extent.start if marked else lines[0].start, lines[-1].end) if lines else Span(extent.end, extent.end)
     claim, parts = _sort_lines(doc, lines)
-    statement = unescape("\n".join(doc.content(line) for line in claim))
+    statement = "\n".join(parts["claim"]).strip()
     inline = [anchor.span.of(statement) for anchor in find_anchors(statement) if anchor.kind == "place"]
     return Theorem(
         form="labelled" if labelled else "marked" if marked else "paragraph",
@@ -167,32 +180,40 @@ def _read(doc: Document, lines: list[Span]) -> Theorem:
 
 
 def _sort_lines(doc: Document, lines: list[Span]) -> tuple[list[Span], dict[str, list[str]]]:
-    """Every line lands somewhere, so that a promotion loses no words."""
+    """Every line lands somewhere, with its list marks and indentation, so that a promotion loses nothing."""
     claim: list[Span] = []
-    parts: dict[str, list[str]] = {"evidence": [], "depends": [], "notes": []}
+    parts: dict[str, list[str]] = {"claim": [], "evidence": [], "depends": [], "notes": []}
     current, margin, previous = "claim", 0, None
-    for line in lines:
+    for line, lead in zip(lines, _leads(doc, lines), strict=True):
         row, column = doc.lines.position(line.start)
-        gap = previous is not None and any(
-            not doc.lines.span(between).of(doc.text).strip(" \t>") for between in range(previous + 1, row)
-        )
-        previous = row
-        if detail := _DETAIL.match(doc.visible, *line):
+        between = range(row if previous is None else previous + 1, row)
+        gap = any(not doc.lines.span(blank).of(doc.text).strip(" \t>") for blank in between)
+        previous, is_code, text = row, within(doc.fences, line.start), lead + doc.content(line)
+        if not is_code and (detail := _DETAIL.match(doc.visible, *line)):
             current, margin = "evidence" if detail[1] else "depends", column
-            line = Span(detail.end(), line.end)
+            text = doc.content(Span(detail.end(), line.end))
+        elif is_code or _ITEM.match(text) or (gap and text.startswith("    ") and not text.lstrip().startswith("↳")):
+            parts[current] += [""] * gap
         elif gap or doc.text.startswith("↳", line.start):
             current = "notes"
             parts[current].append("")
         elif current in ("evidence", "depends") and column <= margin and parts[current][-1][-1:] not in ("", ","):
             current = "notes"
-        if current == "claim":
-            claim.append(line)
-        else:
-            marks = (
-                doc.text[doc.lines.around(line.start).start : line.start].strip(" \t>") if gap and not detail else ""
-            )
-            parts[current].append(f"{marks} {unescape(doc.content(line))}".strip())
+        parts[current].append(text if is_code else unescape(text))
+        claim += [line] * (current == "claim")
     return claim, parts
+
+
+def _leads(doc: Document, lines: list[Span]) -> list[str]:
+    """What stands before each line, less the quote marks and hanging indent of the theorem as a whole."""
+    raw = [doc.visible[doc.lines.around(line.start).start : line.start].expandtabs(4) for line in lines]
+    if not raw:
+        return []
+    depth = _QUOTE_MARKS.findall(raw[0])[0].count(">")
+    leads = [re.sub(rf"^(?: *> ?){{0,{depth}}}", "", lead) for lead in raw]
+    plain = (lead for lead, line in zip(leads[1:], lines[1:], strict=True) if not _DETAIL.match(doc.visible, *line))
+    hang = min(len(leads[0]), *(len(lead) - len(lead.lstrip()) for lead in plain), len(raw[0]))
+    return ["", *(lead[min(hang, len(lead) - len(lead.lstrip())) :] for lead in leads[1:])]
 
 
 def theorem_at(doc: Document, selection: Span) -> Theorem | None:

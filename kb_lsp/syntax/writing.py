@@ -73,8 +73,12 @@ def append_items(doc: Document, name: str, items: list[str]) -> list[Edit]:
         block = block.replace("\n", doc.newline + _indent(doc, pair.key.span.start))
         return [insert(doc.lines.around(node.span.end).end, block)]
     if node.kind == "scalar":
-        kept = [] if node.is_empty else [scalar(part.strip()) for part in node.text.split(",") if part.strip()]
-        return [Edit(node.span, f"[{', '.join(kept + items)}]")]
+        words = [word.strip() for word in node.text.split(",")]
+        kept = words if all(scalar(word) == word for word in words) else [quote(node.text)]
+        is_nothing = node.is_empty or node.text.lower() in ("none", "n/a")
+        return [Edit(node.span, f"[{', '.join(items if is_nothing else kept + items)}]")]
+    if re.fullmatch(r"\[\[[^\[\],]+\]\]", node.span.of(doc.text)):  # one wiki link, which YAML takes for a list
+        return [Edit(node.span, f"[{', '.join([quote(node.span.of(doc.text)), *items])}]")]
     if not node.children:
         return [insert(node.span.start + 1, ", ".join(items))]
     last = node.children[-1].span

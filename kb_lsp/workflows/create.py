@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from kb_lsp.library.library import Library
+from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.fact import ASSERTED, VALIDATED, Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import escape, unescape
@@ -62,11 +63,11 @@ def find_written(library: Library, draft: Draft, candidates: list[str]) -> Fact 
     """The live fact that an earlier run made from this draft. It must hold all of the draft's words."""
     wanted = [unescape(escape(text)) for text in (draft.statement, draft.evidence)]
     for path in sorted(candidates):
-        summary = library.summary(path)
-        if summary.statement == wanted[0] and not summary.dead and library.entries[path].number is not None:
-            fact = library.document(path).view(Fact)
-            has_rest = escape(draft.notes) in fact.doc.text and set(draft.depends_on) <= set(summary.depends_on)
-            if fact.evidence == wanted[1] and has_rest and set(draft.tags) <= set(summary.tags):
+        # As it is on disk: unsaved typing is no safe home for words that are about to be removed.
+        fact = library.source.read(path, Kind.FACT).view(Fact)
+        if [fact.statement, fact.evidence] == wanted and not fact.is_dead and fact.doc.number is not None:
+            has_links = {*draft.depends_on} <= {*fact.depends_on} and {*draft.spikes} <= {*fact.ref_texts("spike")}
+            if has_links and escape(draft.notes) in fact.doc.text and set(draft.tags) <= set(fact.tags):
                 return fact
     return None
 

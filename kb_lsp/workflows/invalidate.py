@@ -2,15 +2,16 @@
 
 import re
 from datetime import date
+from itertools import starmap
 
 from kb_lsp.library.graph import reach
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.document import Kind
-from kb_lsp.syntax.fact import DEAD, Fact
+from kb_lsp.syntax.fact import DEAD, TEMPLATE_TEXT, Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import INVALIDATED, escape, sections_named
-from kb_lsp.syntax.text import Edit, one_line
-from kb_lsp.syntax.writing import append_to_section, set_field
+from kb_lsp.syntax.text import Edit, insert, one_line
+from kb_lsp.syntax.writing import add_section, append_to_section, set_field
 from kb_lsp.workflows.plan import Plan, Refusal, change, check_text, the_fact
 
 _MAX_INDENT = 12
@@ -33,10 +34,11 @@ def invalidate(library: Library, number: int, reason: str, today: date, path: st
     if fact.is_dead and not edits:
         return Plan(f"{name} is already invalidated.", result)
     if not fact.is_dead:
+        if reason and _written(fact, "reason") not in ("", reason):  # an earlier fall, which stays on record
+            edits = [add_section(doc, INVALIDATED, "\n".join(starmap(_entry, values.items())))]
+        elif _written(fact, "cascade") and (unlisted := [n for n in cascade if n not in listed_in_cascade(fact)]):
+            edits += add_to_cascade(fact, unlisted)
         edits.insert(0, set_field(doc, "confidence", DEAD))
-        if reason and fact.invalidation_text("reason") not in ("", reason):
-            end = fact.invalidation["reason"].value.end
-            edits.append(Edit(fact.invalidation["reason"].value._replace(start=end), f" {today}: {reason}"))
     step = change(doc, edits)
     entries = step.after.view(Fact).invalidation
     if "reason" not in entries:
@@ -55,13 +57,44 @@ def complete_invalidation(fact: Fact, values: dict[str, str]) -> list[Edit]:
     for label, value in values.items():
         entry = fact.invalidation.get(label)
         if entry is None:
-            lines.append(f"**{label.capitalize()}:** {value}".rstrip())
+            lines.append(_entry(label, value))
         elif value and not fact.invalidation_text(label):
-            edits.append(Edit(entry.label._replace(start=entry.label.end), f" {value}"))
+            edits.append(insert(entry.label.end, f" {value}"))
+        elif value and not _written(fact, label):
+            edits.append(Edit(entry.value._replace(end=fact.doc.lines.around(entry.value.start).end), value))
     if lines:
         gap = "\n" if fact.invalidation and sections_named(fact.doc, INVALIDATED) else "\n\n"
         edits.append(append_to_section(fact.doc, INVALIDATED, "\n".join(lines), gap))
     return edits
+
+
+def _entry(label: str, value: str) -> str:
+    return f"**{label.capitalize()}:** {value}".rstrip()
+
+
+def _written(fact: Fact, label: str) -> str:
+    text = fact.invalidation_text(label)
+    return "" if TEMPLATE_TEXT.match(text) else text
+
+
+def listed_in_cascade(fact: Fact) -> set[int]:
+    entry = fact.invalidation.get("cascade")
+    return {mention.number for mention in fact.doc.citations_in(entry.value)} if entry else set()
+
+
+def add_to_cascade(fact: Fact, missing: list[int]) -> list[Edit]:
+    doc, names = fact.doc, cascade_text(missing)
+    if not fact.invalidation_text("cascade"):
+        return complete_invalidation(fact, {"cascade": names})
+    value = fact.invalidation["cascade"].value
+    if nothing := re.compile(r"(?:none|nothing|n/a|[-–—])\.?(?=[ \t]*(?:[\r\n]|\Z))", re.I).match(doc.visible, *value):
+        return [Edit(value._replace(end=nothing.end()), names)]
+    if not (cited := doc.citations_in(value)):
+        return [insert(fact.invalidation["cascade"].label.end, f" {names}.")]
+    line = doc.lines.around(cited[-1].span.start)
+    if bullet := re.fullmatch(r"([ \t]*[-*+] +)\[{0,2}", doc.text[line.start : cited[-1].span.start]):
+        return [insert(line.end, "".join(doc.newline + bullet[1] + fact_id(number) for number in missing))]
+    return [insert(cited[-1].extent(doc.text).end, f", {names}")]
 
 
 def what_falls(library: Library, number: int) -> list[str]:

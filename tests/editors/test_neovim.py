@@ -142,6 +142,14 @@ def test_the_menu_follows_backspace_and_can_be_dismissed(nvim, sample):
     nvim.wait(lambda: read(sample / AUTH).endswith("\nFACT-laz\nnext\n"))
 
 
+def test_picking_inside_an_id_replaces_all_of_it(nvim, sample):
+    nvim.open(sample / AUTH, "099")
+    nvim.keys("i0")
+    nvim.wait(nvim.menu)
+    nvim.keys("<C-n><C-y><Esc>")
+    nvim.wait(lambda: nvim.line().endswith("See also FACT-001."))
+
+
 def test_other_completion_is_left_alone(nvim, sample):
     nvim.open(sample / "notes.md")
     nvim.keys("iaardvark well-known - ")

@@ -81,6 +81,15 @@ async def test_a_refused_edit_is_reported_and_a_second_run_finishes(editor, samp
     assert read(sample / CARD).count("FACT-009") == read(spike).count("FACT-009") == 1
 
 
+async def test_words_that_are_only_in_an_unsaved_fact_get_a_fact_on_disk(editor, sample):
+    spike = editor.open(write("spikes/x.md", "Old claim.\n"))
+    await editor.act(spike, "Old", RECORD, ...)
+    editor.replace(editor.open(fact_path(9)), "\nOld claim.", "\nNew claim.")
+    editor.replace(spike, "→ FACT-009", "New claim.")
+    await editor.act(spike, "New", RECORD, ...)
+    assert "New claim." in read(fact_path(10))
+
+
 async def test_invalidate_shows_what_falls_and_records_the_cascade(any_editor, sample):
     editor, before = any_editor, snapshot()
     spike = editor.open(sample / PAYMENT)

@@ -70,6 +70,11 @@ async def test_completion_by_number_and_by_words(any_editor, sample):
     for typed, wanted in {"FACT-5": ["FACT-005"], "FACT-MES": ["FACT-005"], "FACT-002 ": [], "the fact-": []}.items():
         editor.append(spike, f"\n{typed}")
         assert ids(await editor.complete(spike, trigger=typed[-1])) == wanted
+    editor.append(spike, "\nFACT-002 and FACT-005")
+    assert ids(await editor.complete(spike)) == ["FACT-005"]
+    for typed, rest, replaced in [("[[FACT-00", "1-x.md]]", "FACT-001-x"), ("a FACT-", "2026 was", "FACT-")]:
+        editor.append(spike, f"\n{typed}{rest}")
+        assert editor.under(spike, (await editor.complete(spike, typed))[0].text_edit.range) == replaced
     editor.append(spike, "\n[[FACT-002")
     assert ids(await editor.complete(spike)) == [fact_path(2).stem]
 

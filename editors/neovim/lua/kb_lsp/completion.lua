@@ -45,6 +45,8 @@ end
 local function menu_entry(item, client)
   local documentation = item.documentation
   local deprecated = vim.list_contains(item.tags or {}, vim.lsp.protocol.CompletionTag.Deprecated)
+  local line = vim.api.nvim_get_current_line()
+  local stop = vim.str_byteindex(line, client.offset_encoding, item.textEdit.range["end"].character, false)
   return {
     word = item.textEdit.newText,
     abbr = item.label,
@@ -54,7 +56,7 @@ local function menu_entry(item, client)
     equal = 1, -- The server has filtered already
     dup = 1,
     -- If vim.lsp.completion is on as well, it then replaces these entries instead of repeating them.
-    user_data = { nvim = { lsp = { client_id = client.id } } },
+    user_data = { nvim = { lsp = { client_id = client.id } }, kb_lsp_rest = line:sub(vim.fn.col("."), stop) },
   }
 end
 
@@ -83,6 +85,15 @@ local function show(items, client)
   replacing = false
   if #items == 0 then
     restore_completeopt()
+  end
+end
+
+--- Neovim replaces only what is before the cursor. The rest of an old ID has to go too.
+local function remove_rest()
+  local rest = vim.tbl_get(vim.v.completed_item, "user_data", "kb_lsp_rest") or ""
+  local row, column = unpack(vim.api.nvim_win_get_cursor(0))
+  if rest ~= "" and vim.api.nvim_get_current_line():sub(column + 1, column + #rest) == rest then
+    vim.api.nvim_buf_set_text(0, row - 1, column, row - 1, column + #rest, {})
   end
 end
 
@@ -120,6 +131,7 @@ function M.attach(buf)
   on("CompleteDone", function()
     if not replacing then
       restore_completeopt()
+      remove_rest()
       if vim.v.event.reason == "accept" or vim.v.event.reason == "cancel" then
         handled = before_cursor()
       end
