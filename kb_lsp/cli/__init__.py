@@ -9,7 +9,13 @@ import click
 from kb_lsp import __version__
 
 # A command's module is imported only to run it: the server must not pay for the CLI, nor the CLI for the server.
-_MODULES = {"check": "check", "serve": "serve"}
+_MODULES = {
+    "check": "check",
+    "show": "reading",
+    **dict.fromkeys(("new", "promote", "invalidate", "validate", "split", "renumber"), "writing"),
+    **dict.fromkeys(("init", "completion"), "setup"),
+    "serve": "serve",
+}
 
 
 class _Commands(click.Group):

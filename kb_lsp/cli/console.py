@@ -34,6 +34,10 @@ def short(path: str) -> str:
     return os.path.relpath(path, here) if is_inside(path, here) else path
 
 
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
 def say(text: str) -> None:
     click.echo(printable(text))
 

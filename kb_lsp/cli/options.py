@@ -11,6 +11,18 @@ library_option = click.option(
     help="The library. Default: $KB_LSP_LIBRARY, the config file's, or ~/.knowledge.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Print the changes as a diff, and write nothing.")
+force_option = click.option("--force", is_flag=True, help="Go on even if related facts exist.")
+
+
+def complete_ids(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    from kb_lsp.service.store import Store
+    from kb_lsp.storage.settings import load_settings
+    from kb_lsp.syntax.ids import fact_id
+
+    named = context.params.get("library")
+    library = Store(load_settings({"library": named and os.path.abspath(named)}, ())[0]).library
+    return [name for name in map(fact_id, library.numbers) if name.startswith(typed.upper())]
 
 
 def flags(library: str | None) -> dict[str, object]:

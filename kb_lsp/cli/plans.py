@@ -3,17 +3,39 @@
 import difflib
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import click
 
-from kb_lsp.cli.console import COULD_NOT_RUN, REFUSED, short, stop
+from kb_lsp.cli.console import COULD_NOT_RUN, REFUSED, notice, say, say_json, short, stop
 from kb_lsp.library.library import Library
 from kb_lsp.service.store import Store
 from kb_lsp.syntax.text import printable
 from kb_lsp.workflows.plan import Change, Create, Move, Plan, Refusal
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@contextmanager
+def refusing(suffix: str = " Nothing was written.") -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        stop(f"{refusal}{suffix}", REFUSED)
+
+
+def finish(store: Store, planner: Callable[[Library], Plan], dry_run: bool, as_json: bool) -> None:
+    with refusing():
+        plan = planner(store.library) if dry_run else write(store, planner)
+    if as_json:
+        say_json(plan.result | ({"diff": diff_of(plan)} if dry_run else {}))
+    elif dry_run:
+        say_diff(plan)
+    else:
+        say(f"{plan.message}\n{short(str(plan.result['path']))}")
+    for note in [*plan.notes, *["Dry run: nothing was written."] * dry_run]:
+        notice(note)
 
 
 def write(store: Store, planner: Callable[[Library], Plan]) -> Plan:

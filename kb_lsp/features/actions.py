@@ -7,8 +7,10 @@ from kb_lsp.features.navigation import number_at
 from kb_lsp.rules.model import Command, Context, Finding
 from kb_lsp.rules.run import check, fix_text
 from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.spike import theorem_at
 from kb_lsp.syntax.text import Edit, Span, differences
+from kb_lsp.workflows.extract import selected
 
 QUICK_FIX, REFACTOR, EXTRACT, FIX_ALL = "quickfix", "refactor.rewrite", "refactor.extract", "source.fixAll"
 KINDS = (QUICK_FIX, REFACTOR, EXTRACT, FIX_ALL)
@@ -55,10 +57,17 @@ def _workflows(doc: Document, selection: Span, context: Context) -> Iterator[Act
     if doc.kind is Kind.SPIKE and (theorem := theorem_at(doc, selection)) and theorem.statement:
         title = "Promote theorem to fact" if theorem.anchored else "Record as asserted fact"
         yield Action(title, EXTRACT, command=Command("kb.promoteTheorem", here | {"text": theorem.span.of(doc.text)}))
+    if doc.kind is not Kind.FACT and selected(doc, selection):
+        yield Action("Create fact", EXTRACT, command=Command("kb.createFact", here))
     number = number_at(doc, selection.start)
-    if number is None or not library.files(number):
+    files = [] if number is None else [doc.path] if number == doc.number else library.files(number)
+    if len(files) != 1 or files[0] not in library.entries or library.summary(files[0]).broken:
         return
-    which: dict[str, object] = {"path": doc.path if number == doc.number else library.files(number)[0]}
-    summary = library.summary(str(which["path"]))
-    if not summary.broken and not summary.dead and (number == doc.number or len(library.files(number)) == 1):
-        yield Action("Invalidate fact", REFACTOR, command=Command("kb.invalidateFact", which))
+    fact, which = library.document(files[0]).view(Fact), {"path": files[0]}
+    offers = {
+        ("Validate fact", "kb.validateFact"): not fact.is_dead,
+        ("Invalidate fact", "kb.invalidateFact"): not fact.is_dead,
+        ("Split fact", "kb.splitFact"): not fact.is_dead and len(fact.paragraphs) > 1,
+        ("Renumber fact", "kb.renumberFact"): len(library.files(number or 0)) > 1,
+    }
+    yield from (Action(title, REFACTOR, command=Command(name, {**which})) for (title, name), ok in offers.items() if ok)

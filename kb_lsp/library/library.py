@@ -272,7 +272,8 @@ class Library:
 
     def facts_saying(self, statement: str) -> list[str]:
         self.finish_summaries()
-        words = statement.split()
+        if not (words := statement.split()):
+            return []
         summaries = ((path, self.summary(path)) for files in self.files_by_number.values() for path in files)
         return [path for path, each in summaries if words[0] in each.statement and each.statement.split() == words]
 

@@ -5,27 +5,19 @@ from datetime import date
 
 from kb_lsp.library.library import Library
 from kb_lsp.rules.run import check
+from kb_lsp.service.creating import create_fact, promote_theorem
 from kb_lsp.service.editor import Choice
 from kb_lsp.service.request import Cancelled, Request
 from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.text import one_line
 from kb_lsp.workflows.invalidate import invalidate, what_falls
+from kb_lsp.workflows.naming import default_title
 from kb_lsp.workflows.plan import Plan, Refusal, the_fact
-from kb_lsp.workflows.promote import find_theorem, promote, theorem_title
+from kb_lsp.workflows.renumber import renumber
+from kb_lsp.workflows.split import further_claims, split
+from kb_lsp.workflows.validate import ask_for_evidence, validate
 
 _MAX_TREE_LINES = 30
-
-
-async def promote_theorem(request: Request) -> object:
-    doc, span = request.place()
-    theorem = find_theorem(doc, span, request.text("text"))
-    expected = theorem.span.of(doc.text)
-    title = await request.ask("title", "Title of the new fact", theorem_title(theorem)) if theorem.statement else ""
-
-    def planner(library: Library) -> Plan:
-        spike = library.document(doc.path)
-        return promote(library, spike, find_theorem(spike, span, expected), title, date.today())
-
-    return await request.run(planner)
 
 
 async def invalidate_fact(request: Request) -> object:
@@ -46,6 +38,36 @@ async def invalidate_fact(request: Request) -> object:
     return await request.run(lambda library: invalidate(library, number, reason or suggestion, date.today(), path))
 
 
+async def validate_fact(request: Request) -> object:
+    number, path = await request.fact()
+    fact, commit = the_fact(request.library, number, path), request.text("commit") or ""
+    evidence = request.text("evidence") or ""
+    if not evidence and not commit and not fact.is_dead:
+        keep = ", or nothing to keep the present one" if fact.anchors else ""
+        evidence = await request.ask("evidence", f"Evidence for {fact_id(number)}: a commit, path:line or test{keep}")
+        if not request.session.editor.can_prompt and not fact.anchors:
+            return await request.run(lambda library: ask_for_evidence(the_fact(library, number, path)))
+    return await request.run(lambda library: validate(the_fact(library, number, path), evidence, commit, date.today()))
+
+
+async def split_fact(request: Request) -> object:
+    number, path = await request.fact()
+    titles, claims = request.texts("titles"), further_claims(the_fact(request.library, number, path))
+    for claim in claims[len(titles) :]:
+        titles.append(await request.ask("", f"Title of the fact “{one_line(claim, 60)}”", default_title(claim)))
+    return await request.run(lambda library: split(library, the_fact(library, number, path), date.today(), titles))
+
+
+async def renumber_fact(request: Request) -> object:
+    number, path = await request.fact()
+    files = request.library.files(number)
+    if path is None and len(files) > 1 and request.session.editor.can_prompt:
+        choices = [Choice(request.library.layout.display(each), request.library.summary(each).title) for each in files]
+        path = files[await request.pick(f"Which {fact_id(number)} gets a new ID?", choices)]
+    chosen = the_fact(request.library, number, path).doc.path
+    return await request.run(lambda library: renumber(library, library.document(chosen)))
+
+
 async def apply_fix(request: Request) -> object:
     """A quick fix that reaches beyond its own file."""
     path, code, title = request.place()[0].path, request.text("code"), request.text("title")
@@ -59,8 +81,12 @@ async def apply_fix(request: Request) -> object:
 
 
 COMMANDS: dict[str, Callable[[Request], Awaitable[object]]] = {
+    "kb.createFact": create_fact,
     "kb.promoteTheorem": promote_theorem,
     "kb.invalidateFact": invalidate_fact,
+    "kb.validateFact": validate_fact,
+    "kb.splitFact": split_fact,
+    "kb.renumberFact": renumber_fact,
     "kb.applyFix": apply_fix,
 }
 

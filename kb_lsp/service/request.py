@@ -8,9 +8,8 @@ from kb_lsp.service.editor import Choice
 from kb_lsp.service.executor import Planner, carry_out
 from kb_lsp.service.session import Session
 from kb_lsp.syntax.document import Document
-from kb_lsp.syntax.ids import parse_id
-from kb_lsp.syntax.text import Span, one_line
-from kb_lsp.workflows.plan import Refusal
+from kb_lsp.syntax.text import Span
+from kb_lsp.workflows.plan import Refusal, the_number
 
 
 class Cancelled(Exception):
@@ -38,8 +37,8 @@ class Request:
         value = self.values.get(name) or []
         return list(map(str, value)) if isinstance(value, list) else [str(value)]
 
-    def flag(self, name: str) -> bool:
-        return self.values.get(name) is True
+    def flag(self, name: str, default: bool = False) -> bool:
+        return self.values.get(name, default) is True
 
     def place(self) -> tuple[Document, Span]:
         if self.doc is None:
@@ -53,9 +52,7 @@ class Request:
         named = self.text("id")
         if named is None and mention is None and own is None:
             named = await self.ask("id", "Which fact?", "FACT-")
-        number = (mention.number if mention else own) if named is None else parse_id(named)
-        if number is None:
-            raise Refusal(f"`{one_line(named or '', 40)}` is not a fact's ID, such as FACT-007.")
+        number = the_number(named) if named is not None else mention.number if mention else own or 0
         return number, self.doc.path if self.doc and number == own else None
 
     async def ask(self, name: str, prompt: str, default: str = "") -> str:

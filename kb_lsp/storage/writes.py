@@ -44,6 +44,7 @@ def replace(path: str, before: bytes, after: bytes) -> None:
 def move(path: str, to: str) -> None:
     if os.path.lexists(to) and not os.path.samefile(path, to):
         raise Changed(to)
+    os.makedirs(os.path.dirname(to), exist_ok=True)
     os.rename(path, to)
     _sync_folder(to)
 

@@ -1,18 +1,20 @@
 """Writing a new fact."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
+from kb_lsp.library.graph import reach
 from kb_lsp.library.library import Library
+from kb_lsp.syntax.anchors import find_anchors, says_something
 from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.fact import ASSERTED, VALIDATED, Fact
-from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.ids import fact_id, parse_id
 from kb_lsp.syntax.sections import escape, unescape
 from kb_lsp.syntax.writing import quote, scalar
 from kb_lsp.workflows.cards import add_to_card, the_card
 from kb_lsp.workflows.naming import slugify
-from kb_lsp.workflows.plan import Create, Plan, Refusal, check_text
+from kb_lsp.workflows.plan import Create, Plan, Refusal, check_commit, check_text
 
 
 @dataclass(frozen=True)
@@ -93,3 +95,49 @@ def list_on_cards(library: Library, plan: Plan, cards: tuple[str, ...], facts: d
             done.add(card.path)
         except Refusal as refusal:
             plan.notes.append(f"{', '.join(map(fact_id, facts))} was not added to a card. {refusal}")
+
+
+def check_draft(library: Library, draft: Draft, number: int | None = None) -> None:
+    """Refuses what would leave the library with an error."""
+    check_commit(*draft.commits)
+    if draft.validated and not says_something(draft.evidence):
+        raise Refusal("A validated fact needs evidence: a commit, a file and line, or a test.")
+    for other in draft.depends_on:
+        if other == number or (number is not None and number in reach(other, library.dependencies)):
+            raise Refusal(f"Depending on {fact_id(other)} would make a cycle: it rests on {fact_id(number or 0)}.")
+        if not library.files(other):
+            raise Refusal(f"There is no {fact_id(other)} to depend on.")
+    for ref in draft.spikes:
+        if library.spike(ref) is None:
+            raise Refusal(f"There is no spike {ref}.")
+    for card in draft.cards:
+        the_card(library, card)
+
+
+def create(library: Library, draft: Draft, today: date, number: int | None = None) -> Plan:
+    """`number` is the ID of a dangling citation. An empty title or Statement is left for the user to fill in."""
+    draft = replace(draft, evidence=draft.evidence.strip() or ", ".join(f"Commit {each}" for each in draft.commits))
+    check_draft(library, draft, number)
+    cards = tuple(library.entries[the_card(library, card).path].card for card in draft.cards)
+    spikes = tuple(library.layout.ref_to(path) for ref in draft.spikes if (path := library.spike(ref)))
+    commits = draft.commits or tuple(a.text for a in find_anchors(draft.evidence) if a.kind == "commit")
+    draft = replace(draft, title=draft.title.strip(), cards=cards, spikes=spikes, commits=commits)
+    same = library.files(number) if number is not None else library.facts_saying(draft.statement)
+    written = find_written(library, draft, [path for path in same if _is_titled(library, path, draft)])
+    if number is not None and same and not written:
+        raise Refusal(f"{fact_id(number)} exists already.")
+    plan = plan_fact(library, draft, today, written, number)
+    path = str(plan.result["path"])
+    list_on_cards(library, plan, cards, {parse_id(str(plan.result["id"])) or 0: path})
+    plan.notes += [f"It rests on {fact_id(n)}, which is invalidated." for n in draft.depends_on if library.is_dead(n)]
+    if not draft.statement.strip() and isinstance(first := next(iter(plan.steps), None), Create):
+        mark = "## Statement" if draft.title else 'title: "'
+        plan.show = (path, first.text.index(mark) + len(mark))
+        plan.notes.append(f"Fill in its {'Statement' if draft.title else 'title and Statement'}.")
+    return plan
+
+
+def _is_titled(library: Library, path: str, draft: Draft) -> bool:
+    summary = library.summary(path)
+    is_as_sure = (summary.confidence == VALIDATED) == draft.validated
+    return summary.title == draft.title and is_as_sure and set(draft.cards) <= set(summary.cards)

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from kb_lsp.library.library import Library
+from kb_lsp.syntax.anchors import COMMIT
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.encoding import UTF8, Encoding
 from kb_lsp.syntax.fact import Fact
-from kb_lsp.syntax.ids import fact_id
-from kb_lsp.syntax.text import Edit, apply_edits
+from kb_lsp.syntax.ids import fact_id, parse_id
+from kb_lsp.syntax.text import Edit, apply_edits, one_line
 
 
 class Refusal(Exception):
@@ -82,15 +83,26 @@ def change(doc: Document, edits: list[Edit]) -> Change:
     return step
 
 
-def the_fact(library: Library, number: int, path: str | None = None) -> Fact:
-    """The fact to edit. `path` picks among duplicates."""
+def the_number(name: str) -> int:
+    if (number := parse_id(name)) is None:
+        raise Refusal(f"`{one_line(name, 40)}` is not a fact's ID, such as FACT-007.")
+    return number
+
+
+def the_file(library: Library, number: int, path: str | None = None) -> Document:
+    """`path` picks among duplicates."""
     files = [path] if path in library.files(number) and path else library.files(number)
     if not files:
         raise Refusal(f"There is no {fact_id(number)} in the library.")
     if len(files) > 1:
         names = " and ".join(map(library.layout.display, files))
         raise Refusal(f"{fact_id(number)} is ambiguous: it is {names}. Renumber one of them first.")
-    doc = library.document(files[0])
+    return library.document(files[0])
+
+
+def the_fact(library: Library, number: int, path: str | None = None) -> Fact:
+    """The fact to edit."""
+    doc = the_file(library, number, path)
     check_editable(doc)
     return doc.view(Fact)
 
@@ -98,3 +110,9 @@ def the_fact(library: Library, number: int, path: str | None = None) -> Fact:
 def check_text(*texts: str) -> None:
     if any("\0" in text or not UTF8.can_hold(text) for text in texts):
         raise Refusal("The text holds a NUL or bytes that are not Unicode. Remove them.")
+
+
+def check_commit(*commits: str) -> None:
+    for commit in filter(None, commits):
+        if not COMMIT.fullmatch(commit):
+            raise Refusal(f"`{one_line(commit, 70)}` is not a commit's hash of 7 or more hex digits.")

@@ -1,0 +1,198 @@
+"""The commands that change the library."""
+
+import os
+import sys
+from datetime import date
+
+import click
+
+from kb_lsp.cli.console import REFUSED, has_terminal, notice, open_store, stop
+from kb_lsp.cli.options import complete_ids, dry_run_option, force_option, json_option, library_option
+from kb_lsp.cli.plans import finish, refusing
+from kb_lsp.library.library import Library
+from kb_lsp.service.store import Store
+from kb_lsp.syntax.text import Span, one_line
+from kb_lsp.workflows import create
+from kb_lsp.workflows import invalidate as invalidating
+from kb_lsp.workflows import promote as promoting
+from kb_lsp.workflows import renumber as renumbering
+from kb_lsp.workflows import split as splitting
+from kb_lsp.workflows import validate as validating
+from kb_lsp.workflows.plan import Plan, Refusal, the_fact, the_number
+
+id_argument = click.argument("fact", metavar="ID", shell_complete=complete_ids)
+
+
+def _path(store: Store, given: str) -> str:
+    """A file named from the current folder, the library, or its facts or spikes folder."""
+    layout = store.library.layout
+    places = [given, *(os.path.join(top, given) for top in (layout.root, layout.facts, layout.spikes))]
+    found = next((place for place in places if os.path.isfile(os.path.expanduser(place))), None)
+    if found is None and (found := store.library.spike(given)) is None:
+        raise Refusal(f"There is no file {given}.")
+    return store.disk.identity(found)
+
+
+@click.command()
+@click.option("--title", required=True, help="A few words that name the claim. They also make the file's name.")
+@click.option("--statement", required=True, help="The claim, in one paragraph. `-` reads it from standard input.")
+@click.option("--evidence", default="", help="A commit, `path:line`, or a test's name.")
+@click.option("--commit", default="", metavar="HASH", help="The commit at which it is true.")
+@click.option("--validated", is_flag=True, help="The evidence confirms it. Without this, it is asserted.")
+@click.option("--tag", "tags", multiple=True, help="May be repeated.")
+@click.option("--depends-on", multiple=True, metavar="ID", shell_complete=complete_ids, help="May be repeated.")
+@click.option("--card", metavar="N", help="The card that it comes from, and is added to.")
+@click.option("--spike", metavar="PATH", help="The spike that found it.")
+@force_option
+@dry_run_option
+@json_option
+@library_option
+def new(
+    title: str,
+    statement: str,
+    evidence: str,
+    commit: str,
+    validated: bool,
+    tags: tuple[str, ...],
+    depends_on: tuple[str, ...],
+    card: str | None,
+    spike: str | None,
+    force: bool,
+    dry_run: bool,
+    as_json: bool,
+    library: str | None,
+) -> None:
+    """Create a fact with the next free ID.
+
+    \b
+    kb-lsp new --title "Retries stop at five" --card 007 \\
+        --statement "A job that fails five times is never run again." \\
+        --evidence src/queue.py:88 --validated
+    """
+    store = open_store(library)
+    statement = sys.stdin.read() if statement == "-" else statement
+    with refusing():
+        if not title.strip() or not statement.strip():
+            raise Refusal(f"The {'Statement' if title.strip() else 'title'} is empty.")
+        draft = create.Draft(
+            title=title,
+            statement=statement,
+            evidence=evidence,
+            validated=validated,
+            tags=tuple(dict.fromkeys(filter(None, map(str.strip, tags)))),
+            depends_on=tuple(dict.fromkeys(map(the_number, depends_on))),
+            spikes=(store.library.layout.ref_to(_path(store, spike)),) if spike else (),
+            cards=(card,) if card else (),
+            commits=(commit,) if commit else (),
+        )
+    finish(store, lambda library: create.create(library, draft, date.today()), dry_run, as_json)
+
+
+@click.command()
+@click.argument("place", metavar="SPIKE:LINE")
+@click.option("--title", default="", help="Default: the theorem's heading or first clause.")
+@click.option("--confirmed", is_flag=True, help="A person has confirmed the theorem. Without this, you are asked.")
+@force_option
+@dry_run_option
+@json_option
+@library_option
+def promote(
+    place: str, title: str, confirmed: bool, force: bool, dry_run: bool, as_json: bool, library: str | None
+) -> None:
+    """Turn the theorem at a line of a spike into a fact, and cite the fact in its place.
+
+    With an anchor the fact is validated, and without one asserted.
+    """
+    name, _, line = place.rpartition(":")
+    if not name or not line.isdecimal():
+        raise click.BadParameter("give a spike and a line, such as spikes/001-auth.md:16", param_hint="SPIKE:LINE")
+    store = open_store(library)
+    with refusing():
+        doc = store.library.document(_path(store, name))
+        if not 1 <= int(line) <= len(doc.lines.starts):
+            raise Refusal(f"{doc.name} has no line {line}.")
+        span = Span(*[doc.lines.span(int(line) - 1).start] * 2)
+        theorem = promoting.find_theorem(doc, span)
+        if theorem.statement and not confirmed and not dry_run:
+            if not has_terminal():
+                raise Refusal("A person must confirm a theorem. Once one has, add --confirmed.")
+            notice(f"{one_line(theorem.statement)}\nAnchor: {one_line(theorem.evidence) or 'none'}")
+            if not click.confirm("Is this true?", err=True):
+                raise Refusal("It is not confirmed.")
+
+    def planner(library: Library) -> Plan:
+        spike = library.document(doc.path)
+        found = promoting.find_theorem(spike, span, theorem.span.of(doc.text))
+        return promoting.promote(library, spike, found, title, date.today())
+
+    finish(store, planner, dry_run, as_json)
+
+
+@click.command()
+@id_argument
+@click.option("--reason", required=True, help="What changed, or what was wrong.")
+@click.option("--yes", "-y", is_flag=True, help="On a terminal, don't ask before facts that rest on it are affected.")
+@dry_run_option
+@json_option
+@library_option
+def invalidate(fact: str, reason: str, yes: bool, dry_run: bool, as_json: bool, library: str | None) -> None:
+    """Mark a fact as no longer true, and record which facts rest on it. Nothing is deleted."""
+    store = open_store(library)
+    with refusing():
+        number = the_number(fact)
+        is_live = not the_fact(store.library, number).is_dead
+        if not reason.strip():
+            raise Refusal("The reason is empty. Say what changed or what was wrong.")
+    if is_live and (tree := invalidating.what_falls(store.library, number)):
+        notice("\n".join(["This affects:", *tree]))
+        asks = has_terminal() and not yes and not dry_run and store.library.dependents(number)
+        if asks and not click.confirm("Invalidate it?", err=True):
+            stop("Nothing was written.", REFUSED)
+    finish(store, lambda library: invalidating.invalidate(library, number, reason, date.today()), dry_run, as_json)
+
+
+@click.command()
+@id_argument
+@click.option("--evidence", default="", help="A commit, `path:line`, or a test's name.")
+@click.option("--commit", default="", metavar="HASH", help="The commit at which it is true.")
+@dry_run_option
+@json_option
+@library_option
+def validate(fact: str, evidence: str, commit: str, dry_run: bool, as_json: bool, library: str | None) -> None:
+    """Raise an asserted fact to validated, or reconfirm a validated one as of today."""
+
+    def planner(library: Library) -> Plan:
+        return validating.validate(the_fact(library, the_number(fact)), evidence, commit, date.today())
+
+    finish(open_store(library), planner, dry_run, as_json)
+
+
+@click.command()
+@id_argument
+@click.option("--title", "titles", multiple=True, help="One for each new fact, in order. Default: its first clause.")
+@dry_run_option
+@json_option
+@library_option
+def split(fact: str, titles: tuple[str, ...], dry_run: bool, as_json: bool, library: str | None) -> None:
+    """Make each further paragraph of a fact's Statement a fact of its own."""
+
+    def planner(library: Library) -> Plan:
+        return splitting.split(library, the_fact(library, the_number(fact)), date.today(), titles)
+
+    finish(open_store(library), planner, dry_run, as_json)
+
+
+@click.command()
+@click.argument("path", type=click.Path())
+@dry_run_option
+@json_option
+@library_option
+def renumber(path: str, dry_run: bool, as_json: bool, library: str | None) -> None:
+    """Move one of two facts that share an ID to a free one.
+
+    Citations that provably mean it are rewritten, and the ambiguous rest are listed.
+    """
+    store = open_store(library)
+    with refusing():
+        path = _path(store, path)
+    finish(store, lambda library: renumbering.renumber(library, library.document(path)), dry_run, as_json)

@@ -1,0 +1,71 @@
+"""Splitting a fact whose Statement has several paragraphs."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from kb_lsp.library.library import Library
+from kb_lsp.syntax.anchors import says_something
+from kb_lsp.syntax.dates import read_date
+from kb_lsp.syntax.fact import VALIDATED, Fact
+from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.sections import unescape
+from kb_lsp.syntax.text import Edit, Span
+from kb_lsp.workflows.create import Draft, find_written, list_on_cards, path_for, render
+from kb_lsp.workflows.naming import default_title
+from kb_lsp.workflows.plan import Create, Plan, Refusal, change
+
+
+def further_claims(fact: Fact) -> list[str]:
+    return [unescape(fact.doc.content(span)) for span in fact.paragraphs[1:]]
+
+
+def split(library: Library, fact: Fact, today: date, titles: Sequence[str] = ()) -> Plan:
+    """Each new fact takes the evidence, tags, refs and dependencies, and is validated only if the old one fully is."""
+    doc, name = fact.doc, fact_id(fact.doc.number or 0)
+    if fact.is_dead:
+        raise Refusal(f"{name} is invalidated, and stays as it is.")
+    confirmed = read_date(doc.front.text("confirmed")).date
+    is_backed = says_something(fact.evidence) or bool(fact.refs("commit"))
+    plan, numbers = Plan(f"{name} has one paragraph already."), library.next_numbers()
+    made: dict[int, str] = {}
+    for index, claim in enumerate(further_claims(fact)):
+        draft = Draft(
+            title="".join(titles[index : index + 1]).strip() or default_title(claim),
+            statement=claim,
+            evidence=fact.evidence,
+            validated=fact.confidence == VALIDATED and confirmed is not None and is_backed,
+            tags=tuple(fact.tags),
+            depends_on=fact.depends_on,
+            notes=f"Split from {name}.",
+            spikes=fact.ref_texts("spike"),
+            cards=fact.ref_texts("card"),
+            commits=fact.ref_texts("commit"),
+        )
+        written = find_written(
+            library, draft, [path for path in library.facts_saying(claim) if path not in made.values()]
+        )
+        if written and written.doc.number is not None:
+            made[written.doc.number] = written.doc.path
+            continue
+        number = next(numbers)
+        made[number] = path_for(library, number, draft.title)
+        # A fact is not confirmed before it exists, so the parts of an old fact keep its age.
+        created = min(read_date(doc.front.text("created")).date or today, confirmed or today)
+        plan.steps.append(Create(made[number], render(number, draft, created, str(confirmed))))
+    if made:
+        list_on_cards(library, plan, fact.ref_texts("card"), made)
+        plan.steps.append(change(doc, [_remove(fact, span) for span in fact.paragraphs[1:]]))
+        plan.message = f"Split {', '.join(map(fact_id, made))} from {name}."
+        if library.citing(doc.number or 0) - {*made.values()}:
+            plan.notes.append(f"What cites {name} may mean one of the new facts.")
+    created_facts = [{"id": fact_id(number), "path": path} for number, path in made.items()]
+    plan.result = {"id": name, "path": doc.path, "created": created_facts}
+    return plan
+
+
+def _remove(fact: Fact, paragraph: Span) -> Edit:
+    """Comments are not content, so they don't move with the claim."""
+    doc = fact.doc
+    comments = [comment.of(doc.text) for comment in doc.comments if paragraph.covers(comment)]
+    start = paragraph.start if comments else len(doc.text[: paragraph.start].rstrip())
+    return Edit(Span(start, paragraph.end), " ".join(comments))

@@ -1,0 +1,86 @@
+"""Validating an asserted fact, or reconfirming a validated one."""
+
+from datetime import date
+
+from kb_lsp.syntax.anchors import find_anchors, says_something
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.fact import VALIDATED, Fact
+from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.sections import EVIDENCE, NOTES, escape, sections_named, unescape
+from kb_lsp.syntax.text import Edit, Span, differences
+from kb_lsp.syntax.writing import add_section, append_items, append_to_section, like, scalar, set_field, set_value
+from kb_lsp.workflows.plan import Change, Plan, Refusal, change, check_commit, check_text
+
+
+def validate(fact: Fact, evidence: str, commit: str, today: date) -> Plan:
+    """New evidence joins an asserted fact's. It replaces a validated fact's, which moves under Notes."""
+    doc, name = fact.doc, fact_id(fact.doc.number or 0)
+    check_text(evidence)
+    check_commit(commit)
+    if fact.is_dead:
+        raise Refusal(f"{name} is invalidated, and stays so as history. Create a new fact instead.")
+    was_validated, evidence = fact.confidence == VALIDATED, unescape(escape(evidence))
+    is_backed = fact.anchors or (was_validated and says_something(fact.evidence))
+    if not says_something(evidence) and not commit and (evidence or not is_backed):
+        raise Refusal(f"{name} can't be validated without evidence: a commit, a file and line, or a test.")
+    commit = commit or next((anchor.text for anchor in find_anchors(evidence) if anchor.kind == "commit"), "")
+    if evidence and evidence not in fact.evidence.split("\n\n"):
+        doc = _retire_evidence(doc, today) if was_validated and fact.anchors else doc
+        doc = change(doc, [append_to_section(doc, EVIDENCE, escape(evidence))]).after
+    elif commit and not says_something(fact.evidence):
+        doc = change(doc, [append_to_section(doc, EVIDENCE, f"Commit {commit}")]).after
+    elif commit and not evidence:
+        old = [a for a in fact.anchors if a.kind == "commit" and a.span.start >= doc.body.start]
+        doc = change(doc, [Edit(anchor.span, commit) for anchor in old[:1]]).after
+    doc = set_commit(doc, commit) if commit else doc
+    for key, value in (("confidence", VALIDATED), ("confirmed", str(today))):
+        if doc.front.text(key) != value:
+            doc = change(doc, [set_field(doc, key, value)]).after
+    edits = differences(fact.doc.text, doc.text)
+    result: dict[str, object] = {"id": name, "path": doc.path, "confidence": VALIDATED, "confirmed": str(today)}
+    message = f"{'Reconfirmed' if was_validated else 'Validated'} {name}."
+    return Plan(message, result, [Change(fact.doc, edits)] if edits else [])
+
+
+def ask_for_evidence(fact: Fact) -> Plan:
+    """For a client that can't prompt: shows the place, and leaves the confidence as it is."""
+    plan, doc = Plan("Write the commit, `path:line` or test under Evidence, then validate the fact again."), fact.doc
+    if not sections_named(doc, EVIDENCE):
+        plan.steps.append(step := change(doc, [add_section(doc, EVIDENCE, "")]))
+        doc = step.after
+    plan.show = (doc.path, sections_named(doc, EVIDENCE)[0].heading.end)
+    return plan
+
+
+def _retire_evidence(doc: Document, today: date) -> Document:
+    fact = doc.view(Fact)
+    spans = [section.body.trimmed(doc.text) for section in sections_named(doc, EVIDENCE)]
+    spans = [span for span in spans if span.end > span.start]
+    commits = [node for node in fact.refs("commit") if node.text not in fact.evidence]
+    old = [*(span.of(doc.text) for span in spans), *(f"Commit {node.text}" for node in commits)]
+    cuts = [Span(len(doc.text[: span.start].rstrip()), span.end) for span in spans]
+    doc = change(doc, [Edit(span, "") for span in (*cuts, *(node.span for node in fact.refs("commit")))]).after
+    note = "\n\n".join([f"Evidence until {today}:", *old]).replace("\r\n", "\n").replace("\r", "\n")
+    return change(doc, [append_to_section(doc, NOTES, note)]).after
+
+
+def set_commit(doc: Document, commit: str) -> Document:
+    """Makes it the first commit in `refs`."""
+    fact, refs = doc.view(Fact), doc.front.fields.get("refs")
+    pairs = [pair for pair in fact.ref_pairs if pair.name == "commit"]
+    if commit in fact.ref_texts("commit")[:1]:
+        return doc
+    if nodes := fact.refs("commit"):
+        edits = [Edit(nodes[0].span, like(nodes[0], commit) if nodes[0].style else scalar(commit))]
+    elif pairs:
+        edits = [set_value(doc, pairs[0], scalar(commit))]
+    elif refs and refs.value.is_empty and refs.value.span.end > refs.value.span.start:
+        end = doc.lines.around(refs.value.span.end).end
+        cut = Span(doc.text.index(":", refs.key.span.end) + 1, refs.value.span.end)
+        edits = [Edit(cut, ""), Edit(Span(end, end), f"{doc.newline}  - commit: {scalar(commit)}")]
+    else:
+        edits = append_items(doc, "refs", [f"commit: {scalar(commit)}"])
+    after = change(doc, edits).after
+    if commit not in after.view(Fact).ref_texts("commit"):
+        raise Refusal(f"`refs` in {doc.name} is not a list or a map. Mend it first.")
+    return after

@@ -1,0 +1,143 @@
+"""Writes that are raced, killed or starved."""
+
+import asyncio
+import itertools
+import json
+import shutil
+import signal
+import subprocess
+import sys
+
+import frontmatter
+import pytest
+
+from kb_lsp.storage import writes
+from kb_lsp.workflows.invalidate import invalidate
+from tests.lsp.editor import Editor
+from tests.support import (
+    AUTH,
+    CARD,
+    TODAY,
+    changed,
+    cli,
+    fact_path,
+    fact_text,
+    findings,
+    load,
+    read,
+    run,
+    snapshot,
+    write,
+    write_fact,
+)
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and resource limits")
+
+# The real program, which kills itself just before the nth system call that writes in the library.
+KILLER = """
+import os, signal, sys
+from kb_lsp.cli import main
+left = int(sys.argv.pop(1))
+def audit(event, arguments):
+    global left
+    is_write = event in ("os.link", "os.rename", "os.remove") or (event == "open" and arguments[1] == "x")
+    if is_write and any(name in str(arguments[0]) for name in (".knowledge", ".work")):
+        left -= 1
+        if left < 0:
+            os.kill(os.getpid(), signal.SIGKILL)
+sys.addaudithook(audit)
+main()
+"""
+
+
+async def test_twenty_writers_at_once_beside_a_server(sample):
+    editor = await Editor().start()
+    try:
+        card = editor.open(sample / CARD)
+        commands = [
+            ["new", "--json", "--force", "--card=007", f"--title=T {n}", f"--statement=S {n}."] for n in range(20)
+        ]
+        start = asyncio.create_subprocess_exec
+        processes = [await start("kb-lsp", *command, stdout=subprocess.PIPE) for command in commands]
+        ids = [json.loads((await process.communicate())[0])["id"] for process in processes]
+        assert sorted(ids) == [f"FACT-{number:03}" for number in range(9, 29)]
+        assert sorted(frontmatter.load(card)["facts"]) == ["FACT-001", "FACT-006", *sorted(ids)]
+        await editor.until(lambda: editor.text(card) == read(card))
+        await editor.sees(card, "unknown-fact", present=False)
+    finally:
+        await editor.stop()
+
+
+def errors():
+    store = load()
+    everything = ((path, finding) for path in list(store.library.entries) for finding in findings(path, store))
+    return {(path, finding.code) for path, finding in everything if finding.severity == "error"}
+
+
+def visible():
+    return {path: data for path, data in snapshot().items() if not path.name.startswith(".")}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["new", "--force", "--title", "T", "--statement", "S.", "--card", "007"],
+        ["promote", "001-auth-investigation.md:16", "--confirmed", "--force"],
+        ["invalidate", "FACT-002", "--reason", "Amended"],
+        ["validate", "FACT-001", "--evidence", "test_x"],
+        ["split", "FACT-020"],
+        ["renumber", "FACT-003-twin.md"],
+        ["check", "--fix", ".knowledge/facts"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_killed_at_each_write_the_library_is_valid_and_a_rerun_finishes(sample, tmp_path, command):
+    write_fact(20, statement="One.\n\nTwo.\n\nThree.", refs='{card: "007"}')
+    if command[0] == "renumber":
+        write("facts/FACT-003-twin.md", fact_text(3, refs="{spike: own.md}"))
+        write("spikes/own.md", "FACT-003")
+        write("spikes/link.md", "[[FACT-003-twin]]")
+    known, saved = errors(), shutil.copytree(sample, tmp_path / "saved")
+    cli(*command, cwd=sample)
+    finished = visible()
+    for survived in itertools.count():
+        shutil.rmtree(sample)
+        shutil.copytree(saved, sample)
+        done = subprocess.run([sys.executable, "-c", KILLER, str(survived), *command], capture_output=True, cwd=sample)
+        if done.returncode != -signal.SIGKILL:
+            break
+        assert errors() <= known
+        cli(*command, cwd=sample, timeout=30)  # so the lock is free
+        assert visible() == finished
+    assert survived >= 3
+
+
+def test_a_read_only_file_stops_the_plan_before_its_first_write(sample):
+    before = snapshot()
+    (sample / AUTH).chmod(0o444)
+    message = cli("promote", f"{sample / AUTH}:16", "--confirmed", "--force", status=2).stderr
+    assert "Can't write 001-auth-investigation.md: it is read-only. Nothing was written." in message
+    assert changed(before) == set()
+
+
+def test_running_out_of_space_leaves_no_half_file_and_says_what_was_written(sample):
+    import resource
+
+    (sample / AUTH).write_bytes((sample / AUTH).read_bytes() + b"\nMore words.\n" * 100_000)
+    before, command = snapshot(), ("promote", f"{sample / AUTH}:16", "--confirmed", "--force")
+    message = cli(*command, status=2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6,) * 2)).stderr
+    assert f"Written: {fact_path(9).name}, 007-fix-checkout-sign-out.md. Not written: 001-auth" in message
+    assert changed(before) == {fact_path(9), sample / CARD}
+
+
+def test_a_file_that_changes_meanwhile_is_planned_again(sample, monkeypatch):
+    path, replace = fact_path(5), writes.replace
+
+    def interfere(*arguments):
+        path.write_bytes(path.read_bytes() + b"\nTheirs.\n")
+        monkeypatch.setattr(writes, "replace", replace)
+        replace(*arguments)
+
+    monkeypatch.setattr(writes, "replace", interfere)
+    run(lambda library: invalidate(library, 5, "Moved", TODAY))
+    assert "\nTheirs.\n\n## Invalidated\n" in read(path)

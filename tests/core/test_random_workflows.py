@@ -1,0 +1,157 @@
+"""Random workflows, with any text, keep the library free of errors and change only what they mean to."""
+
+import shutil
+from pathlib import Path
+
+import frontmatter
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.text import LINE_END, Span, differences
+from kb_lsp.workflows.create import Draft, create
+from kb_lsp.workflows.invalidate import invalidate
+from kb_lsp.workflows.plan import the_fact
+from kb_lsp.workflows.promote import find_theorem, promote
+from kb_lsp.workflows.renumber import renumber
+from kb_lsp.workflows.split import split
+from kb_lsp.workflows.validate import validate
+from tests.support import TODAY, changed, fact_text, findings, load, read, run, snapshot, write
+
+NASTY = ['"', "'", ": ", "---", "## ", "## Evidence", "../", "\n", "\n\n", "\r\n", "#", "<!--", "-->", "```", "```\n"]
+NASTY += [
+    "\\",
+    "- ",
+    "> ",
+    "*",
+    "&",
+    "[",
+    "{",
+    " ",
+    "    ",
+    "no",
+    "010",
+    "Notes:",
+    "===",
+    "令牌",
+    "é",
+    "🔥",
+    "\u2028",
+    "a",
+]
+texts = st.lists(
+    st.sampled_from(NASTY) | st.characters(codec="utf-8", exclude_characters="\0"), min_size=1, max_size=12
+)
+texts = texts.map("".join).filter(str.strip)
+picks = st.integers(0, 99)
+
+
+def tidy(text):
+    """Line ends and the spaces before them are the one thing that Markdown does not keep."""
+    return "\n".join(line.rstrip() for line in LINE_END.split(text)).strip()
+
+
+class Workflows(RuleBasedStateMachine):
+    @initialize(newline=st.sampled_from(["\n", "\r\n"]), facts=st.sampled_from([" [FACT-001] # c", "\n- FACT-001"]))
+    def lay_out(self, newline, facts):
+        for folder in (".knowledge", ".work"):
+            shutil.rmtree(Path.home() / folder, ignore_errors=True)
+        theorems = "".join(f"[A{n}] Claim {n} of the spike.\n  ↳ Anchor: test_{n}\n\n" for n in range(4))
+        self.card, self.spike, _ = (
+            write(name, f"\ufeff{text}".replace("\n", newline))
+            for name, text in {
+                "cards/007-x.md": f"---\n# mine\nfacts:{facts}\nid: '007'\n---\nBody  \n",
+                "spikes/x.md": f"**Card:** 007\n\n{theorems}End",
+                "facts/FACT-001-x.md": fact_text(1, statement="One.\n\nTwo.", odd="{a: 1}  # mine"),
+            }.items()
+        )
+
+    def pick(self, index):
+        library = load().library
+        live = [number for number in library.numbers if not library.is_dead(number)]
+        return live[index % len(live)] if live else None
+
+    def do(self, planner, may_change):
+        """Every old line survives, but for those that `may_change` allows."""
+        before = snapshot()
+        plan = run(planner)
+        for path in changed(before) & before.keys():
+            if path.exists():
+                old, new = before[path].decode(), read(path)
+                assert old.startswith("\ufeff") == new.startswith("\ufeff")
+                assert "\r\n" not in old or new.count("\n") == new.count("\r\n")
+                lines = [line for edit in differences(old, new) for line in LINE_END.split(edit.span.of(old)) if line]
+                kept = LINE_END.split(new)
+                assert all(line in kept or may_change(line) or line.startswith("facts: [") for line in lines), lines
+        return plan
+
+    @rule(title=texts, statement=texts, tags=st.lists(texts, max_size=2), parent=picks)
+    def create(self, title, statement, tags, parent):
+        tags = tuple(dict.fromkeys(tag.strip() for tag in tags))
+        depends = tuple(filter(None, [self.pick(parent)]))
+        draft = Draft(title, statement, tags=tags, depends_on=depends, cards=("007",))
+        path = self.do(lambda library: create(library, draft, TODAY), lambda _: False).result["path"]
+        assert Path(path).parent == Path.home() / ".knowledge/facts"
+        fact, theirs = load().library.document(path).view(Fact), frontmatter.load(path)
+        assert (fact.title, fact.statement, fact.tags) == (title.strip(), tidy(statement), list(tags))
+        assert (theirs["title"], theirs["tags"], theirs["refs"]) == (title.strip(), list(tags), [{"card": "007"}])
+        assert frontmatter.loads(read(self.card)[1:])["facts"].count(theirs["id"]) == 1
+
+    @rule(index=st.integers(0, 3), title=texts)
+    def promote(self, index, title):
+        def planner(library):
+            doc = library.document(str(self.spike))
+            return promote(library, doc, find_theorem(doc, Span(*[doc.text.index(f"[A{index}]")] * 2)), title, TODAY)
+
+        self.do(planner, lambda line: f"[A{index}]" in line or f"test_{index}" in line)
+
+    @precondition(lambda self: self.pick(0))
+    @rule(index=picks, reason=texts)
+    def invalidate(self, index, reason):
+        number = self.pick(index)
+        self.do(lambda library: invalidate(library, number, reason, TODAY), lambda line: line.startswith("confidence:"))
+        assert the_fact(load().library, number).invalidation_text("reason") == " ".join(reason.split())
+
+    @precondition(lambda self: self.pick(0))
+    @rule(index=picks, evidence=texts, commit=st.sampled_from(["", "0123456", "abc1234"]))
+    def validate(self, index, evidence, commit):
+        number, fields = self.pick(index), ("confidence:", "confirmed:", "  - commit:")
+        evidence = f"test_a {evidence}"
+        self.do(
+            lambda library: validate(the_fact(library, number), evidence, commit, TODAY), lambda x: x.startswith(fields)
+        )
+        assert tidy(evidence) in the_fact(load().library, number).evidence
+
+    @precondition(lambda self: self.pick(0))
+    @rule(index=picks)
+    def split(self, index):
+        number = self.pick(index)
+        statement = the_fact(load().library, number).statement
+        plan = self.do(lambda library: split(library, the_fact(library, number), TODAY), lambda _: True)
+        library = load().library
+        parts = [library.summary(each["path"]).statement for each in (plan.result, *plan.result["created"])]
+        assert "".join("".join(parts).split()) == "".join(statement.split())
+
+    @precondition(lambda self: self.pick(0))
+    @rule(index=picks)
+    def renumber(self, index):
+        number = self.pick(index)
+        self.do(lambda library: renumber(library, the_fact(library, number).doc), lambda x: f"FACT-{number:03}" in x)
+
+    @invariant()
+    def has_no_errors(self):
+        store = load()
+        for path in list(store.library.entries):
+            assert [each.message for each in findings(path, store) if each.severity == "error"] == [], path
+
+
+TestWorkflows = Workflows.TestCase
+TestWorkflows.settings = settings(
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    stateful_step_count=12,
+    suppress_health_check=list(HealthCheck),
+)

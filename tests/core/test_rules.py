@@ -1,0 +1,158 @@
+import asyncio
+import shutil
+from pathlib import Path
+
+import pytest
+
+from kb_lsp.rules.model import RULES
+from kb_lsp.rules.reference import reference
+from kb_lsp.rules.run import fix_text
+from kb_lsp.service.commands import run_command
+from kb_lsp.service.editor import Editor
+from kb_lsp.service.request import Request
+from kb_lsp.service.session import Session
+from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.text import apply_edits, differences
+from tests.core.rule_cases import CASES, TABLE
+from tests.support import changed, dead_text, findings, found, load, read, run, snapshot, write, write_fact
+
+FIRING = [case for case in CASES if case.underlined is not None]
+
+
+def name(case):
+    return f"{case.code}:{case.underlined}"
+
+
+def lay_out(case, newline="\n"):
+    for folder in (".knowledge", ".work"):
+        shutil.rmtree(Path.home() / folder, ignore_errors=True)
+    texts = {name: text.replace("\n", newline) if isinstance(text, str) else text for name, text in case.files.items()}
+    return [write(name, text) for name, text in texts.items()][0]  # noqa: RUF015
+
+
+def own(case, path):
+    return [finding for finding in findings(path) if finding.code == case.code] if path.exists() else []
+
+
+def test_every_rule_has_a_hit_and_a_near_miss():
+    assert set(TABLE) == set(RULES)
+    assert all({underlined is None for underlined, _ in rows} == {True, False} for rows in TABLE.values())
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"], ids=repr)
+@pytest.mark.parametrize("case", CASES, ids=name)
+def test_what_is_underlined(case, newline):
+    path = lay_out(case, newline)
+    wanted = [] if case.underlined is None else [case.underlined.replace("\n", newline)]
+    assert [text for code, text in found(path) if code == case.code] == wanted
+
+
+class Obliging(Editor):
+    can_prompt = True
+
+    async def ask(self, prompt, value=""):
+        return value or "abc1234"
+
+    async def pick(self, prompt, choices):
+        return 0
+
+    def tell(self, message, level="info"):
+        assert level == "info", message
+
+
+async def run_workflow(command):
+    session = Session(Obliging(), {}, {})
+    doc = session.store.library.document(command.argument["path"])
+    await run_command(command.name, Request(session, command.argument | {"force": True}, doc))
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=repr)
+@pytest.mark.parametrize("case", FIRING, ids=name)
+def test_every_fix_removes_its_finding_converges_and_leaves_the_rest(case, newline):
+    for index in range(len(list(own(case, lay_out(case, newline))[0].fixes))):
+        path = lay_out(case, newline)
+        fix, before = list(own(case, path)[0].fixes)[index], snapshot()
+        if fix.plan:
+            run(lambda _, fix=fix: fix.plan())
+        elif fix.command:
+            asyncio.run(run_workflow(fix.command))
+        else:
+            path.write_bytes(apply_edits(read(path), fix.edits).encode())
+        assert own(case, path) == [], fix.title
+
+        after = snapshot()
+        assert 1 <= len(changed(before)) <= 2
+        for file in changed(before) & before.keys() & after.keys():
+            old, new = before[file].decode(), after[file].decode()
+            assert new.count("\n") == new.count(newline), fix.title
+            lost = "".join(edit.span.of(old) for edit in differences(old, new))
+            assert len([line for line in lost.splitlines() if line]) <= 3, fix.title
+        for gone in before.keys() - after.keys():  # moved, with at most its ID changed
+            (moved,) = after.keys() - before.keys()
+            assert len(differences(before[gone].decode(), after[moved].decode())) <= 1
+        store = load()
+        for file in store.library.entries:
+            once = fix_text(store.library.document(file), store.context)
+            assert fix_text(once, store.context) is once
+            assert "invalid-front-matter" not in dict(found(file, store))
+
+
+@pytest.mark.parametrize("case", FIRING, ids=name)
+def test_safe_fixes_keep_the_meaning(case):
+    path = lay_out(case)
+    store = load()
+    doc = store.library.document(str(path))
+    old, new = doc.view(Fact), fix_text(doc, store.context).view(Fact)
+    if doc.fence and not doc.front.problem:
+        assert (new.confidence, new.evidence, new.tags, new.title) == (
+            old.confidence,
+            old.evidence,
+            old.tags,
+            old.title,
+        )
+        assert [anchor.text for anchor in new.anchors] == [anchor.text for anchor in old.anchors]
+        assert new.front.text("created") in (old.front.text("created"), "2026-03-01")
+
+
+def test_a_broken_fact_gets_one_finding_and_still_resolves():
+    path = write_fact(1, [404], title="Retry: only once", created="never")
+    spike = write("spikes/x.md", "FACT-001")
+    (finding,) = findings(path)
+    assert 'title: "Retry: only once"\n' in apply_edits(read(path), next(finding.fixes).edits)
+    assert found(spike) == []
+
+
+def test_severity_and_related_places():
+    dead = write("facts/FACT-001-x.md", dead_text(1, "FACT-002, FACT-003"))
+    middle, top = write_fact(2, [1]), write_fact(3, [2])
+    (finding,) = findings(top)
+    assert "FACT-002 → FACT-001" in finding.message
+    assert [related.path for related in finding.related] == [str(middle), str(dead)]
+    spike, card = write("spikes/x.md", "FACT-001"), write("cards/1.md", "FACT-001")
+    assert [(f.severity, f.struck) for f in findings(spike) + findings(card)] == [("hint", True), ("warning", True)]
+    assert findings(card, load(rules={"invalidated-reference": "error"}))[0].severity == "error"
+    assert findings(card, load(rules={"invalidated-reference": "off"})) == []
+
+
+def test_a_symlinked_fact_is_misplaced_and_edited_through_its_link(home):
+    real = write("elsewhere.md", read(write_fact(1, confidence="Asserted")))
+    link = home / ".knowledge/facts/FACT-001-claim.md"
+    link.unlink()
+    link.symlink_to(real)
+    assert [code for code, _ in found(link)] == ["misplaced-fact", "nonstandard-form"]
+
+
+def test_renaming_a_file_renames_the_links_to_it():
+    path = write("facts/FACT-001-Bad_Name.md", read(write_fact(2)).replace("FACT-002", "FACT-001"))
+    spike = write(
+        "spikes/x.md", "[[FACT-001-Bad_Name|x]] [y](../facts/FACT-001-Bad_Name.md) FACT-001 FACT-001-Bad_Names"
+    )
+    (fix,) = findings(path)[0].fixes
+    run(lambda _: fix.plan())
+    assert read(spike) == "[[FACT-001-bad-name|x]] [y](../facts/FACT-001-bad-name.md) FACT-001 FACT-001-Bad_Names"
+    assert path.with_name("FACT-001-bad-name.md").exists()
+
+
+def test_the_reference_is_up_to_date():
+    written = (Path(__file__).parents[2] / "docs/rules.md").read_text(encoding="utf-8")
+    assert written == reference(), "Run: python -m kb_lsp.rules.reference > docs/rules.md"
