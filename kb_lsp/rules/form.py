@@ -98,5 +98,5 @@ def _fact_forms(doc: Document, fact: Fact) -> Iterator[Finding]:
             yield from _quote_typed(doc, list(pair.value.scalars()))
     for section in doc.view(parse_sections):
         if section.name in FACT_SECTIONS:
-            has_comment = section.heading.of(doc.visible) != section.heading.of(doc.text)
+            has_comment = "<!--" in section.heading.of(doc.text)
             yield from () if has_comment else _respell(doc, section.heading, f"## {section.name}")

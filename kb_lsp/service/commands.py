@@ -9,7 +9,7 @@ from kb_lsp.service.creating import create_fact, promote_theorem
 from kb_lsp.service.editor import Choice
 from kb_lsp.service.request import Cancelled, Request
 from kb_lsp.syntax.ids import fact_id
-from kb_lsp.syntax.text import one_line
+from kb_lsp.syntax.text import Span, one_line
 from kb_lsp.workflows.invalidate import invalidate, what_falls
 from kb_lsp.workflows.naming import default_title
 from kb_lsp.workflows.plan import Plan, Refusal, the_fact
@@ -65,7 +65,11 @@ async def renumber_fact(request: Request) -> object:
         choices = [Choice(request.library.layout.display(each), request.library.summary(each).title) for each in files]
         path = files[await request.pick(f"Which {fact_id(number)} gets a new ID?", choices)]
     chosen = the_fact(request.library, number, path).doc.path
-    return await request.run(lambda library: renumber(library, library.document(chosen)))
+    was_open = chosen in request.library.buffers
+    result = await request.run(lambda library: renumber(library, library.document(chosen)))
+    if was_open:
+        await request.session.editor.show(request.library.document(str(result["path"])), Span(0, 0))
+    return result
 
 
 async def apply_fix(request: Request) -> object:

@@ -42,7 +42,7 @@ def find_anchors(text: str, span: Span | None = None) -> list[Anchor]:
         quoted = token[1] is not None
         word = token[1] if quoted else token[0].rstrip(".:!?")
         at = token.start() + quoted
-        if len(word) > 400 or "://" in word:
+        if len(word) > 400 or "://" in word or (not quoted and len(word) < 7 and word.isalpha() and word.islower()):
             continue
         before = text[max(start, token.start() - 12) : token.start()]
         alone = end - start < 500 and text[start:end].strip(" \t\r\n`.-*") == word

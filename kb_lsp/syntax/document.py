@@ -101,8 +101,8 @@ class Document:
 
     @cached_property
     def visible(self) -> str:
-        """The text with its comments blanked."""
-        return blank_out(self.text, self.comments)
+        """The text with its comments blanked, and no-break spaces as plain ones."""
+        return blank_out(self.text, self.comments).replace("\xa0", " ")
 
     @cached_property
     def prose(self) -> str:

@@ -18,6 +18,7 @@ _CLOSING = re.compile(r"[\r\n](-{3,}|\.\.\.)[ \t]*(?:\r\n|\r|\n|\Z)")
 _CONFLICT = re.compile(r"<<<<<<<(?<![^\r\n]<<<<<<<) [^\r\n]*")
 _CONFLICT_END = re.compile(r"[\r\n]>>>>>>> ")
 _KEY_LINE = re.compile(r"(?<![^\r\n])[\w-]+:(?!\S)")
+_TOO_DEEP = f"The front matter nests over {MAX_DEPTH} levels. Flatten it."
 _NULLS = ("~", "null", "Null", "NULL")
 
 
@@ -159,7 +160,7 @@ def _compose(text: str, inner: Span) -> Node | None:
             stack[-1].children.append(Node("scalar", span, event.value, event.style or ""))
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
             if len(stack) > MAX_DEPTH:
-                raise Problem(span, f"The front matter nests over {MAX_DEPTH} levels. Flatten it.", past_limit=True)
+                raise Problem(span, _TOO_DEEP, past_limit=True)
             anchors.add(event.anchor)
             node = Node("map" if kind is yaml.MappingStartEvent else "list", span, "", "flow" * bool(event.flow_style))
             stack[-1].children.append(node)
@@ -192,6 +193,8 @@ def _refuse_repeats(node: Node, *, any_case: bool) -> None:
 
 def _explain(text: str, fence: Fence, error: Exception) -> Problem:
     reason = getattr(error, "problem", None) or "it holds a control character"
+    if "nesting" in reason:  # libyaml looks ahead, and may meet its own limit before we meet ours
+        return Problem(fence.opening, _TOO_DEEP, past_limit=True)
     mark = getattr(error, "problem_mark", None)
     context = getattr(error, "context", None) or ""
     if "flow" in context or "quoted" in context or "simple key" in context:

@@ -56,7 +56,7 @@ def _parser() -> "MarkdownIt":
 def parse_blocks(lines: Lines, start: int) -> list[Block]:
     """The leaf blocks from `start`, which begins a line."""
     text, first = lines.text, lines.number(start)
-    tokens = _parser().parse(text[start:].removeprefix("\ufeff"))
+    tokens = _parser().parse(text[start:].removeprefix("\ufeff").replace("\xa0", " "))
     blocks = []
     for index, token in enumerate(tokens):
         kind = _KINDS.get(token.type)

@@ -16,7 +16,7 @@ _NAMES = {name.lower().replace(" ", ""): name for name in (*FACT_SECTIONS, OBJEC
 _DECORATION = re.compile(r"[\s*_:#-]+")
 # Typed as a heading, though Markdown takes it for text: `**Statement**`, `##Statement`, `Statement:`.
 _ANY_NAME = r"(?i:statement|evidence|depends[ _-]?on|notes|invalidated|objective)"
-_ALMOST_HEADING = rf"(?:(?:#{{1,6}}\xa0?|\*\*|__){_ANY_NAME}[*_:]{{0,4}}|{_ANY_NAME}:)[ \t]*"
+_ALMOST_HEADING = rf"(?:(?:#{{1,6}}|\*\*|__){_ANY_NAME}[*_:]{{0,4}}|{_ANY_NAME}:)[ \t]*"
 _ALMOST_HEADING_LINE = re.compile(rf"(?<![^\r\n]){_ALMOST_HEADING}(?![^\r\n])")
 _RECORD = re.compile(r"[\s*_-]*(?:(?:date|reason|cascade)[*_]*:|\Z)", re.IGNORECASE)
 _CLOSED_FENCE = re.compile(r"^(```[\w+#-]*\n(?:(?! *```).*\n)*+```)$", re.MULTILINE)

@@ -59,6 +59,11 @@ def test_what_holds_a_theorem_stays(text, left):
     assert (fact.statement, fact.evidence, spike) == ("Claim one\nand two.", "test_x", left)
 
 
+def test_no_break_spaces_are_spaces():
+    fact, left = promoted(f"### TH-1 — T\nClaim.\n{ANCHOR}\n".replace(" ", "\xa0"))
+    assert (fact.title, fact.confidence, left) == ("T", "validated", "###\xa0TH-1\xa0—\xa0T\n→ FACT-003\n")
+
+
 def test_anchors_and_dependencies_in_lists():
     text = "**Theorem:** Claim.\n\nEvidence:\n- a.py:1\n- b.py:2\n\n**Depends on:**\n- FACT-001\n- FACT-002\n\nNext.\n"
     fact, left = promoted(text)

@@ -339,6 +339,63 @@ def test_neither_side_is_lost_when_buffer_and_file_both_changed(nvim, sample):
     assert card in nvim.unsaved()
 
 
+def test_promote_with_typing_in_both_the_spike_and_its_card(nvim, sample):
+    for name in (CARD, AUTH):
+        nvim.open(sample / name)
+        nvim.keys("GoTyped 🔥 here.<Esc>")
+        nvim.wait(lambda name=name: sample / name in nvim.unsaved())
+    before = {name: nvim.text(sample / name) for name in (CARD, AUTH)}
+    nvim.go("[A1] A refresh")
+    nvim.keys(":Kb promote Once only<CR>")
+    finish(nvim)
+    assert read(sample / CARD) == before[CARD].replace("FACT-006\n", "FACT-006\n  - FACT-009\n")
+    assert read(sample / AUTH).endswith("[A1] → FACT-009\n\n[A2]" + before[AUTH].split("[A2]")[1])
+    assert nvim.unsaved() == []
+
+
+# The other workflows
+
+
+def test_create_from_selected_code_then_split_validate_and_renumber(nvim, sample):
+    (sample / "project/.git").mkdir(parents=True)
+    (code := sample / "project/a.py").write_text("x = 1\ndef f():\n    return 2\n")
+    nvim.edit(code)
+    nvim.keys("jVj:Kb new<CR>")
+    give(nvim, "statement", "Two comes back.")
+    give(nvim, "title", "Two")
+    finish(nvim)
+    assert "`a.py:2-3`" in read(fact(sample, 9))
+
+    nvim.open(fact(sample, 4), "Customers")
+    nvim.keys("o<CR>Downgrades wait.<Esc>:Kb split<CR>")
+    give(nvim, "title", "Downgrades")
+    nvim.wait(lambda: "Downgrades" not in nvim.text(fact(sample, 4)))
+    finish(nvim)
+    assert "Downgrades wait." in read(fact(sample, 10))
+    nvim.keys(":Kb validate<CR>")
+    give(nvim, "evidence", "test_invoices")
+    nvim.wait(lambda: "confidence: validated" in read(fact(sample, 4)))
+    finish(nvim)
+
+    twin = shutil.copy(fact(sample, 5), sample / ".knowledge/facts/FACT-005-twin.md")
+    nvim.open(twin)
+    nvim.keys("GoTyped.<Esc>:Kb renumber<CR>")
+    nvim.wait(lambda: not twin.exists())
+    finish(nvim)
+    assert read(fact(sample, 11)).endswith("Typed.\n")
+    assert nvim.path() == fact(sample, 11)
+    assert nvim.unsaved() == []
+
+
+def test_a_quick_fix_renames_an_open_file_and_its_links(nvim, sample):
+    path = fact(sample, 5).rename(sample / ".knowledge/facts/FACT-005-Bad_Name.md")
+    (link := sample / ".knowledge/spikes/x.md").write_text("[[FACT-005-Bad_Name]]\n")
+    nvim.open(path, "FACT-005")
+    nvim.act("Rename to facts/FACT-005-bad-name.md")
+    finish(nvim)
+    assert (nvim.path(), read(link)) == (fact(sample, 5), "[[FACT-005-bad-name]]\n")
+
+
 # Invalidating
 
 

@@ -297,6 +297,48 @@ def test_invalidate(sample, launch):
         expect(code.text).to_contain_text("mine")
 
 
+def test_workflows_from_the_palette_with_typing_in_spike_and_card(sample, launch):
+    (sample / "project/.git").mkdir(parents=True)
+    (source := sample / "project/a.py").write_text("x = 1\ndef f():\n    return 2\n")
+    with launch(sample / CARD) as code:
+        started(code)
+        before = {name: read(sample / name) for name in (CARD, AUTH)}
+        for name in (CARD, AUTH):
+            code.open(sample / name)
+            code.press("ControlOrMeta+End")
+            code.type("Typed here.")
+        expect(code.unsaved_tabs).to_have_count(2)
+        code.open(sample / AUTH, at="A refresh token")
+        code.run("Knowledge: Promote theorem to fact")
+        code.asked("title")
+        code.answer("Once only")
+        until(lambda: "FACT-009" in read(sample / AUTH))
+        assert read(sample / CARD) == before[CARD].replace("FACT-006\n", "FACT-006\n  - FACT-009\n") + "Typed here."
+        assert read(sample / AUTH).endswith("[A1] → FACT-009\n\n[A2]" + before[AUTH].split("[A2]")[1] + "Typed here.")
+        expect(code.unsaved_tabs).to_have_count(0)
+
+        code.open(source, at="def f")
+        code.press("Shift+ArrowDown")
+        code.run("Knowledge: Create fact")
+        code.asked("statement")
+        code.answer("Two comes back.")
+        code.asked("title")
+        code.answer("Two")
+        assert "`a.py:2-3`" in read(fact(sample, 10))
+
+        code.open(fact(sample, 4))
+        code.run("Knowledge: Validate fact")
+        code.asked("evidence")
+        code.answer("test_invoices")
+        until(lambda: "confidence: validated" in read(fact(sample, 4)))
+
+        twin = shutil.copy(fact(sample, 5), sample / ".knowledge/facts/FACT-005-twin.md")
+        code.open(twin, at="FACT-005")
+        code.act("Renumber fact")
+        expect(code.active_tab).to_contain_text("FACT-011-twin.md")
+        assert not twin.exists()
+
+
 def test_find_the_server_and_follow_settings(sample, launch, monkeypatch):
     server = shutil.which("kb-lsp")
     folders = [folder for folder in os.get_exec_path() if not shutil.which("kb-lsp", path=folder)]

@@ -10,6 +10,17 @@ end
 
 vim.lsp.enable("kb_lsp")
 
+vim.api.nvim_create_user_command("Kb", function(options)
+  require("kb_lsp.commands").run(options)
+end, {
+  nargs = "*",
+  range = true,
+  desc = "Work with the knowledge library",
+  complete = function(lead, line)
+    return require("kb_lsp.commands").complete(lead, line)
+  end,
+})
+
 -- Assigning vim.g.kb_lsp takes effect without a restart.
 vim.cmd([[call dictwatcheradd(g:, 'kb_lsp', {-> v:lua.require'kb_lsp.settings'.push()})]])
 

@@ -6,6 +6,8 @@ import { LanguageClient, ShowMessageNotification, type StaticFeature } from "vsc
 import type { Documents } from "./documents";
 import { input, pick, showMessage } from "./prompts";
 
+const SETTINGS = ["library", "cards", "rules"];
+
 const capability: StaticFeature = {
   fillClientCapabilities(capabilities) {
     capabilities.experimental = { ...(capabilities.experimental as object | undefined), kbLsp: { version: 1 } };
@@ -23,7 +25,7 @@ export function createClient(program: string, documents: Documents, log: vscode.
     "kb-lsp",
     { command: program, args: ["serve"], options: { cwd } },
     {
-      documentSelector: [{ scheme: "file", language: "markdown" }],
+      documentSelector: [{ scheme: "file" }],
       initializationOptions: serverSettings,
       markdown: { isTrusted: false, supportHtml: false },
       outputChannel: log,
@@ -43,7 +45,7 @@ export function createClient(program: string, documents: Documents, log: vscode.
 export function serverSettings(): Record<string, unknown> {
   const section = vscode.workspace.getConfiguration("kbLsp");
   const settings: Record<string, unknown> = {};
-  for (const name of ["library", "cards"]) {
+  for (const name of SETTINGS) {
     const levels = section.inspect(name);
     const value = (vscode.workspace.isTrusted ? levels?.workspaceValue : undefined) ?? levels?.globalValue;
     if (value !== undefined && value !== "") settings[name] = value;

@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { DidChangeConfigurationNotification, type LanguageClient } from "vscode-languageclient/node";
 import { createClient, serverSettings } from "./client";
+import { registerCommands } from "./commands";
 import { Documents } from "./documents";
 import { findServer } from "./locate";
 import { plain } from "./prompts";
@@ -44,6 +45,13 @@ export function activate(context: vscode.ExtensionContext): void {
     await client.start();
   }
 
+  /** Whether the server is up. If it is not, the user has been told why. */
+  async function ready(): Promise<boolean> {
+    enqueue(start);
+    await queue;
+    return client?.isRunning() ?? false;
+  }
+
   async function explain(problem: string): Promise<void> {
     const choice = await vscode.window.showErrorMessage(plain(`${problem} ${INSTALL}`), "Try again", "Open settings");
     if (choice === "Try again") restart();
@@ -53,6 +61,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     log,
     documents,
+    ...registerCommands(ready),
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration((event) => {
       if (event.affectsConfiguration("kbLsp.serverPath")) restart();

@@ -78,4 +78,25 @@ function M.start(dispatchers)
   })
 end
 
+--- Calls back once the server is up, starting it if need be.
+---@param buf? integer A buffer to attach first
+---@param callback fun(client: vim.lsp.Client)
+function M.with_client(buf, callback)
+  local config = vim.deepcopy(vim.lsp.config.kb_lsp)
+  if config.cmd == M.start and not M.find_or_explain() then
+    return
+  end
+  config.root_dir = nil
+  local id = vim.lsp.start(config, { bufnr = buf, attach = buf ~= nil, reuse_client = config.reuse_client })
+  local function when_up()
+    local client = id and vim.lsp.get_client_by_id(id)
+    if client and client.initialized then
+      callback(client)
+    elseif client and not client:is_stopped() then
+      vim.defer_fn(when_up, 20)
+    end
+  end
+  when_up()
+end
+
 return M

@@ -1,0 +1,99 @@
+-- :Kb. Most subcommands run one of the server's commands at the cursor, and the server asks for the rest.
+local server = require("kb_lsp.server")
+
+local M = {}
+
+---@class kb_lsp.Subcommand
+---@field command string
+---@field words? string The argument that the words after the subcommand fill
+
+---@type table<string, kb_lsp.Subcommand>
+M.subcommands = {
+  new = { command = "kb.createFact", words = "title" },
+  promote = { command = "kb.promoteTheorem", words = "title" },
+  validate = { command = "kb.validateFact", words = "evidence" },
+  invalidate = { command = "kb.invalidateFact", words = "reason" },
+  split = { command = "kb.splitFact" },
+  renumber = { command = "kb.renumberFact" },
+}
+
+--- The cursor or range as buffer marks, taken now: the server may still have to start.
+---@param options table
+---@return integer[] first
+---@return integer[]? last
+local function marks(options)
+  if options.range == 0 then
+    return vim.api.nvim_win_get_cursor(0)
+  end
+  local first, last = vim.api.nvim_buf_get_mark(0, "<"), vim.api.nvim_buf_get_mark(0, ">")
+  if first[1] == options.line1 and last[1] == options.line2 and vim.fn.visualmode() == "v" then
+    return first, last
+  end
+  return { options.line1, 0 }, { options.line2, vim.v.maxcol }
+end
+
+---@param buf integer
+---@param mark integer[]
+---@param client vim.lsp.Client
+---@param past boolean Just after the marked character
+---@return lsp.Position
+local function position(buf, mark, client, past)
+  local line = vim.fn.getbufoneline(buf, mark[1])
+  local byte = math.min(mark[2], #line)
+  if past and byte < #line then
+    byte = byte + 1 + vim.str_utf_end(line, byte + 1)
+  end
+  return { line = mark[1] - 1, character = vim.str_utfindex(line, client.offset_encoding, byte, false) }
+end
+
+---@param options table as nvim_create_user_command() gives it
+function M.run(options)
+  local name, words = options.args:match("^%s*(%S*)%s*(.-)%s*$")
+  local subcommand = M.subcommands[name]
+  if name == "" then
+    return vim.ui.select(M.complete(""), { prompt = "Kb" }, function(choice)
+      return choice and M.run(vim.tbl_extend("force", options, { args = choice }))
+    end)
+  elseif not subcommand then
+    return vim.notify(("kb-lsp: no subcommand %s. Try: %s"):format(name, table.concat(M.complete(""), ", ")), 4)
+  end
+  local buf, first, last = vim.api.nvim_get_current_buf(), marks(options)
+  local is_file = vim.bo.buftype == "" and vim.api.nvim_buf_get_name(buf) ~= ""
+  server.with_client(is_file and last and buf or nil, function(client)
+    local argument = vim.empty_dict()
+    if is_file then
+      argument.uri = vim.uri_from_bufnr(buf)
+      argument.range =
+        { start = position(buf, first, client, false), ["end"] = position(buf, last or first, client, last ~= nil) }
+    end
+    -- `:Kb invalidate FACT-007 it was wrong`
+    local id, rest = words:match("^(FACT%-%d+)%s*(.*)$")
+    if id and name ~= "search" then
+      argument.id, words = id, rest
+    end
+    if subcommand.words and words ~= "" then
+      argument[subcommand.words] = words
+    end
+    client:request(
+      "workspace/executeCommand",
+      { command = subcommand.command, arguments = { argument } },
+      function() end
+    )
+  end)
+end
+
+---@param lead string
+---@param line? string
+---@return string[]
+function M.complete(lead, line)
+  if line and line:find("Kb%s+%S+%s") then
+    return {}
+  end
+  local names = vim.tbl_filter(function(name)
+    return vim.startswith(name, lead)
+  end, vim.tbl_keys(M.subcommands))
+  table.sort(names)
+  return names
+end
+
+return M
