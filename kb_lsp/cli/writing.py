@@ -11,6 +11,8 @@ from kb_lsp.cli.options import complete_ids, dry_run_option, force_option, json_
 from kb_lsp.cli.plans import finish, refusing
 from kb_lsp.library.library import Library
 from kb_lsp.service.store import Store
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.spike import parse_theorems
 from kb_lsp.syntax.text import Span, one_line
 from kb_lsp.workflows import create
 from kb_lsp.workflows import invalidate as invalidating
@@ -31,6 +33,16 @@ def _path(store: Store, given: str) -> str:
     if found is None and (found := store.library.spike(given)) is None:
         raise Refusal(f"There is no file {given}.")
     return store.disk.identity(found)
+
+
+def _offset(doc: Document, where: str) -> int:
+    """Of a line, or of a theorem's label."""
+    if where.isdecimal() and 1 <= int(where) <= len(doc.lines.starts):
+        return doc.lines.span(int(where) - 1).start
+    labelled = [theorem for theorem in doc.view(parse_theorems) if theorem.label == where]
+    if len(labelled) != 1:
+        raise Refusal(f"{doc.name} has no line {where}, and no one theorem with that label.")
+    return labelled[0].extent.start
 
 
 @click.command()
@@ -101,22 +113,22 @@ def promote(
 ) -> None:
     """Turn the theorem at a line of a spike into a fact, and cite the fact in its place.
 
-    With an anchor the fact is validated, and without one asserted.
+    With an anchor the fact is validated, and without one asserted. A label may stand for the line, as in
+    SPIKE:A1. It is the safer choice, since a promotion moves the lines below it.
     """
     name, _, line = place.rpartition(":")
-    if not name or not line.isdecimal():
+    if not name or not line:
         raise click.BadParameter("give a spike and a line, such as spikes/001-auth.md:16", param_hint="SPIKE:LINE")
     store = open_store(library)
     with refusing():
         doc = store.library.document(_path(store, name))
-        if not 1 <= int(line) <= len(doc.lines.starts):
-            raise Refusal(f"{doc.name} has no line {line}.")
-        span = Span(*[doc.lines.span(int(line) - 1).start] * 2)
+        span = Span(*[_offset(doc, line)] * 2)
         theorem = promoting.find_theorem(doc, span)
+        if theorem.statement:
+            notice(f"Theorem: {one_line(theorem.statement)}\nAnchor: {one_line(theorem.evidence) or 'none'}")
         if theorem.statement and not confirmed and not dry_run:
             if not has_terminal():
                 raise Refusal("A person must confirm a theorem. Once one has, add --confirmed.")
-            notice(f"{one_line(theorem.statement)}\nAnchor: {one_line(theorem.evidence) or 'none'}")
             if not click.confirm("Is this true?", err=True):
                 raise Refusal("It is not confirmed.")
 

@@ -14,6 +14,8 @@ _MAX_SHARING = 50  # a phrase in more Statements than this points at none of the
 _LIKENESS = 0.85
 _UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}][\u0300-\u036f]*)++")
+# Where these differ, the text says something else.
+_DECISIVE = re.compile(r"\b(?:no|not|t|cannot|never|always|without|before|after|two|three|four|five|six|ten|\d+)\b")
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 
 
@@ -116,4 +118,8 @@ def _compare(wanted: list[str], words: list[str], begin: int, floor: int) -> tup
     while len(blocks) > 1 and blocks[-1].size == 1 and blocks[-1].b - blocks[-2].b - blocks[-2].size > 1:
         blocks.pop()
     first, last = left + blocks[0].b, left + blocks[-1].b + blocks[-1].size
+    if _DECISIVE.findall(" ".join(wanted[blocks[0].a : blocks[-1].a + blocks[-1].size])) != _DECISIVE.findall(
+        " ".join(words[first:last])
+    ):
+        return 0.0, 0, 0
     return 2 * sum(block.size for block in blocks) / (len(wanted) + last - first), first, last

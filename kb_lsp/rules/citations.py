@@ -71,7 +71,7 @@ def malformed_reference(doc: Document, context: Context) -> Iterator[Finding]:
     See FACT-7, fact-007, FACT_007 and FACT–007.
     ```
 
-    Fix: spell it `FACT-007`. Fix-all does so if that fact exists.
+    Fix: spell it `FACT-007`. Fix-all does so in prose, if that fact exists.
     """
     for mention in doc.citations:
         if mention.well_formed and mention.span.of(doc.text) == fact_id(mention.number):
@@ -83,8 +83,17 @@ def malformed_reference(doc: Document, context: Context) -> Iterator[Finding]:
         if is_as_filed and (mention.well_formed or mention.slug(doc.text)):  # if anything, the file's name is at fault
             continue
         missing = "" if files else f" There is no {name} in the library, though."
-        fix = Fix(f"Change to {name}", [Edit(mention.span, name)], safe=bool(files))
+        fix = Fix(
+            f"Change to {name}", [Edit(mention.span, name)], safe=bool(files) and not _may_be_a_name(doc, mention)
+        )
         yield Finding(mention.span, f"Write {code(written)} as {name}, or searches will miss it.{missing}", [fix])
+
+
+def _may_be_a_name(doc: Document, mention: Mention) -> bool:
+    """Of a table, say, or a branch: it is in code, or more words are joined to it."""
+    start = doc.lines.around(mention.span.start).start
+    in_code = doc.text.count("`", max(start, mention.span.start - 300), mention.span.start) % 2
+    return bool(in_code or doc.text.startswith(("    ", "\t"), start) or mention.slug(doc.text))
 
 
 @rule(Severity.WARNING, (*LIBRARY_FILES, Kind.OTHER))

@@ -79,7 +79,7 @@ def validated_without_evidence(doc: Document, context: Context) -> Iterator[Find
     Fix: give the evidence, or lower the fact to asserted.
     """
     fact = doc.view(Fact)
-    if fact.confidence == VALIDATED and not says_something(fact.evidence) and not fact.refs("commit"):
+    if fact.confidence == VALIDATED and not says_something(fact.evidence) and not fact.anchors:
         sections = sections_named(doc, EVIDENCE)
         yield Finding(
             sections[0].heading if sections else field_span(doc, "confidence"),

@@ -11,7 +11,7 @@ from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.text import Edit, Span
 
-_BEFORE_A_REMARK = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?=[.,;]|\s+[^\s0-9])")
+_BEFORE_A_REMARK = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?=[.,;]|\s+[^\s0-9])|.{6,30}?(?= \(| [-–—] | by |;|\.\Z)")
 
 
 class Dated(NamedTuple):

@@ -1,12 +1,14 @@
 """Facts that rest on an invalidated fact, or on themselves."""
 
+import re
 from collections.abc import Iterator
 
 from kb_lsp.library.graph import reach
 from kb_lsp.rules.model import Command, Context, Finding, Fix, Related, Severity, rule
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.fact import Fact
-from kb_lsp.syntax.ids import Mention, fact_id
+from kb_lsp.syntax.ids import Mention, fact_id, link_around
+from kb_lsp.syntax.text import Edit
 from kb_lsp.syntax.writing import remove_citation
 
 _MAX_CHAIN = 8
@@ -27,7 +29,7 @@ def invalidated_dependency(doc: Document, context: Context) -> Iterator[Finding]
     fact, library = doc.view(Fact), context.library
     if fact.is_dead:
         return
-    for mention in fact.dependencies:
+    for mention in _each_once(fact):
         if mention.number == doc.number or (taint := library.health.taint(mention.number)) is None:
             continue
         chain, step = [mention.number], taint
@@ -44,7 +46,7 @@ def invalidated_dependency(doc: Document, context: Context) -> Iterator[Finding]
         yield Finding(
             mention.span,
             f"This fact rests on {source}, which is invalidated{way}. Drop the dependency, or invalidate this fact.",
-            [_drop(doc, mention), Fix("Invalidate this fact too", command=Command("kb.invalidateFact", argument))],
+            [*_drop(doc, mention), Fix("Invalidate this fact too", command=Command("kb.invalidateFact", argument))],
             [
                 Related(library.files(n)[0], f"{fact_id(n)} {'is invalidated' if n == taint.source else 'rests on it'}")
                 for n in chain
@@ -67,7 +69,7 @@ def dependency_cycle(doc: Document, context: Context) -> Iterator[Finding]:
     Fix: drop one dependency.
     """
     library, own = context.library, doc.number
-    for mention in doc.view(Fact).dependencies:
+    for mention in _each_once(doc.view(Fact)):
         if own is None or not library.health.in_one_cycle(own, mention.number):
             continue
         chain = [own]
@@ -81,10 +83,25 @@ def dependency_cycle(doc: Document, context: Context) -> Iterator[Finding]:
         yield Finding(
             mention.span,
             f"These facts rest on each other: {' → '.join(shown)}. Drop one of the dependencies.",
-            [_drop(doc, mention)],
+            _drop(doc, mention),
             [Related(library.files(n)[0], f"{fact_id(n)} is in the cycle") for n in chain[1:-1][:_MAX_CHAIN]],
         )
 
 
-def _drop(doc: Document, mention: Mention) -> Fix:
-    return Fix(f"Drop the dependency on {fact_id(mention.number)}", [remove_citation(doc, mention.extent(doc.text))])
+def _drop(doc: Document, mention: Mention) -> list[Fix]:
+    """A list item goes whole, with what it says about the fact. A sentence is the user's to reword."""
+    item = link_around(doc.text, mention.extent(doc.text))
+    block = next((block for block in reversed(doc.blocks) if block.span.covers(item)), None)
+    title = f"Drop the dependency on {fact_id(mention.number)}"
+    cited = {each.number for each in doc.citations_in(block.span)} if block and block.nested else None
+    if block and cited == {mention.number} and "<!--" not in doc.lines.whole(block.span).of(doc.text):
+        return [Fix(title, [Edit(doc.lines.whole(block.span), "")])]
+    line = doc.lines.around(item.start)
+    rest = doc.text[line.start : item.start] + doc.text[item.end : line.end]
+    is_list = not re.sub(r"<!--.*-->|\S*FACT-\S*|[\W\d]", "", rest[:500])
+    return [Fix(title, [remove_citation(doc, item)])] if is_list else []
+
+
+def _each_once(fact: Fact) -> list[Mention]:
+    """A Markdown link names its fact twice."""
+    return list({mention.number: mention for mention in reversed(fact.dependencies)}.values())

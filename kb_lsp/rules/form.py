@@ -13,7 +13,7 @@ from kb_lsp.syntax.text import Edit, Span
 from kb_lsp.syntax.writing import like, looks_typed, quote, scalar
 
 _CARD_FIELDS = ("id", "title", "facts")
-_CUT_BY_A_COMMENT = re.compile(r" #[^\s#][^\r\n]*")
+_CUT_BY_A_COMMENT = re.compile(r" #[^\r\n]+")
 
 
 @rule(Severity.HINT, (Kind.FACT, Kind.CARD))
@@ -96,7 +96,22 @@ def _fact_forms(doc: Document, fact: Fact) -> Iterator[Finding]:
         if pair.name in REF_KEYS:
             yield from _respell(doc, pair.key.span, like(pair.key, pair.name))
             yield from _quote_typed(doc, list(pair.value.scalars()))
-    for section in doc.view(parse_sections):
+    for pair in (*(pair for name, pair in fields.items() if name in FIELDS), *fact.ref_pairs):
+        if pair.value.is_empty and (lost := re.compile(r": +(#[^\s#][^\r\n]*)").match(doc.text, pair.key.span.end)):
+            yield Finding(Span(*lost.span(1)), "YAML takes this for a comment, so the value is empty. Drop the `#`.")
+    sections = doc.view(parse_sections)
+    # Among headings of the user's own, a new level could move what is under them.
+    is_flat = {block.span for block in doc.blocks if block.level > 1} <= {section.heading for section in sections}
+    for section in sections:
         if section.name in FACT_SECTIONS:
             has_comment = "<!--" in section.heading.of(doc.text)
-            yield from () if has_comment else _respell(doc, section.heading, f"## {section.name}")
+            yield from (
+                ()
+                if has_comment
+                else _respell(
+                    doc,
+                    section.heading,
+                    f"## {section.name}",
+                    safe=is_flat or section.heading.of(doc.text).startswith("## "),
+                )
+            )

@@ -75,8 +75,9 @@ def _guesses(doc: Document, at: Span) -> Iterator[Fix]:
         yield Fix("Put a space after the colon", [insert(value.start, " ")], safe=True)
     if closer and entry[2].count(closer) == entry[2].startswith(closer):
         yield Fix(f"Close it with {closer}", [insert(value.end, closer)])
-    # With a comment, or quotes or brackets of its own, where the value ends is a guess.
-    is_plain = not closer and " #" not in entry[2]
+    # With a comment, a second key or line, or quotes or brackets of its own, where the value ends is a guess.
+    following = doc.lines.span(doc.lines.number(at.start) + 1).of(doc.text)
+    is_plain = not closer and not re.search(r" #|, *[\w-]+: ", entry[2]) and not following.startswith((" ", "\t"))
     inner = entry[2][1:-1] if closer in ("'", '"') and len(entry[2]) > 1 and entry[2][-1] == closer else entry[2]
     yield Fix("Quote the value", [Edit(value, quote(inner))], safe=is_plain)
 

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 
 from kb_lsp.rules.model import Command, Context, Finding, Fix, Severity, code, field_span, rule
 from kb_lsp.syntax.document import Document
-from kb_lsp.syntax.fact import TEMPLATE_TEXT, Fact
+from kb_lsp.syntax.fact import PLACEHOLDER, Fact
 from kb_lsp.syntax.sections import STATEMENT, escape, parse_sections, sections_named
 from kb_lsp.syntax.text import Edit, Span
 from kb_lsp.syntax.writing import append_to_section
 
 _RUN_IN = re.compile(r"(?<![^\r\n])(?:#{1,6} *|\*\*)?statement(?:\*\*)? *[:—–-](?:\*\*)? *(?=\S)", re.IGNORECASE)
 _ID_STAND_IN = re.compile(r"`[^`\r\n]{1,300}`|\b(FACT-(?:N{3,}|X{3,}|\?{3}))(?!\w)")
+_INSTRUCTIONS = re.compile(
+    r"Short label —|One paragraph\. Plain|What anchors this fact\.|Optional\. Caveats, edge|List any facts that"
+)
 
 
 @rule(Severity.ERROR)
@@ -118,14 +121,15 @@ def leftover_placeholder(doc: Document, context: Context) -> Iterator[Finding]:
     fact = doc.view(Fact)
     fields = [field_span(doc, name) for name in ("title", "created", "confirmed") if doc.front.text(name)]
     for span in [*fields, *(entry.value for entry in fact.invalidation.values())]:
-        if TEMPLATE_TEXT.match(span.of(doc.text).strip("\"'")):
+        text = span.of(doc.text).strip("\"'")
+        if PLACEHOLDER.fullmatch(text) or _INSTRUCTIONS.match(text):
             yield _leftover(doc, span, [])
     for section in doc.view(parse_sections):
         span = section.body.trimmed(doc.visible)
-        if TEMPLATE_TEXT.match(doc.visible, *span):
-            first = next(iter(doc.blocks_in(span)), None)
-            span = first.span if first and span.covers(first.span) else span
-            yield _leftover(doc, span, [Fix("Remove the template text", [Edit(doc.lines.whole(span), "")])])
+        if PLACEHOLDER.fullmatch(doc.visible, *span) and "FACT" not in span.of(doc.text):
+            yield _leftover(doc, span, [Fix("Remove the template text", [Edit(span, "")])])
+        elif _INSTRUCTIONS.match(doc.visible, *span):  # where the user's own words begin can't be told
+            yield _leftover(doc, span._replace(end=min(span.end, doc.lines.around(span.start).end)), [])
     for match in _ID_STAND_IN.finditer(doc.prose):
         if match[1] and not (doc.fence and doc.fence.inner.holds(match.start()) and match[1] != doc.front.text("id")):
             span, line = Span(*match.span()), doc.lines.around(match.start())

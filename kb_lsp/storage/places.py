@@ -1,6 +1,7 @@
 """Where kb-lsp keeps its own files. None is inside the library."""
 
 import os
+import sys
 from hashlib import blake2b
 
 
@@ -19,3 +20,10 @@ def cache_folder() -> str:
 
 def library_cache(root: str) -> str:
     return os.path.join(cache_folder(), blake2b(os.fsencode(root), digest_size=8).hexdigest())
+
+
+def own_module(name: str) -> list[str]:
+    """The command that runs one of our modules, and never a file of that name in the current folder."""
+    top = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    start = "import sys, runpy; sys.path.append(sys.argv.pop(1)); runpy.run_module(sys.argv.pop(1), None, '__main__')"
+    return [sys.executable, "-P", "-c", start, top, name]

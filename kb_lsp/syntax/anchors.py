@@ -18,7 +18,10 @@ _NAME = re.compile(r"[^\W\d][\w.:/#?!-]*(?:\(\))?")
 _CODE_LIKE = re.compile(r"(?i:^test[_-])|^[tT]est[A-Z]|_test$|\(\)$|::")
 _INTRODUCED = re.compile(r"\b(?:tests?|functions?|methods?|fn|spec):?[ \t]+\Z", re.IGNORECASE)
 _SAYS_COMMIT = re.compile(r"\b(?:commits?|at|sha|rev):?[ \t]+\Z", re.IGNORECASE)
-_NO_ANCHOR = re.compile(r"tb[adc]|to-?do|none|n/?a|unknown|pending|nothing|no|unverified|later|missing", re.IGNORECASE)
+_NO_ANCHOR = re.compile(
+    r"tb[adc]|not[- ](?:yet|sure|verified|checked)|to-?do|none|n/?a|unknown|pending|nothing|no|unverified|later|missing",
+    re.IGNORECASE,
+)
 
 
 class Anchor(NamedTuple):
@@ -32,7 +35,8 @@ class Anchor(NamedTuple):
 def says_something(evidence: str) -> bool:
     """False for nothing, and for a stand-in such as TBD."""
     words = evidence.strip(" \t\n.-–—*_`?()[]…")
-    return bool(words) and not _NO_ANCHOR.fullmatch(words.removesuffix(" yet"))
+    is_to_do = re.match(r"(?:TODO|TBD|FIXME)\b", words) and not find_anchors(words)
+    return bool(words) and not is_to_do and not _NO_ANCHOR.fullmatch(words.removesuffix(" yet"))
 
 
 def find_anchors(text: str, span: Span | None = None) -> list[Anchor]:
@@ -55,7 +59,7 @@ def _read(word: str, at: int, before: str, *, quoted: bool, alone: bool) -> list
     if COMMIT.fullmatch(word):
         # "defaced" is a word and 20260101 a number, unless the setting says otherwise.
         mixed = not word.isalpha() and not word.isdigit()
-        padded = word.isdigit() and len(word) == 7
+        padded = word.isdigit() and len(word) == 7 and (word[0] == "0" or not before.strip(" \t\r\n-*"))
         return [Anchor("commit", span, word)] if mixed or padded or alone or _SAYS_COMMIT.search(before) else []
     head, joint, rest = re.sub(r"^([0-9a-f]{7,40}):(?=\D)", r"\1 ", word).partition(" ")
     if joint and COMMIT.fullmatch(head):

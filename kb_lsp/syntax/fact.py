@@ -15,10 +15,9 @@ ASSERTED, VALIDATED, DEAD = "asserted", "validated", "invalidated"
 CONFIDENCE_LEVELS = (ASSERTED, VALIDATED, DEAD)
 FIELDS = ("id", "title", "confidence", "created", "confirmed", "tags", "refs")
 REF_KEYS = ("spike", "card", "commit")
-TEMPLATE_TEXT = re.compile(
-    r"(?:YYYY-MM-DD|FACT-NNN)\Z|(?:TODO|TBD|FIXME)\W*\Z|Short label —|One paragraph\. Plain|What anchors this fact\."
-    r"|Optional\. Caveats|What changed or what was wrong\.|List any facts that"
-)
+PLACEHOLDER = re.compile(r"YYYY-MM-DD|FACT-NNN|(?:TODO|TBD|FIXME)\W*|What changed or what was wrong\.")
+
+_LINK_DEFINITION = re.compile(r"\[[^\]\r\n]{1,200}\]: ")
 _LABEL = re.compile(
     r"(?<![^\r\n])[ \t]*+(?:[-*+] )?([*_]{0,2}(date|reason|cascade)[*_]{0,2}:(?:\*\*|__)?)", re.IGNORECASE
 )
@@ -91,17 +90,23 @@ class Fact:
 
     @cached_property
     def paragraphs(self) -> list[Span]:
-        """The Statement's claims. Lists and code belong to the paragraph before them."""
+        """The Statement's claims. Lists, tables and code belong to the paragraph before them."""
         claims: list[Span] = []
         for section in sections_named(self.doc, STATEMENT):
             follows_paragraph = True
             for block in self.doc.blocks:
                 if block.span.end <= section.body.start or block.span.start >= section.body.end or block.kind == "rule":
                     continue
+                if block.kind == "heading" and claims:  # what follows explains the claim
+                    break
+                if block.kind == "heading" or _LINK_DEFINITION.match(self.doc.text, *block.span):
+                    continue
                 start = self.doc.lines.around(block.span.start).start if block.nested else block.span.start
                 span = Span(max(start, section.body.start), min(block.span.end, section.body.end))
                 span = span.trimmed(self.doc.visible)
-                is_paragraph = block.kind == "paragraph" and not block.nested
+                if span.start == span.end:
+                    continue
+                is_paragraph = block.kind == "paragraph" and not block.nested and self.doc.text[span.start] != "|"
                 continues = not is_paragraph or (not follows_paragraph and self.doc.text[span.start].islower())
                 if continues and claims and section.body.holds(claims[-1].start):
                     claims[-1] = Span(claims[-1].start, span.end)

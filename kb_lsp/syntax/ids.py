@@ -15,6 +15,7 @@ _MENTION = re.compile(
 )
 _SLUG = re.compile(r"""-([^\s\[\]|#()<>.,;:"'`*/\\]{1,200})""")
 _WIKI_REST = re.compile(r"[^\[\]\r\n]{0,300}\]\]")
+_LINK = re.compile(r"\[\[[^\[\]\r\n]*+\]\]|\[[^\[\]\r\n]*+\]\([^()\r\n]*+\)|`FACT-[\w.-]*+`")
 _OTHER_EXTENSION = re.compile(r"\.(?!md\b)[a-z]")
 _FILE_NAME = re.compile(rf"fact[-_ {_DASHES}]?([0-9]{{1,9}})(?![0-9])", re.IGNORECASE)
 _ID = re.compile(rf"(?:fact[-_ {_DASHES}]?)?([0-9]{{1,9}})", re.IGNORECASE)
@@ -35,6 +36,14 @@ class Mention(NamedTuple):
         if text.endswith("[[", 0, self.span.start) and (rest := _WIKI_REST.match(text, self.span.end)):
             return Span(self.span.start - 2, rest.end())
         return Span(self.span.start, (self.slug(text) or self.span).end)
+
+
+def link_around(text: str, span: Span) -> Span:
+    """The wiki link, Markdown link or inline code that holds `span`, or else `span` itself."""
+    for match in _LINK.finditer(text, max(0, span.start - 300), span.end + 300):
+        if match.start() <= span.start and span.end <= match.end():
+            return Span(*match.span())
+    return span
 
 
 def fact_id(number: int) -> str:
@@ -68,7 +77,9 @@ def find_mentions(text: str, start: int = 0, end: int | None = None) -> Iterator
 def _is_meant_as_id(text: str, match: re.Match[str]) -> bool:
     """Tells a mistyped ID from "in fact—3 of them", "FACT 1:" and `fact_001.json`."""
     word, dash, digits = match.groups()
-    if text.endswith(("/", "."), 0, match.start()) or _OTHER_EXTENSION.match(text, match.end()):
+    if text.endswith(("/", "."), 0, match.start()) or re.match(r"_\w", text[match.end() : match.end() + 2]):
+        return False
+    if _OTHER_EXTENSION.match(text, match.end()):
         return False
     if digits.startswith("0") and len(digits) >= 3:
         return True

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 from kb_lsp.syntax.anchors import find_anchors
@@ -25,6 +26,8 @@ _DETAIL = re.compile(
     re.I,
 )
 _ARROW = re.compile(r"(?:→|->)[ \t]*(?:[`\[]{0,2}FACT-[0-9]{3,9}[^\s,]*+[ \t,]*+)++")
+_INLINE_DETAIL = re.compile(r"(?<=\S )↳")
+_CLOSING_TAG = re.compile(r"</[a-z]+>")
 _INTRODUCES = re.compile(r":[*_]{0,2}\Z")
 _ITEM = re.compile(r" *(?:[-*+]|[0-9]{1,9}[.)]) ")
 _QUOTE_MARKS = re.compile(r"[ \t>]*")
@@ -97,7 +100,13 @@ def _runs(doc: Document, block: Block) -> list[tuple[Block, list[Span]]]:
     margin = 0
     for line in _lines(doc, block.span):
         column = line.start - doc.lines.around(line.start).start
-        if not runs or (block.kind == "paragraph" and column <= margin and _starts_theorem(doc, line)):
+        if _CLOSING_TAG.fullmatch(doc.visible, *line) and block.kind == "paragraph":
+            runs.append((block._replace(kind="rule"), []))
+        elif (
+            not runs
+            or runs[-1][0].kind != block.kind
+            or (block.kind == "paragraph" and column <= margin and _starts_theorem(doc, line))
+        ):
             runs.append((block, []))
             margin = column
         runs[-1][1].append(line)
@@ -110,8 +119,8 @@ def _lines(doc: Document, span: Span) -> list[Span]:
         marks = _QUOTE_MARKS.match(doc.visible, *line)
         quoted = marks and ">" in doc.text[doc.lines.around(span.start).start : span.start]
         line = Span(marks.end() if marks and quoted else line.start, line.end).trimmed(doc.visible)
-        if line.end > line.start:
-            lines.append(line)
+        cuts = [line.start, *(arrow.start() for arrow in _INLINE_DETAIL.finditer(doc.visible, *line)), line.end]
+        lines += [Span(*part).trimmed(doc.visible) for part in pairwise(cuts) if part[1] > part[0]]
     return lines
 
 
@@ -206,9 +215,11 @@ def _sort_lines(doc: Document, lines: list[Span]) -> tuple[list[Span], dict[str,
 
 def _leads(doc: Document, lines: list[Span]) -> list[str]:
     """What stands before each line, less the quote marks and hanging indent of the theorem as a whole."""
-    raw = [doc.visible[doc.lines.around(line.start).start : line.start].expandtabs(4) for line in lines]
+    starts = [max(doc.lines.around(line.start).start, line.start - 200) for line in lines]
+    raw = [doc.visible[start : line.start].expandtabs(4) for start, line in zip(starts, lines, strict=True)]
     if not raw:
         return []
+    raw[1:] = [lead if not lead.strip(" >-*+0123456789.)[]xX") else "" for lead in raw[1:]]  # not one mid-line
     depth = _QUOTE_MARKS.findall(raw[0])[0].count(">")
     leads = [re.sub(rf"^(?: *> ?){{0,{depth}}}", "", lead) for lead in raw]
     plain = (lead for lead, line in zip(leads[1:], lines[1:], strict=True) if not _DETAIL.match(doc.visible, *line))

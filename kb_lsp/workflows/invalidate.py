@@ -7,7 +7,7 @@ from itertools import starmap
 from kb_lsp.library.graph import reach
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.document import Kind
-from kb_lsp.syntax.fact import DEAD, TEMPLATE_TEXT, Fact
+from kb_lsp.syntax.fact import DEAD, PLACEHOLDER, Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import INVALIDATED, escape, sections_named
 from kb_lsp.syntax.text import Edit, insert, one_line
@@ -15,6 +15,8 @@ from kb_lsp.syntax.writing import add_section, append_to_section, set_field
 from kb_lsp.workflows.plan import Plan, Refusal, change, check_text, the_fact
 
 _MAX_INDENT = 12
+_NOTHING = re.compile(r"(?:none(?: known)?|nothing|no dependents|n/a|[-–—])\.?(?=[ \t]*(?:[\r\n]|\Z))", re.IGNORECASE)
+_PLAIN_LIST = re.compile(r"FACT-[0-9]+(?:,\s+FACT-[0-9]+)*+(?=\.?[ \t]*(?:[\r\n]|\Z))")
 
 
 def cascade_text(cascade: list[int]) -> str:
@@ -74,7 +76,7 @@ def _entry(label: str, value: str) -> str:
 
 def _written(fact: Fact, label: str) -> str:
     text = fact.invalidation_text(label)
-    return "" if TEMPLATE_TEXT.match(text) else text
+    return "" if PLACEHOLDER.fullmatch(text) else text
 
 
 def listed_in_cascade(fact: Fact) -> set[int]:
@@ -87,14 +89,16 @@ def add_to_cascade(fact: Fact, missing: list[int]) -> list[Edit]:
     if not fact.invalidation_text("cascade"):
         return complete_invalidation(fact, {"cascade": names})
     value = fact.invalidation["cascade"].value
-    if nothing := re.compile(r"(?:none|nothing|n/a|[-–—])\.?(?=[ \t]*(?:[\r\n]|\Z))", re.I).match(doc.visible, *value):
+    if nothing := _NOTHING.match(doc.visible, *value):
         return [Edit(value._replace(end=nothing.end()), names)]
-    if not (cited := doc.citations_in(value)):
-        return [insert(fact.invalidation["cascade"].label.end, f" {names}.")]
-    line = doc.lines.around(cited[-1].span.start)
-    if bullet := re.fullmatch(r"([ \t]*[-*+] +)\[{0,2}", doc.text[line.start : cited[-1].span.start]):
-        return [insert(line.end, "".join(doc.newline + bullet[1] + fact_id(number) for number in missing))]
-    return [insert(cited[-1].extent(doc.text).end, f", {names}")]
+    if listed := _PLAIN_LIST.match(doc.visible, *value):
+        return [insert(listed.end(), f", {names}")]
+    last = next(iter(doc.blocks_in(value)[::-1]), None)
+    bullet = last and re.match(r"[ \t]*[-*+] +", doc.lines.around(last.span.start).of(doc.text))
+    if last and bullet:
+        return [insert(last.span.end, "".join(doc.newline + bullet[0] + fact_id(number) for number in missing))]
+    # The user's own words say nothing about these facts, so they get a line of their own.
+    return [insert(doc.lines.around(value.end).end, f"{doc.newline}To review: {names}")]
 
 
 def what_falls(library: Library, number: int) -> list[str]:

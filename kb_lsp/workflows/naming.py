@@ -31,6 +31,6 @@ def slugify(title: str) -> str:
 
 def default_title(statement: str) -> str:
     """The statement's first clause."""
-    clause = re.split(r"[.;!?](?:\s|$)|。| — ", one_line(statement, 400), maxsplit=1)[0]
-    clause = clause or one_line(statement, 80)
+    clause = re.split(r"(?<!\.\w)(?<!\bvs)(?<!\betc)[.;!?](?:\s|$)|。| — ", one_line(statement, 400), maxsplit=1)[0]
+    clause = clause.rstrip(".") or one_line(statement, 80)
     return clause if len(clause) <= 80 else clause[:80].rsplit(" ", 1)[0].rstrip(",:")

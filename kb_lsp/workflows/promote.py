@@ -58,6 +58,10 @@ def draft_from(library: Library, doc: Document, theorem: Theorem, title: str) ->
         commits=tuple(dict.fromkeys(commits)),
     )
     notes = [f"{name} is not a fact yet, so it is named under Notes, not under Depends on." for name in open_ends]
+    notes += [
+        f"It rests on {fact_id(number)}, which is invalidated." for number in depends_on if library.is_dead(number)
+    ]
+    notes += [f"The theorem also cites {fact_id(theorem.fact)}."] if theorem.fact is not None else []
     return draft, notes
 
 

@@ -6,7 +6,7 @@ from kb_lsp.library.library import Library
 from kb_lsp.syntax.card import listed_facts
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.fact import Fact
-from kb_lsp.syntax.ids import Mention, fact_id, slug_in_name
+from kb_lsp.syntax.ids import Mention, fact_id, link_around, slug_in_name
 from kb_lsp.syntax.text import Edit, apply_edits
 from kb_lsp.syntax.writing import set_field
 from kb_lsp.workflows.cards import add_to_card
@@ -44,9 +44,11 @@ def renumber(library: Library, doc: Document) -> Plan:
             at = mention.span.start
             if at in mine and at not in claimed:
                 edits.append(Edit(mine[at], os.path.basename(path)[: -len(".md")]))
-            elif at not in claimed and (not rivals or other.path in own - theirs):
+            elif (link := link_around(other.text, mention.span)) and any(map(link.holds, claimed)):
+                unsure += [mention] * any(map(link.holds, mine))
+            elif not rivals or other.path in own - theirs or any(map(link.holds, mine)):
                 edits.append(Edit(mention.span, fact_id(new)))
-            elif at in mine or (at not in claimed and other.path not in theirs - own):
+            elif other.path not in theirs - own:
                 unsure.append(mention)
         try:
             steps = [change(other, edits)] if edits else []

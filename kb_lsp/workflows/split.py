@@ -25,7 +25,7 @@ def split(library: Library, fact: Fact, today: date, titles: Sequence[str] = ())
     if fact.is_dead:
         raise Refusal(f"{name} is invalidated, and stays as it is.")
     confirmed = read_date(doc.front.text("confirmed")).date
-    is_backed = says_something(fact.evidence) or bool(fact.refs("commit"))
+    is_backed = says_something(fact.evidence) or bool(fact.anchors)
     plan, numbers = Plan(f"{name} has one paragraph already."), library.next_numbers()
     made: dict[int, str] = {}
     for index, claim in enumerate(further_claims(fact)):

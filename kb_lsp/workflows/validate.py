@@ -1,5 +1,7 @@
 """Validating an asserted fact, or reconfirming a validated one."""
 
+import re
+from collections.abc import Mapping
 from datetime import date
 
 from kb_lsp.syntax.anchors import find_anchors, says_something
@@ -10,6 +12,8 @@ from kb_lsp.syntax.sections import EVIDENCE, NOTES, escape, sections_named, unes
 from kb_lsp.syntax.text import Edit, Span, differences
 from kb_lsp.syntax.writing import add_section, append_items, append_to_section, like, scalar, set_field, set_value
 from kb_lsp.workflows.plan import Change, Plan, Refusal, change, check_commit, check_text
+
+_FILLER = re.compile(r"\b(?:commits?|at|see|in|and|tests?)\b|[\W_]", re.IGNORECASE)
 
 
 def validate(fact: Fact, evidence: str, commit: str, today: date) -> Plan:
@@ -25,14 +29,12 @@ def validate(fact: Fact, evidence: str, commit: str, today: date) -> Plan:
         raise Refusal(f"{name} can't be validated without evidence: a commit, a file and line, or a test.")
     commit = commit or next((anchor.text for anchor in find_anchors(evidence) if anchor.kind == "commit"), "")
     if evidence and evidence not in fact.evidence.split("\n\n"):
-        doc = _retire_evidence(doc, today) if was_validated and fact.anchors else doc
-        doc = change(doc, [append_to_section(doc, EVIDENCE, escape(evidence))]).after
-    elif commit and not says_something(fact.evidence):
-        doc = change(doc, [append_to_section(doc, EVIDENCE, f"Commit {commit}")]).after
-    elif commit and not evidence:
-        old = [a for a in fact.anchors if a.kind == "commit" and a.span.start >= doc.body.start]
-        doc = change(doc, [Edit(anchor.span, commit) for anchor in old[:1]]).after
-    doc = set_commit(doc, commit) if commit else doc
+        doc = _add_evidence(_retire_evidence(doc, today) if was_validated and fact.anchors else doc, evidence)
+    elif commit and not evidence and was_validated and fact.anchors:
+        doc = repin(doc, commit, {}, today)
+    elif commit and not evidence and commit not in fact.evidence:
+        doc = _add_evidence(doc, f"Commit {commit}")
+    doc = set_commit(doc, commit, replace=was_validated) if commit else doc
     for key, value in (("confidence", VALIDATED), ("confirmed", str(today))):
         if doc.front.text(key) != value:
             doc = change(doc, [set_field(doc, key, value)]).after
@@ -40,6 +42,27 @@ def validate(fact: Fact, evidence: str, commit: str, today: date) -> Plan:
     result: dict[str, object] = {"id": name, "path": doc.path, "confidence": VALIDATED, "confirmed": str(today)}
     message = f"{'Reconfirmed' if was_validated else 'Validated'} {name}."
     return Plan(message, result, [Change(fact.doc, edits)] if edits else [])
+
+
+def _add_evidence(doc: Document, evidence: str) -> Document:
+    return change(doc, [append_to_section(doc, EVIDENCE, escape(evidence))]).after
+
+
+def repin(doc: Document, commit: str, moved: Mapping[Span, str], today: date) -> Document:
+    """Sets Evidence to hold at `commit`, with the places that have `moved` respelled."""
+    fact = doc.view(Fact)
+    anchors = [anchor for anchor in fact.anchors if anchor.span.start >= doc.body.start]
+    edits = [Edit(a.span, commit if a.kind == "commit" else moved.get(a.span, a.span.of(doc.text))) for a in anchors]
+    edits = [edit for edit in edits if edit.span.of(doc.text) != edit.text]
+    commits = {anchor.text for anchor in anchors if anchor.kind == "commit"} - {commit}
+    words = fact.evidence
+    for anchor in anchors:
+        words = words.replace(anchor.span.of(doc.text), "")
+    if not commits or (len(commits) == 1 and not _FILLER.sub("", words)):
+        return change(doc, edits).after
+    # A sentence about the old commit may be false of the new one, so it is kept as it is, under Notes.
+    rest = [f"`{moved.get(a.span, a.span.of(doc.text))}`" for a in anchors if a.kind != "commit"]
+    return _add_evidence(_retire_evidence(doc, today), ", ".join([f"Commit {commit}", *rest]))
 
 
 def ask_for_evidence(fact: Fact) -> Plan:
@@ -64,14 +87,20 @@ def _retire_evidence(doc: Document, today: date) -> Document:
     return change(doc, [append_to_section(doc, NOTES, note)]).after
 
 
-def set_commit(doc: Document, commit: str) -> Document:
-    """Makes it the first commit in `refs`."""
+def set_commit(doc: Document, commit: str, *, replace: bool) -> Document:
+    """Makes it the last commit in `refs`, which is the one that anchors are measured from."""
     fact, refs = doc.view(Fact), doc.front.fields.get("refs")
-    pairs = [pair for pair in fact.ref_pairs if pair.name == "commit"]
-    if commit in fact.ref_texts("commit")[:1]:
+    pairs = [pair for pair in fact.ref_pairs if pair.name == "commit" and pair.value.is_empty]
+    if commit in fact.ref_texts("commit")[-1:]:
         return doc
-    if nodes := fact.refs("commit"):
-        edits = [Edit(nodes[0].span, like(nodes[0], commit) if nodes[0].style else scalar(commit))]
+    nodes = fact.refs("commit")
+    if nodes and replace:
+        edits = [Edit(nodes[-1].span, like(nodes[-1], commit) if nodes[-1].style else scalar(commit))]
+    elif nodes and refs and refs.value.kind == "map":  # a plain map can't repeat the key
+        is_bare = any(pair.value is nodes[-1] for pair in fact.ref_pairs)
+        if not is_bare:
+            raise Refusal(f"`refs` in {doc.name} has a shape that can't be edited safely. Add the commit by hand.")
+        edits = [Edit(nodes[-1].span, f"[{nodes[-1].span.of(doc.text)}, {scalar(commit)}]")]
     elif pairs:
         edits = [set_value(doc, pairs[0], scalar(commit))]
     elif refs and refs.value.is_empty and refs.value.span.end > refs.value.span.start:

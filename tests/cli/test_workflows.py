@@ -72,8 +72,8 @@ def test_show(sample):
 
 def test_promote_needs_confirmation(sample):
     assert "--confirmed" in cli("promote", f"{sample / AUTH}:17", status=1).stderr
-    for _ in range(2):
-        assert cli_json("promote", f"{sample / AUTH}:16", "--confirmed", "--force")["id"] == "FACT-009"
+    for where in ("16", "16", "A1"):
+        assert cli_json("promote", f"{sample / AUTH}:{where}", "--confirmed", "--force")["id"] == "FACT-009"
     assert "[A1] → FACT-009" in read(sample / AUTH)
 
 
@@ -114,6 +114,20 @@ def test_validate_adds_a_commit_to_any_shape_of_refs(refs):
     assert found(path) == []
 
 
+def test_a_new_commit_never_rewrites_a_sentence_about_the_old_one(sample):
+    cli("validate", "FACT-001", "--commit", "9999aaa")
+    assert cli_json("show", "1")["evidence"] == "Commit 9999aaa, `src/auth/middleware.clj:47`."
+    tail = "\n## Evidence\n\nBroken by abc1234 (a.py:8), ticket 4821337.\n"
+    asserted = write_fact(20, tail=tail, refs="{commit: abc1234}")
+    validated = write_fact(21, tail=tail, confidence="validated", confirmed=TODAY)
+    for name in ("20", "21"):
+        cli("validate", name, "--commit", "9999aaa")
+    assert read(asserted).endswith(f"{tail}\nCommit 9999aaa\n")
+    assert frontmatter.load(asserted)["refs"] == {"commit": ["abc1234", "9999aaa"]}
+    assert cli_json("show", "21")["evidence"] == "Commit 9999aaa, `a.py:8`"
+    assert read(validated).endswith(tail.split("Evidence")[1])
+
+
 def test_split_gives_no_higher_confidence_and_keeps_comments():
     path = write_fact(1, statement="One.\n\nTwo <!-- why --> here.\n\nThree:\n\n- a\n- b", tail="\n## Notes\n\nN.\n")
     assert [each["id"] for each in cli_json("split", "FACT-001")["created"]] == ["FACT-002", "FACT-003"]
@@ -132,8 +146,8 @@ def test_renumber_moves_only_what_provably_means_it(home):
     )
     theirs.chmod(0o640)
     texts = {
-        "spikes/ours.md": ("FACT-042 [[FACT-042-theirs]]", "FACT-042 [[FACT-043-theirs]]"),
-        "spikes/theirs.md": ("FACT-042 [[FACT-042-ours]]", "FACT-043 [[FACT-042-ours]]"),
+        "spikes/ours.md": ("FACT-042 [[FACT-042-theirs|FACT-042]]", "FACT-042 [[FACT-043-theirs|FACT-043]]"),
+        "spikes/theirs.md": ("FACT-042 [FACT-042](FACT-042-ours.md)", "FACT-043 [FACT-042](FACT-042-ours.md)"),
         "spikes/other.md": ("\nFACT-042", "\nFACT-042"),
         "cards/1.md": ("---\nfacts: [FACT-042]\n---\n", "---\nfacts: [FACT-042, FACT-043]\n---\n"),
         "cards/2.md": ("---\nfacts: [FACT-042]\n---\n", "---\nfacts: [FACT-043]\n---\n"),

@@ -100,6 +100,7 @@ TABLE = {
         *((text, one(created=text)) for text in ("03/04/2026", "2026-02-30", "yesterday", "1/3/26")),
         ("soon", {ONE: dead_text(1, tail=RECORD.format("soon", "Why"))}),
         *((None, one(created=text)) for text in ("13/03/2026", "03/03/2026", "1 March 2026", "2026-03-01T10:00:00Z")),
+        (None, {ONE: dead_text(1, tail=RECORD.format("May 1, 2026 (by Ana)", "Why"))}),
         (None, {ONE: dead_text(1, tail=RECORD.format("2026-04-01 (after the incident)", "Why"))}),
     ],
     "nonstandard-form": [
@@ -111,13 +112,15 @@ TABLE = {
         ),
         ("Statement\n---------", edited("## Statement", "Statement\n---------")),
         *((text, one(created=text)) for text in ("2026/3/1", "2026-03-01 10:00", "Mar 1st, 2026", "20260301")),
+        ("Max # of tries", one(title="Max # of tries")),
+        ("#a #b", one(tags="#a #b")),
         ("a, b", one(tags="a, b")),
         ("no", one(tags="[no, x]")),
         ("010", one(refs="\n  - card: 010")),
         ("0123456", one(refs="\n  commit: 0123456")),
         ("Bug #12 is back", one(title="Bug #12 is back")),
         ("---", edited("---", "\n\n---")),
-        (None, one(refs='\n  - card: "010"\n  - card: 12\n  - commit: 0baf568\n  - spike:', title="T # a remark")),
+        (None, one(refs='\n  - card: "010"\n  - card: 12\n  - commit: 0baf568\n  - spike:', title="T  # a remark")),
         (None, edited("## Statement", "## Statement  ", Unknown="Yes")),
     ],
     "date-out-of-order": [
@@ -134,6 +137,7 @@ TABLE = {
     "validated-without-evidence": [
         ("validated", one(**VALID)),
         *(("## Evidence", one(**VALID, tail=f"\n## Evidence\n\n{text}\n")) for text in ("<!-- abc1234 -->", "TBD")),
+        ("## Evidence", one(**VALID, tail="\n## Evidence\n\nTODO: find the test\n", refs="{commit: TBD}")),
         (None, one(**VALID, tail=EVIDENCE)),
         (None, one(**VALID, refs="{commit: abc1234}")),
     ],
@@ -150,6 +154,7 @@ TABLE = {
         (None, edited("## Statement", "### statement:")),
     ],
     "multi-paragraph-statement": [
+        (None, one(statement="Limits:\n\n| a |\n|---|\n\n[1]: https://example.com\n\n### Example\n\nText.")),
         ("Two.", one(statement="One.\n\nTwo.")),
         (None, one(statement="One\nwrapped.\n\n<!-- a remark -->\n\n- a list\n- of things")),
     ],
@@ -198,6 +203,10 @@ TABLE = {
         (None, {ONE: dead_text(1, "FACT-002")} | DEAD_TWO),
     ],
     "invalidated-dependency": [
+        *(
+            ("FACT-002", one(tail=f"\n## Depends on\n\n{text}\n") | DEAD_TWO)
+            for text in ("- [FACT-002](FACT-002-claim.md)", "- FACT-002, as\n  it says", "FACT-002 and more.")
+        ),
         ("FACT-002", one(2) | DEAD_TWO),
         ("FACT-003", one(3) | DEAD_TWO | {THREE: fact_text(3, [2])}),
         (None, {ONE: dead_text(1, depends=[2])} | DEAD_TWO),
@@ -233,6 +242,7 @@ TABLE = {
         (None, spike(LONG, statement=LONG, title=LONG)),
         (None, spike(f"```\n{LONG}\n```", statement=LONG)),
         (None, spike("Claim 1 holds.")),
+        (None, spike(LONG.replace("never", "always"), statement=LONG)),
     ],
 }
 CASES = [Case(code, underlined, files) for code, rows in TABLE.items() for underlined, files in rows]

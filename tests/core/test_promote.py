@@ -50,6 +50,7 @@ def test_indented_code_keeps_its_indentation():
     ("text", "left"),
     [
         ("> [A1] Claim one\n>      and two.\n>      ↳ Anchor: test_x\n", "> [A1] → FACT-003\n"),
+        ("[A1] Claim one\nand two. ↳ Anchor: test_x ↳ Depends on: none\n</details>\n", "[A1] → FACT-003\n</details>\n"),
         ("- [ ] Claim one\n  and two.\n  Anchor: test_x\n- Sibling\n", "- [ ] → FACT-003\n- Sibling\n"),
         ("**Card:** 007\n[A1] Claim one\n  and two.\n  Anchor: test_x\n", "**Card:** 007\n[A1] → FACT-003\n"),
     ],

@@ -114,6 +114,38 @@ def test_safe_fixes_keep_the_meaning(case):
         assert new.front.text("created") in (old.front.text("created"), "2026-03-01")
 
 
+@pytest.mark.parametrize(
+    ("listed", "after"),
+    [
+        ("FACT-002.", "FACT-002, FACT-003."),
+        ("No dependents.", "FACT-002, FACT-003"),
+        ("FACT-002 (reviewed)", "FACT-002 (reviewed)\nTo review: FACT-003"),
+        ("[FACT-002](FACT-002-claim.md)", "[FACT-002](FACT-002-claim.md)\nTo review: FACT-003"),
+        ("\n- FACT-002, which\n  is fine", "\n- FACT-002, which\n  is fine\n- FACT-003"),
+    ],
+)
+def test_completing_a_cascade_leaves_its_words_true(listed, after):
+    path = write("facts/FACT-001-x.md", dead_text(1, listed))
+    write_fact(2, [1]), write_fact(3, [1])
+    store = load()
+    assert fix_text(store.library.document(str(path)), store.context).text == dead_text(1, after)
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("spikes/x.md", "`fact_001`, fact-001-fix, fact_001_sales\n\n    FROM fact_001;\n"),
+        ("facts/FACT-002-x.md", "---\ntitle: Retry: once\n  per job\n---\n"),
+        ("facts/FACT-002-x.md", "---\nrefs:\n  - card: 010, commit: abc1234\n---\n"),
+        ("facts/FACT-002-x.md", "---\nid: FACT-002\n---\n## Mine\n### Depends on\n### More\n"),
+    ],
+)
+def test_fix_all_makes_no_guess(file, text):
+    write_fact(1)
+    path, store = write(file, text), load()
+    assert fix_text(store.library.document(str(path)), store.context).text == text
+
+
 def test_a_broken_fact_gets_one_finding_and_still_resolves():
     path = write_fact(1, [404], title="Retry: only once", created="never")
     spike = write("spikes/x.md", "FACT-001")

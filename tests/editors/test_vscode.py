@@ -319,6 +319,7 @@ def test_workflows_from_the_palette_with_typing_in_spike_and_card(sample, launch
 
         code.open(source, at="def f")
         code.press("Shift+ArrowDown")
+        code.press("Shift+End")
         code.run("Knowledge: Create fact")
         code.asked("statement")
         code.answer("Two comes back.")
