@@ -16,12 +16,12 @@ def main() -> int:
     except tools.Unavailable as problem:
         print(problem, file=sys.stderr)
         return 2
-    steps = [partial(tools.get, name) for name in ("nvim", "code-server", "chromium")]
+    steps = [partial(tools.get, name) for name in ("nvim", "code-server", "chromium", "qmd")]
     for prepare in [*steps, partial(tools.build_vsix)]:
         try:
             prepare()
         except tools.Unavailable as problem:
-            print(f"Some editor tests can't run: {problem}", file=sys.stderr)
+            print(f"Some tests can't run: {problem}", file=sys.stderr)
     return subprocess.call([bin_folder / "python", "-m", "pytest", *sys.argv[1:]], cwd=tools.ROOT)
 
 

@@ -26,6 +26,7 @@ class Unavailable(Exception):
 class Program:
     conda: str = ""  # conda-forge package, installed in .tools/NAME
     debian: str = ""  # Debian package, for what conda-forge lacks
+    npm: str = ""  # npm package, installed with the Node.js that `conda` names
     minimum: tuple[int, ...] = ()  # an older copy on PATH is passed over
     aliases: tuple[str, ...] = ()
 
@@ -34,6 +35,7 @@ PROGRAMS = {
     "nvim": Program(conda="nvim>=0.11,<1", minimum=(0, 11)),
     "code-server": Program(conda="code-server=4", minimum=(4, 114)),
     "node": Program(conda="nodejs=22", minimum=(20, 19)),
+    "qmd": Program(conda="nodejs=22", npm="@tobilu/qmd@2", minimum=(2, 8)),
     "stylua": Program(conda="stylua=2", minimum=(2,)),
     "selene": Program(conda="selene>=0.29,<1", minimum=(0, 29)),
     "chromium": Program(debian="chromium", aliases=("chromium-browser", "google-chrome")),
@@ -104,6 +106,10 @@ def _install_from_conda(name: str) -> None:
     TOOLS.mkdir(exist_ok=True)
     command = [conda, "create", "--yes", "--prefix", str(prefix), "--override-channels", "-c", "conda-forge", package]
     _run(f"Installing {name} from conda-forge", command)
+    if PROGRAMS[name].npm:
+        path = os.pathsep.join([str(prefix / "bin"), str(prefix), os.environ.get("PATH", "")])
+        install = [shutil.which("npm", path=path) or "npm", "install", "--global", "--prefix", str(prefix)]
+        _run(f"Installing {PROGRAMS[name].npm}", [*install, PROGRAMS[name].npm], env={**os.environ, "PATH": path})
 
 
 def _install_from_debian(name: str) -> None:

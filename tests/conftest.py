@@ -1,9 +1,15 @@
 import os
 import shutil
 import sysconfig
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+
+from kb_lsp.search.fetch import NoModel, fetch_model
+from kb_lsp.storage.settings import Settings
+from scripts import tools
 
 SAMPLE = Path(__file__).parent / "data/sample-home"
 
@@ -20,6 +26,13 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / ".config"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(folder / ".cache"))
+    # No model and no qmd, unless a test asks for them.
+    for name in ("HF_HOME", "HF_HUB_CACHE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv(
+        "PATH", os.pathsep.join(each for each in os.get_exec_path() if not shutil.which("qmd", path=each))
+    )
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     return folder
 
@@ -29,3 +42,73 @@ def sample(home):
     """HOME, holding a copy of the sample library and its cards."""
     shutil.copytree(SAMPLE, home, dirs_exist_ok=True)
     return home
+
+
+def program(name):
+    try:
+        return tools.get(name)
+    except tools.Unavailable as problem:
+        pytest.skip(str(problem))
+
+
+@pytest.fixture(scope="session")
+def hub_home():
+    """The real model, downloaded once into .tools/."""
+    folder = str(tools.TOOLS / "huggingface")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HOME", folder)
+        patch.setenv("XDG_CACHE_HOME", folder)
+        patch.delenv("HF_HUB_CACHE", raising=False)
+        try:
+            fetch_model(Settings.search_model, print, insist=True)
+        except NoModel as problem:
+            pytest.skip(str(problem))
+    return folder
+
+
+@pytest.fixture
+def model(hub_home, home, monkeypatch):
+    monkeypatch.setenv("HF_HOME", hub_home)
+
+
+@pytest.fixture
+def refusing_hub(home, monkeypatch):
+    """A model hub on the loopback address that answers 403 to everything."""
+
+    class Refuse(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(403)
+
+        do_HEAD = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Refuse) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        yield
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def qmd_path():
+    return program("qmd")
+
+
+@pytest.fixture
+def qmd(qmd_path, refusing_hub, monkeypatch):
+    """The real qmd on PATH, with its index in the temporary HOME and no way to get its models."""
+    monkeypatch.setenv("PATH", str(qmd_path.parent), prepend=os.pathsep)
+    monkeypatch.setenv("QMD_FORCE_CPU", "1")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI can get every program, so a skip there would hide a fault."""
+    report = yield
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI") == "true":
+        report.outcome = "failed"
+        report.longrepr = f"A skip fails in CI. {report.longrepr[2]}"
+    return report

@@ -12,8 +12,9 @@ from kb_lsp import __version__
 _MODULES = {
     "check": "check",
     "show": "reading",
+    **dict.fromkeys(("search", "recall"), "searching"),
     **dict.fromkeys(("new", "promote", "invalidate", "validate", "split", "renumber"), "writing"),
-    **dict.fromkeys(("init", "completion"), "setup"),
+    **dict.fromkeys(("init", "index", "doctor", "completion"), "setup"),
     "serve": "serve",
 }
 

@@ -11,21 +11,23 @@ from kb_lsp.cli.options import flags
 from kb_lsp.library.layout import is_inside
 from kb_lsp.rules.run import CODES
 from kb_lsp.service.store import Store
-from kb_lsp.storage.settings import load_settings
+from kb_lsp.storage.settings import Settings, load_settings
 from kb_lsp.syntax.text import printable
 
 REFUSED, COULD_NOT_RUN = 1, 2
 
 
-def open_store(library: str | None, *, must_exist: bool = True) -> Store:
+def open_settings(library: str | None, *, must_exist: bool = True) -> Settings:
     settings, problems = load_settings(flags(library), CODES)
     for problem in problems:
         notice(problem)
-    store = Store(settings)
-    if must_exist and not store.exists:
-        root = store.library.layout.root
+    if must_exist and not os.path.isdir(root := settings.layout().root):
         stop(f"There is no library at {root}. Run `kb-lsp init`, or name one with --library.", COULD_NOT_RUN)
-    return store
+    return settings
+
+
+def open_store(library: str | None) -> Store:
+    return Store(open_settings(library))
 
 
 def short(path: str) -> str:

@@ -41,13 +41,16 @@ def finish(store: Store, planner: Callable[[Library], Plan], dry_run: bool, as_j
 def write(store: Store, planner: Callable[[Library], Plan]) -> Plan:
     import asyncio
 
+    from kb_lsp.cli.indexes import tell_qmd
     from kb_lsp.service.editor import Editor
     from kb_lsp.service.executor import Failure, carry_out
 
     try:
-        return asyncio.run(carry_out(store, Editor(), planner))
+        plan = asyncio.run(carry_out(store, Editor(), planner))
     except Refusal as refusal:
         stop(str(refusal), COULD_NOT_RUN if isinstance(refusal, Failure) else REFUSED)
+    tell_qmd(store.settings)
+    return plan
 
 
 def diff_of(plan: Plan) -> str:

@@ -1,12 +1,65 @@
-"""The commands that set things up."""
+"""The commands that set things up and report on them."""
 
 import os
+import shutil
+import sys
+from typing import NamedTuple
 
 import click
 from click.shell_completion import get_completion_class
 
-from kb_lsp.cli.console import COULD_NOT_RUN, open_store, say, say_json, stop
-from kb_lsp.cli.options import dry_run_option, json_option, library_option
+from kb_lsp.cli.console import COULD_NOT_RUN, open_settings, say, say_json, stop
+from kb_lsp.cli.indexes import open_index
+from kb_lsp.cli.options import dry_run_option, flags, json_option, library_option
+from kb_lsp.features.describe import count
+from kb_lsp.rules.run import CODES
+from kb_lsp.search.fetch import downloaded_model
+from kb_lsp.search.index import Index
+from kb_lsp.search.qmd import QmdFailed
+from kb_lsp.search.qmd_sync import UNSET, QmdSync, Status
+from kb_lsp.service.store import Store
+from kb_lsp.storage.places import config_file
+from kb_lsp.storage.settings import Settings, load_settings
+from kb_lsp.storage.writes import check_writable
+from kb_lsp.syntax.document import Kind
+
+OK, NOTE, PROBLEM = "ok", "note", "problem"
+
+
+class Check(NamedTuple):
+    name: str
+    status: str
+    detail: str
+
+
+def _report(checks: list[Check], as_json: bool, **more: object) -> bool:
+    """Whether all is well."""
+    is_fine = all(check.status != PROBLEM for check in checks)
+    if as_json:
+        say_json({"ok": is_fine, **more, "checks": [check._asdict() for check in checks]})
+    else:
+        say("\n".join(f"{check.status:<8} {check.name:<8} {check.detail}" for check in checks))
+    return is_fine
+
+
+def _search_check(index: Index) -> Check:
+    if not index.settings.search_semantic:
+        return Check("search", NOTE, "by keyword only: `semantic` is off")
+    if index.model is None:
+        return Check("search", PROBLEM, f"by keyword only: {index.no_model}")
+    if left := index.plan_embedding():
+        return Check("search", NOTE, f"{count(left, 'passage')} not embedded yet; run `kb-lsp index`")
+    return Check("search", OK, f"up to date, with {index.settings.search_model}")
+
+
+def _qmd_check(status: Status) -> Check:
+    level = {"synced": OK, "failed": PROBLEM, "unset": PROBLEM}.get(status.state, NOTE)
+    advice = {
+        "missing": "; it is optional",
+        "pending": "; run `kb-lsp index`",
+        "failed": "; `kb-lsp index` tries again",
+    }
+    return Check("qmd", level, f"{status.state}: {status.detail}{advice.get(status.state, '')}")
 
 
 @click.command()
@@ -14,19 +67,75 @@ from kb_lsp.cli.options import dry_run_option, json_option, library_option
 @json_option
 @library_option
 def init(dry_run: bool, as_json: bool, library: str | None) -> None:
-    """Create the library's folders. It is safe to repeat."""
-    layout = open_store(library, must_exist=False).library.layout
+    """Create the library's folders, fetch the search model, and add qmd's collection. It is safe to repeat."""
+    settings = open_settings(library, must_exist=False)
+    layout = settings.layout()
     missing = [folder for folder in (layout.facts, layout.spikes) if not os.path.isdir(folder)]
     for folder in [] if dry_run else missing:
         try:
             os.makedirs(folder, exist_ok=True)
         except OSError as error:
             stop(f"Can't create {folder}: {error.strerror}.", COULD_NOT_RUN)
-    if as_json:
-        say_json({"library": layout.root, "created": missing})
-    else:
-        verb = "Would create" if dry_run else "Created"
-        say("\n".join([*(f"{verb} {folder}" for folder in missing), f"The library is {layout.root}"]))
+    verb = "is there" if not missing else "would be created" if dry_run else "was created"
+    checks = [Check("library", OK, f"{layout.root} {verb}")]
+    if not dry_run:
+        checks.append(_search_check(open_index(settings, thorough=True)))
+        if (sync := QmdSync(settings)).is_on:
+            sync.set_up()
+            if sync.update():
+                sync.embed_later()
+        checks.append(_qmd_check(sync.status()))
+    _report(checks, as_json, library=layout.root, created=missing)
+
+
+@click.command()
+@json_option
+@library_option
+def index(as_json: bool, library: str | None) -> None:
+    """Bring the search index and qmd up to date, and wait. Exits 1 if qmd fails."""
+    settings = open_settings(library)
+    search, sync = _search_check(open_index(settings, thorough=True)), QmdSync(settings)
+    if sync.update(force=True):
+        sync.embed(force=True)
+    status = sync.status()
+    _report([search, _qmd_check(status)], as_json)
+    sys.exit(status.state == "failed")
+
+
+@click.command()
+@json_option
+@library_option
+def doctor(as_json: bool, library: str | None) -> None:
+    """Say what works, what doesn't, and what to do. Exits 1 if something doesn't."""
+    settings, problems = load_settings(flags(library), CODES)
+    found = config_file() if os.path.exists(config_file()) else "the defaults"
+    checks = [Check("settings", PROBLEM, problem) for problem in problems] or [Check("settings", OK, found)]
+    checks += _library_checks(settings)
+    git = shutil.which("git")
+    checks.append(Check("git", OK if git else NOTE, git or "not installed, so staleness is unknown"))
+    sys.exit(not _report(checks, as_json))
+
+
+def _library_checks(settings: Settings) -> list[Check]:
+    store = Store(settings)
+    library, layout = store.library, store.library.layout
+    if not store.exists:
+        return [Check("library", PROBLEM, f"there is none at {layout.root}; run `kb-lsp init`")]
+    held = ", ".join(count(len(library.paths(kind)), kind) for kind in (Kind.FACT, Kind.SPIKE, Kind.CARD))
+    checks = [Check("library", OK, f"{layout.root}: {held}; `kb-lsp check` looks inside them")]
+    try:
+        check_writable(os.path.join(layout.facts, "FACT.md"))
+    except OSError:
+        checks.append(Check("library", PROBLEM, f"{layout.facts} is read-only"))
+    (index := Index(settings)).use_model(lambda: downloaded_model(settings.search_model))
+    sync = QmdSync(settings)
+    status = sync.status()
+    try:
+        if sync.is_on and sync.qmd.collection() is None:
+            status = UNSET
+    except QmdFailed as failure:
+        status = Status("failed", str(failure))
+    return [*checks, _search_check(index), _qmd_check(status)]
 
 
 @click.command()

@@ -2,16 +2,21 @@
 
 import os
 import sys
+from collections.abc import Callable
 from datetime import date
 
 import click
 
-from kb_lsp.cli.console import REFUSED, has_terminal, notice, open_store, stop
+from kb_lsp.cli.console import REFUSED, has_terminal, notice, open_store, say, say_json, stop
+from kb_lsp.cli.indexes import open_index, say_if_keyword_only
 from kb_lsp.cli.options import complete_ids, dry_run_option, force_option, json_option, library_option
 from kb_lsp.cli.plans import finish, refusing
+from kb_lsp.cli.searching import line_for
 from kb_lsp.library.library import Library
+from kb_lsp.search.queries import record, related_to
 from kb_lsp.service.store import Store
 from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.spike import parse_theorems
 from kb_lsp.syntax.text import Span, one_line
 from kb_lsp.workflows import create
@@ -33,6 +38,21 @@ def _path(store: Store, given: str) -> str:
     if found is None and (found := store.library.spike(given)) is None:
         raise Refusal(f"There is no file {given}.")
     return store.disk.identity(found)
+
+
+def _look_first(store: Store, planner: Callable[[Library], Plan], title: str, statement: str, as_json: bool) -> None:
+    """Stops if the library has related facts. A rerun that only finishes the job goes on."""
+    with refusing():
+        if not planner(store.library).creates:
+            return
+    say_if_keyword_only(index := open_index(store.settings, facts_only=True))
+    if hits := index.search(related_to(title, statement)):
+        if as_json:
+            say_json({"related": list(map(record, hits))})
+        else:
+            say("\n".join(map(line_for, hits)))
+        names = ", ".join(fact_id(hit.number or 0) for hit in hits)
+        stop(f"Related facts exist: {names}. Cite or update one, or add --force. Nothing was written.", REFUSED)
 
 
 def _offset(doc: Document, where: str) -> int:
@@ -97,7 +117,13 @@ def new(
             cards=(card,) if card else (),
             commits=(commit,) if commit else (),
         )
-    finish(store, lambda library: create.create(library, draft, date.today()), dry_run, as_json)
+
+    def planner(library: Library) -> Plan:
+        return create.create(library, draft, date.today())
+
+    if not force:
+        _look_first(store, planner, title, statement, as_json)
+    finish(store, planner, dry_run, as_json)
 
 
 @click.command()
@@ -137,6 +163,8 @@ def promote(
         found = promoting.find_theorem(spike, span, theorem.span.of(doc.text))
         return promoting.promote(library, spike, found, title, date.today())
 
+    if not force:
+        _look_first(store, planner, title or promoting.theorem_title(theorem), theorem.statement, as_json)
     finish(store, planner, dry_run, as_json)
 
 

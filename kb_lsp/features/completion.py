@@ -9,16 +9,18 @@ from kb_lsp.features.describe import inert, literal
 from kb_lsp.features.fields import complete_field
 from kb_lsp.features.items import LIMIT, Item, key_at
 from kb_lsp.library.library import Library
+from kb_lsp.library.phrases import words_of
 from kb_lsp.rules.model import Context
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import DEPENDS_ON, sections_named
-from kb_lsp.syntax.text import Span, fold, one_line
+from kb_lsp.syntax.text import Span, fold, one_line, within
 
 _WORD = r"[^\W_][\w\u0300-\u036f'’-]*"
 _TYPED = re.compile(
     rf".*(?<![A-Za-z0-9])(FACT|fact|Fact)-(?:([0-9]{{1,9}})(-[\w-]*)?|(?![0-9])((?:{_WORD} ?){{0,6}}+))\Z"
 )
+_ARROW = re.compile(r"(?:→|->)( *)((?:F(?:A(?:C(?:T-?)?)?)?)?)\Z")
 _BEGUN = re.compile(r"(?<![A-Za-z0-9])(?:F|FA|FAC|FACT)\Z")
 _NEW_ITEM = re.compile(r"(?:^[ \t]*[-*+] +|[\[,] *|^)([\"']?)\Z")
 
@@ -28,6 +30,12 @@ def complete(doc: Document, offset: int, context: Context, *, asked: bool) -> li
     library = context.library
     start = max(doc.lines.around(offset).start, offset - 120)
     before = doc.text[start:offset]
+    if (arrow := _ARROW.search(before)) and (sentence := sentence_before_arrow(doc, offset)):
+        ranked = context.insights.rankings.get(sentence) or library.words.nearest(words_of(sentence))
+        numbers: Iterable[int] = dict.fromkeys([*filter(library.files, ranked), *library.numbers[: -LIMIT - 1 : -1]])
+        span = Span(offset - len(arrow[2]), _end_of_old_id(doc, offset, library, in_link=False, in_number=False))
+        items = items_for(doc, numbers, span, library, in_link=False)
+        return items if arrow[1] else [item._replace(text=f" {item.text}") for item in items]
     if typed := _TYPED.match(before):
         word, digits, slug, words = typed.groups()
         span = Span(start + typed.start(1), offset)
@@ -53,6 +61,20 @@ def _end_of_old_id(doc: Document, offset: int, library: Library, *, in_link: boo
         return rest.end()
     digits = re.compile(r"[0-9]{1,9}").match(doc.text, offset)
     return digits.end() if digits and (in_number or library.files(int(digits[0]))) else offset
+
+
+def sentence_before_arrow(doc: Document, offset: int) -> str:
+    """What a citation at `offset` would be about, if it follows an arrow that starts a line or ends a sentence."""
+    line = doc.lines.around(offset)
+    arrow = _ARROW.search(doc.text, max(line.start, offset - 20), offset)
+    if not arrow or doc.kind is Kind.OTHER or offset < doc.body.start or within(doc.fences, offset):
+        return ""
+    above = doc.visible[max(doc.body.start, arrow.start() - 600) : arrow.start()]
+    if not re.search(r"(?:[\r\n][ \t>*-]*|[.!?)。] +)\Z", above):
+        return ""
+    paragraph = " ".join(re.split(r"(?:\r?\n|\r)[ \t]*(?:\r?\n|\r)|FACT-[0-9]+ *[\r\n]", above.rstrip())[-1].split())
+    sentences = re.split(r"(?<=[.!?]) ", paragraph)
+    return " ".join(sentences[-1 if len(sentences[-1].split()) > 5 else -2 :])
 
 
 def is_typing_an_id(doc: Document, offset: int) -> bool:

@@ -1,11 +1,14 @@
 """Finds facts by the beginnings of their words, fast enough for every keystroke."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from kb_lsp.syntax.text import fold
 
 _BUCKET = 256
+_COMMON = 100  # a word in this many facts tells nothing
 _NOT_WORD = re.compile(r"[\W_]+")
 
 Texts = Callable[[int], tuple[str, str, str] | None]
@@ -56,3 +59,11 @@ class Words:
                     if number not in seen and all(word in line for word in wanted):
                         seen.add(number)
                         yield int(number)
+
+    def nearest(self, words: list[str]) -> list[int]:
+        """Facts that share some of the words, with rare ones counting most."""
+        scores: Counter[int] = Counter()
+        for word in sorted(set(words), key=lambda word: (-len(word), word))[:8]:
+            found = list(islice(self.find([word[: max(5, len(word) - 3)]]), _COMMON)) if len(word) > 3 else []
+            scores.update(dict.fromkeys(found, _COMMON - len(found)))
+        return [number for number, score in scores.most_common(20) if score]

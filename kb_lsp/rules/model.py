@@ -27,10 +27,27 @@ class Stage(IntEnum):
     SUMMARIES = 2
 
 
+class Likeness(NamedTuple):
+    """Another fact, and the digests of the two texts that were found alike."""
+
+    own: str
+    path: str
+    theirs: str
+
+
+@dataclass
+class Insights:
+    """What background work has found out so far."""
+
+    similar: dict[str, list[Likeness]] = field(default_factory=dict)  # by a fact's path
+    rankings: dict[str, list[int]] = field(default_factory=dict)  # the facts nearest to a sentence
+
+
 @dataclass
 class Context:
     library: Library
     levels: Mapping[str, str] = field(default_factory=dict)  # the `[rules]` setting
+    insights: Insights = field(default_factory=Insights)
     today: date = field(default_factory=date.today)
 
     @property

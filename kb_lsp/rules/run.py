@@ -14,6 +14,7 @@ from kb_lsp.rules import (
     identity,
     invalidation,
     refs,
+    similar,
     statement,
 )
 from kb_lsp.rules.model import RULES, Context, Finding, Fix, Rule, Severity
@@ -33,6 +34,7 @@ MODULES = (
     dependencies,
     refs,
     copies,
+    similar,
 )
 CODES = RULES.keys()
 

@@ -10,7 +10,7 @@ from kb_lsp.features.actions import KINDS, actions
 from kb_lsp.rules.model import Command
 from kb_lsp.server.base import Json, Server
 from kb_lsp.server.client import diagnostic, workspace_edit
-from kb_lsp.service.commands import COMMANDS, run_command
+from kb_lsp.service.commands import COMMANDS, QUICK, run_command
 from kb_lsp.service.request import Request
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.text import Span
@@ -53,7 +53,8 @@ def command(server: Server, title: str, given: Command, doc: Document) -> Json:
 
 def _handler(server: Server, name: str) -> Callable[[object], Awaitable[object]]:
     async def execute(argument: Any) -> object:
-        server.session.store.sync()  # a program may have written a file just before it sent this
+        if name not in QUICK:
+            server.session.store.sync()  # a program may have written a file just before it sent this
         try:
             request = _request(server, argument or {})
         except (AttributeError, KeyError, TypeError, ValueError):

@@ -1,5 +1,6 @@
 """The server object, and its changes to pygls."""
 
+import inspect
 import logging
 import os
 import time
@@ -22,7 +23,14 @@ log = logging.getLogger(__name__)
 Json = dict[str, Any]
 
 # Requests that we send as plain JSON.
-_SENT = (types.WORKSPACE_APPLY_EDIT, types.WINDOW_SHOW_DOCUMENT, types.WINDOW_SHOW_MESSAGE_REQUEST)
+_SENT = (
+    types.WORKSPACE_APPLY_EDIT,
+    types.WINDOW_SHOW_DOCUMENT,
+    types.WINDOW_SHOW_MESSAGE_REQUEST,
+    types.WINDOW_WORK_DONE_PROGRESS_CREATE,
+    types.WORKSPACE_CODE_LENS_REFRESH,
+    types.WORKSPACE_INLAY_HINT_REFRESH,
+)
 
 
 class Protocol(LanguageServerProtocol):
@@ -84,7 +92,14 @@ class Server(LanguageServer):
                 if hasattr(self, "session"):
                     self.session.last_request = time.monotonic()
 
-        self.feature(method, options)(guarded)
+        async def awaited(params: Any) -> Any:
+            try:
+                return await handler(self, params)
+            except Exception:
+                log.exception("%s failed", method)
+                return None
+
+        self.feature(method, options)(awaited if inspect.iscoroutinefunction(handler) else guarded)
 
     def supports(self, path: str) -> Any:
         """A client capability, by its dotted name."""

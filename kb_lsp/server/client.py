@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +22,7 @@ _ANSWER_SECONDS = 20  # for requests that no person has to answer
 _MAX_DIAGNOSTICS = 1000
 _SEVERITIES = {severity: number for number, severity in enumerate(Severity, 1)}
 _LEVELS = {"error": 1, "warning": 2, "info": 3}
+_REFRESHES = {"code_lens": types.WORKSPACE_CODE_LENS_REFRESH, "inlay_hint": types.WORKSPACE_INLAY_HINT_REFRESH}
 _FILE_START = {"start": {"line": 0, "character": 0}, "end": {"line": 0, "character": 0}}
 
 
@@ -68,8 +70,10 @@ class Client(Editor):
         self.can_prompt = self.can_save = isinstance(experimental, dict) and bool(experimental.get("kbLsp"))
         self.can_edit = bool(server.supports("workspace.apply_edit"))
         self._uris: dict[str, str] = {}  # where each closed file's findings were sent
+        self._progress: dict[str, str] = {}  # the latest message of each piece of work
+        self._refresh: asyncio.TimerHandle | None = None
 
-    async def _request(self, method: str, params: Json, seconds: float | None = _ANSWER_SECONDS) -> Any:
+    async def _request(self, method: str, params: Json | None, seconds: float | None = _ANSWER_SECONDS) -> Any:
         try:
             return await asyncio.wait_for(self.server.protocol.send_request_async(method, params), seconds)
         except (JsonRpcException, TimeoutError) as error:
@@ -119,6 +123,40 @@ class Client(Editor):
 
     def tell(self, message: str, level: Level = "info") -> None:
         self.notify(types.WINDOW_SHOW_MESSAGE, {"type": _LEVELS[level], "message": printable(message)})
+
+    def progress(self, work: str, message: str) -> None:
+        is_new = message and work not in self._progress
+        if (is_new or work in self._progress) and self.server.supports("window.work_done_progress"):
+            self._progress[work] = printable(message)
+            if is_new:
+                self.server.session.spawn(self._show_progress(work))
+
+    async def _show_progress(self, work: str) -> None:
+        token, kind, shown = f"kb-lsp/{work}/{time.monotonic_ns()}", "begin", ""
+        await self._request(types.WINDOW_WORK_DONE_PROGRESS_CREATE, {"token": token})
+        while message := self._progress[work]:
+            if message != shown:
+                self.notify(
+                    types.PROGRESS, {"token": token, "value": {"kind": kind, "title": "kb-lsp", "message": message}}
+                )
+                kind, shown = "report", message
+            await asyncio.sleep(0.25)
+        del self._progress[work]
+        if shown:
+            self.notify(types.PROGRESS, {"token": token, "value": {"kind": "end"}})
+
+    def refresh(self) -> None:
+        def ask() -> None:
+            self._refresh = None
+            for feature, method in _REFRESHES.items():
+                if self.server.supports(f"workspace.{feature}.refresh_support"):
+                    self.server.session.spawn(self._request(method, None))
+
+        self._refresh = self._refresh or asyncio.get_running_loop().call_later(0.2, ask)
+
+    def status(self, status: dict[str, object]) -> None:
+        if self.can_prompt:
+            self.notify("kb/status", status)
 
     def publish(self, doc: Document, findings: Sequence[Finding], buffer: Buffer | None) -> None:
         uri = buffer.key if buffer else self.server.uri(doc.path)

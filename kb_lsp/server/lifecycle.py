@@ -65,14 +65,16 @@ def did_change(server: Server, params: types.DidChangeTextDocumentParams) -> Non
     store = server.session.store
     if (buffer := store.buffers.get(params.text_document.uri)) is None:
         return
-    text = buffer.text
+    text, cursor = buffer.text, 0
     for change in params.content_changes:
         if isinstance(change, types.TextDocumentContentChangePartial):
             span = server.span(buffer.lines if text is buffer.text else Lines(text), change.range)
             text = text[: span.start] + change.text + text[span.end :]
+            cursor = span.start + len(change.text)
         else:
             text = change.text
     store.edit(buffer, text, params.text_document.version)
+    server.session.knowledge.anticipate(buffer.doc, min(cursor, len(buffer.doc.text)))
     server.session.changed(buffer)
 
 

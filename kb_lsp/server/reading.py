@@ -32,6 +32,7 @@ def on_completion(server: Server, params: types.CompletionParams) -> Json:
     session = server.session
     if not session.store.exists and is_typing_an_id(doc, offset):
         session.spawn(session.ensure_library(once=True))
+    session.knowledge.anticipate(doc, offset)
     asked = params.context is None or params.context.trigger_kind == types.CompletionTriggerKind.Invoked
     items = []
     for rank, item in enumerate(complete(doc, offset, server.context, asked=asked)):

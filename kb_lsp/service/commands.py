@@ -5,6 +5,7 @@ from datetime import date
 
 from kb_lsp.library.library import Library
 from kb_lsp.rules.run import check
+from kb_lsp.service import finding
 from kb_lsp.service.creating import create_fact, promote_theorem
 from kb_lsp.service.editor import Choice
 from kb_lsp.service.request import Cancelled, Request
@@ -84,6 +85,10 @@ async def apply_fix(request: Request) -> object:
     return await request.run(planner)
 
 
+async def status(request: Request) -> object:
+    return request.session.status()
+
+
 COMMANDS: dict[str, Callable[[Request], Awaitable[object]]] = {
     "kb.createFact": create_fact,
     "kb.promoteTheorem": promote_theorem,
@@ -92,7 +97,15 @@ COMMANDS: dict[str, Callable[[Request], Awaitable[object]]] = {
     "kb.splitFact": split_fact,
     "kb.renumberFact": renumber_fact,
     "kb.applyFix": apply_fix,
+    "kb.addToCard": finding.add_fact_to_card,
+    "kb.relatedFacts": finding.related_facts,
+    "kb.find": finding.find,
+    "kb.search": finding.search,
+    "kb.recall": finding.recall,
+    "kb.status": status,
 }
+# These answer from what is known, without first looking over the whole disk.
+QUICK = {"kb.search", "kb.find", "kb.relatedFacts", "kb.status"}
 
 
 async def run_command(name: str, request: Request) -> object:

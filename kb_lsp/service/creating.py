@@ -1,17 +1,23 @@
 """Create fact and Promote theorem, as an editor runs them."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 
 from kb_lsp.library.library import Library
+from kb_lsp.search.passages import Hit
+from kb_lsp.service.executor import Planner
+from kb_lsp.service.finding import look_first
 from kb_lsp.service.request import Request
 from kb_lsp.syntax.document import Kind
-from kb_lsp.workflows.create import Draft, check_draft, create
+from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.spike import spike_card
+from kb_lsp.workflows.create import Draft, check_draft, create, list_on_cards
 from kb_lsp.workflows.extract import cite_selection, draft_for, selected
 from kb_lsp.workflows.naming import default_title
-from kb_lsp.workflows.plan import Change, Plan, Refusal, the_number
-from kb_lsp.workflows.promote import find_theorem, promote, theorem_title
+from kb_lsp.workflows.plan import Change, Plan, Refusal, change, the_number
+from kb_lsp.workflows.promote import cite_beside, find_theorem, promote, theorem_title
 
 
 async def promote_theorem(request: Request) -> object:
@@ -24,7 +30,36 @@ async def promote_theorem(request: Request) -> object:
         spike = library.document(doc.path)
         return promote(library, spike, find_theorem(spike, span, expected), title, date.today())
 
-    return await request.run(planner)
+    def cite(library: Library, hit: Hit) -> Plan:
+        spike = library.document(doc.path)
+        edit = cite_beside(spike, find_theorem(spike, span, expected), hit.number or 0)
+        return _cited(library, hit, (spike_card(spike),), change(spike, [edit]))
+
+    return await _run_or_cite(request, planner, cite, title, theorem.statement)
+
+
+async def _run_or_cite(
+    request: Request, planner: Planner, cite: Callable[[Library, Hit], Plan] | None, title: str, statement: str
+) -> object:
+    """A rerun that only finishes the job does not look for related facts."""
+    is_new = not request.flag("force") and statement.strip() and planner(request.library).creates
+    hit = await look_first(request, title, statement, can_cite=cite is not None) if is_new else None
+    return await request.run((lambda library: cite(library, hit)) if cite and hit else planner)
+
+
+def _cited(library: Library, hit: Hit, cards: tuple[str, ...], step: Change | None) -> Plan:
+    name = fact_id(hit.number or 0)
+    plan = Plan(f"Cited {name}. No fact was created.", {"id": name, "path": hit.path})
+    list_on_cards(library, plan, tuple(filter(None, cards)), {hit.number or 0: hit.path})
+    return _with(plan, step) if step else plan
+
+
+def _with(plan: Plan, step: Change) -> Plan:
+    """Adds a last step, taking in an earlier change to the same file."""
+    own = next((each for each in plan.steps if isinstance(each, Change) and each.path == step.path), None)
+    plan.steps = [each for each in plan.steps if each is not own]
+    plan.steps.append(Change(step.doc, own.edits + step.edits) if own else step)
+    return plan
 
 
 async def create_fact(request: Request) -> object:
@@ -39,13 +74,21 @@ async def create_fact(request: Request) -> object:
     def planner(library: Library) -> Plan:
         plan = create(library, draft, date.today(), number)
         if moves and doc and span:
-            own = next((step for step in plan.steps if isinstance(step, Change) and step.path == doc.path), None)
-            step = cite_selection(library.document(doc.path), span, span.of(doc.text), str(plan.result["id"]))
-            plan.steps = [each for each in plan.steps if each is not own]
-            plan.steps.append(Change(step.doc, own.edits + step.edits) if own else step)
+            return _with(
+                plan, cite_selection(library.document(doc.path), span, span.of(doc.text), str(plan.result["id"]))
+            )
         return plan
 
-    return await request.run(planner)
+    def cite(library: Library, hit: Hit) -> Plan:
+        if moves and doc and span:
+            step = cite_selection(
+                library.document(doc.path), span, span.of(doc.text), fact_id(hit.number or 0), keep=True
+            )
+            return _cited(library, hit, draft.cards, step)
+        return _cited(library, hit, draft.cards, None)
+
+    can_cite = number is None and (moves or draft.cards)
+    return await _run_or_cite(request, planner, cite if can_cite else None, draft.title, draft.statement)
 
 
 async def _complete(request: Request, seed: Draft, number: int | None) -> Draft:

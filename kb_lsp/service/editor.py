@@ -51,6 +51,15 @@ class Editor:
     def tell(self, message: str, level: Level = "info") -> None:
         pass
 
+    def progress(self, work: str, message: str) -> None:
+        """An empty message ends it."""
+
+    def refresh(self) -> None:
+        """Lenses and hints may have changed."""
+
+    def status(self, status: dict[str, object]) -> None:
+        pass
+
     def publish(self, doc: Document, findings: Sequence[Finding], buffer: Buffer | None) -> None:
         pass
 

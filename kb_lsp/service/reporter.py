@@ -1,7 +1,7 @@
 """Decides whose findings the editor gets, and when: open files at once, the others in spare time."""
 
 from kb_lsp.library.layout import is_inside
-from kb_lsp.rules.model import Context, Finding, Stage
+from kb_lsp.rules.model import Context, Finding, Severity, Stage
 from kb_lsp.rules.run import check
 from kb_lsp.service.buffer import Buffer
 from kb_lsp.service.editor import Editor
@@ -14,9 +14,10 @@ class Reporter:
         self.store, self.editor = store, editor
         self.workspace: list[str] = []
         self._shown: dict[str, int] = {}  # a digest of each closed file's findings, if it has any
+        self._problems: dict[str, int] = {}
         self._queue: set[str] = set()
         self._stage = Stage.NAMES
-        self._is_whole = False
+        self.is_whole = False
 
     def flush(self, first: Buffer | None = None) -> None:
         """Publishes the open files that may have changed, and queues the closed ones."""
@@ -31,10 +32,10 @@ class Reporter:
             if buffer.path in dirty or (is_outside and buffer.doc.citations):
                 self._shown.pop(buffer.path, None)
                 self.editor.publish(buffer.doc, self._findings(buffer.doc, context), buffer)
-        if self._is_whole != self._works_in_library():
-            self._is_whole = not self._is_whole
+        if self.is_whole != self._works_in_library():
+            self.is_whole = not self.is_whole
             dirty |= {*store.library.entries, *self._shown}
-        self._queue |= dirty if self._is_whole else dirty & self._shown.keys()
+        self._queue |= dirty if self.is_whole else dirty & self._shown.keys()
 
     def step(self) -> bool:
         """Checks one closed file. False if none is waiting."""
@@ -43,7 +44,7 @@ class Reporter:
         path, library = self._queue.pop(), self.store.library
         if path in library.buffers:
             return True
-        is_wanted = self._is_whole and path in library.entries
+        is_wanted = self.is_whole and path in library.entries
         if is_wanted and (findings := self._findings(doc := library.document(path), self.store.context)):
             digest = hash((doc.text, *((f.span, f.severity, f.message) for f in findings)))
             if self._shown.get(path) != digest:
@@ -54,7 +55,18 @@ class Reporter:
         return True
 
     def _findings(self, doc: Document, context: Context) -> list[Finding]:
-        return check(doc, context) if self.store.exists else []
+        findings = check(doc, context) if self.store.exists else []
+        self._problems.pop(doc.path, None)
+        if serious := sum(finding.severity in (Severity.ERROR, Severity.WARNING) for finding in findings):
+            self._problems[doc.path] = serious
+        return findings
+
+    @property
+    def problems(self) -> int | None:
+        """The errors and warnings in the library, if all of it is being checked."""
+        entries = self.store.library.entries
+        self._problems = {path: count for path, count in self._problems.items() if path in entries}
+        return sum(self._problems.values()) if self.is_whole else None
 
     def _works_in_library(self) -> bool:
         layout = self.store.library.layout

@@ -1,7 +1,7 @@
 """A command's one argument, and the questions that fill its gaps."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from kb_lsp.library.library import Library
 from kb_lsp.service.editor import Choice
@@ -22,6 +22,7 @@ class Request:
     values: Mapping[str, object]
     doc: Document | None = None
     span: Span | None = None
+    notes: list[str] = field(default_factory=list)  # told with the outcome
 
     @property
     def library(self) -> Library:
@@ -36,6 +37,10 @@ class Request:
     def texts(self, name: str) -> list[str]:
         value = self.values.get(name) or []
         return list(map(str, value)) if isinstance(value, list) else [str(value)]
+
+    def count(self, name: str, default: int) -> int:
+        value = self.values.get(name)
+        return min(max(value, 0), 10_000) if isinstance(value, int) else default
 
     def flag(self, name: str, default: bool = False) -> bool:
         return self.values.get(name, default) is True
@@ -75,8 +80,9 @@ class Request:
         try:
             plan = await carry_out(self.session.store, editor, planner)
         finally:
+            self.session.knowledge.note_change()
             self.session.changed()
-        editor.tell(" ".join([plan.message, *plan.notes]))
+        editor.tell(" ".join([plan.message, *plan.notes, *self.notes]))
         if plan.show:
             path, offset = plan.show
             await editor.show(self.library.document(path), Span(offset, offset))

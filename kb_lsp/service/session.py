@@ -10,6 +10,7 @@ from typing import Any
 from kb_lsp.rules.run import CODES
 from kb_lsp.service.buffer import Buffer
 from kb_lsp.service.editor import Editor
+from kb_lsp.service.knowledge import Knowledge
 from kb_lsp.service.reporter import Reporter
 from kb_lsp.service.store import Store
 from kb_lsp.storage.places import config_file
@@ -30,8 +31,10 @@ class Session:
         self._problems: list[str] = []
         self.store = Store(self._load_settings())
         self.reporter = Reporter(self.store, editor)
+        self.knowledge = Knowledge(self)
         self.last_request = 0.0
         self._has_offered = False
+        self._status: dict[str, object] = {}
         self._tasks: set[asyncio.Task[object]] = set()
         self._wake = asyncio.Event()
 
@@ -58,6 +61,7 @@ class Session:
         self._options = self._options if options is None else options
         if (settings := self._load_settings()) != self.store.settings:
             self.store.configure(settings)
+            self.knowledge.searcher.configure(settings)
             self.changed()
 
     def _load_settings(self) -> Settings:
@@ -99,6 +103,7 @@ class Session:
         if paths and config_file() in paths:
             self.configure()
         self.store.notice(paths)
+        self.knowledge.note_change()
         self._wake.set()
 
     async def _work(self) -> None:
@@ -112,6 +117,25 @@ class Session:
                     busy = self._slice()
                 except Exception:
                     log.exception("Background work failed")
+            self._settled()
+
+    def _settled(self) -> None:
+        """With the library read and checked, slower work may start."""
+        if self.reporter.is_whole and self.store.exists:
+            self.knowledge.searcher.start_indexing()
+        if (status := self.status()) != self._status:
+            self._status = status
+            self.editor.status(status)
+
+    def status(self) -> dict[str, object]:
+        state, detail = self.knowledge.qmd
+        return {
+            "library": self.store.library.layout.root if self.store.exists else None,
+            "facts": len(self.store.library.files_by_number),
+            "problems": self.reporter.problems,
+            "qmd": {"state": state or None, "detail": detail},
+            "keywordOnly": self.knowledge.no_model or None,
+        }
 
     async def _give_way(self) -> None:
         started = time.monotonic()

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from kb_lsp.library.library import Library
-from kb_lsp.rules.model import Context
+from kb_lsp.rules.model import Context, Insights
 from kb_lsp.service.buffer import Buffer, plain
 from kb_lsp.storage.disk import Disk
 from kb_lsp.storage.settings import Settings
@@ -31,6 +31,7 @@ class Store:
         layout = self.settings.layout()
         self.disk = Disk(layout)
         self.library = Library(layout, self.disk)
+        self.insights = Insights()
         self.exists = os.path.isdir(layout.root)
         self._scan = None
         self._pending.clear()
@@ -41,7 +42,7 @@ class Store:
 
     @property
     def context(self) -> Context:
-        return Context(self.library, self.settings.rules)
+        return Context(self.library, self.settings.rules, self.insights)
 
     # Buffers
 

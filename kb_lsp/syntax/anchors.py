@@ -19,7 +19,8 @@ _CODE_LIKE = re.compile(r"(?i:^test[_-])|^[tT]est[A-Z]|_test$|\(\)$|::")
 _INTRODUCED = re.compile(r"\b(?:tests?|functions?|methods?|fn|spec):?[ \t]+\Z", re.IGNORECASE)
 _SAYS_COMMIT = re.compile(r"\b(?:commits?|at|sha|rev):?[ \t]+\Z", re.IGNORECASE)
 _NO_ANCHOR = re.compile(
-    r"tb[adc]|not[- ](?:yet|sure|verified|checked)|to-?do|none|n/?a|unknown|pending|nothing|no|unverified|later|missing",
+    r"tb[adc]|to-?do|not[- ](?:yet|sure|verified|checked)|none|n/?a|no|nothing"
+    r"|unknown|pending|unverified|later|missing",
     re.IGNORECASE,
 )
 

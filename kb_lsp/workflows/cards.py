@@ -10,14 +10,18 @@ from kb_lsp.syntax.writing import append_items, like
 from kb_lsp.workflows.plan import Change, Refusal, Step, change, check_editable
 
 
-def the_card(library: Library, identifier: str) -> Document:
+def find_card(library: Library, identifier: str) -> Document:
     cards = library.cards(identifier)
     if not cards:
         raise Refusal(f"There is no card {identifier}.")
     if len(cards) > 1:
         raise Refusal(f"Card {identifier} is ambiguous: it is {' and '.join(map(library.layout.display, cards))}.")
-    card = library.document(cards[0])
-    check_editable(card)
+    return library.document(cards[0])
+
+
+def the_card(library: Library, identifier: str) -> Document:
+    """The card to edit."""
+    check_editable(card := find_card(library, identifier))
     return card
 
 

@@ -36,11 +36,13 @@ def draft_for(library: Library, doc: Document, span: Span | None, code_path: str
     )
 
 
-def cite_selection(doc: Document, span: Span, text: str, name: str) -> Change:
-    """Replaces the selected `text`, following it if an edit has moved it, with a citation. Its comments stay."""
+def cite_selection(doc: Document, span: Span, text: str, name: str, *, keep: bool = False) -> Change:
+    """Puts a citation after the selected `text`, or in its place but for its comments. It may have moved."""
     if span.of(doc.text) != text:
         if doc.text.count(text) != 1:
             raise Refusal("The selected text changed meanwhile. Run the action again.")
         span = Span(doc.text.index(text), doc.text.index(text) + len(text))
+    if keep:
+        return change(doc, [Edit(Span(span.end, span.end), f" {doc.arrow} {name}")])
     comments = [comment.of(doc.text) for comment in doc.comments if span.covers(comment)]
     return change(doc, [Edit(span, " ".join([doc.arrow, name, *comments]))])

@@ -66,6 +66,10 @@ class Plan:
     notes: list[str] = field(default_factory=list)
     show: tuple[str, int] | None = None  # a file and offset where something is left to fill in
 
+    @property
+    def creates(self) -> bool:
+        return any(isinstance(step, Create) for step in self.steps)
+
 
 def check_editable(doc: Document) -> None:
     if doc.unreadable:

@@ -8,7 +8,7 @@ from kb_lsp.syntax.anchors import find_anchors
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.ids import fact_id, find_mentions, parse_id
 from kb_lsp.syntax.spike import LABEL, Theorem, parse_theorems, spike_card, theorem_at
-from kb_lsp.syntax.text import Edit, Span
+from kb_lsp.syntax.text import Edit, Span, insert
 from kb_lsp.workflows.create import Draft, find_written, list_on_cards, plan_fact
 from kb_lsp.workflows.naming import default_title
 from kb_lsp.workflows.plan import Plan, Refusal, change, check_editable
@@ -84,6 +84,13 @@ def cite_instead(doc: Document, theorem: Theorem, number: int) -> Edit:
     """Replaces the theorem with a citation. Its comments are not content, so they stay."""
     comments = [comment.of(doc.text) for comment in doc.comments if theorem.span.covers(comment)]
     return Edit(theorem.span, " ".join([doc.arrow, fact_id(number), *comments]))
+
+
+def cite_beside(doc: Document, theorem: Theorem, number: int) -> Edit:
+    """Cites an existing fact under the theorem. Its words stay, since no fact holds them."""
+    start = doc.lines.around(theorem.span.end).start
+    lead = re.match(r"[ \t>]*", doc.text[start : theorem.span.end])
+    return insert(theorem.span.end, f"{doc.newline}{lead[0] if lead else ''}{doc.arrow} {fact_id(number)}")
 
 
 def promote(library: Library, doc: Document, theorem: Theorem, title: str, today: date) -> Plan:

@@ -245,4 +245,6 @@ TABLE = {
         (None, spike(LONG.replace("never", "always"), statement=LONG)),
     ],
 }
+# These need the model or git, and have tests of their own.
+ELSEWHERE = {"similar-fact"}
 CASES = [Case(code, underlined, files) for code, rows in TABLE.items() for underlined, files in rows]

@@ -13,7 +13,7 @@ from kb_lsp.service.request import Request
 from kb_lsp.service.session import Session
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.text import apply_edits, differences
-from tests.core.rule_cases import CASES, TABLE
+from tests.core.rule_cases import CASES, ELSEWHERE, TABLE
 from tests.support import changed, dead_text, findings, found, load, read, run, snapshot, write, write_fact
 
 FIRING = [case for case in CASES if case.underlined is not None]
@@ -35,7 +35,7 @@ def own(case, path):
 
 
 def test_every_rule_has_a_hit_and_a_near_miss():
-    assert set(TABLE) == set(RULES)
+    assert set(TABLE) | ELSEWHERE == set(RULES)
     assert all({underlined is None for underlined, _ in rows} == {True, False} for rows in TABLE.values())
 
 

@@ -28,7 +28,7 @@ class Editor:
         self.texts, self.versions = {}, {}
         self.answers, self.questions = [], []
         self.refusals = 0  # how many edits to turn down
-        self.before_edit = None
+        self.before_edit = self.status = None
         for method, handler in {
             types.WORKSPACE_APPLY_EDIT: self._apply,
             types.WINDOW_SHOW_MESSAGE_REQUEST: self._offer,
@@ -36,6 +36,7 @@ class Editor:
             "kb/pick": self._pick,
             "kb/save": self._save,
             "kb/reload": self._reload,
+            "kb/status": lambda status: setattr(self, "status", status),
         }.items():
             self.client.feature(method)(lambda params, handler=handler: handler(params))
 
@@ -185,6 +186,10 @@ class Editor:
         where = where if select else types.Range(where.start, where.start)
         params = types.CodeActionParams(self.name(path), where, types.CodeActionContext([], only))
         return {action.title: action for action in await self.client.text_document_code_action_async(params)}
+
+    async def lenses(self, path):
+        lenses = await self.client.text_document_code_lens_async(types.CodeLensParams(self.name(path)))
+        return {lens.command.title: lens.command for lens in lenses}
 
     async def act(self, path, text, title, *answers, select=False):
         action = (await self.actions(path, text, select))[title]

@@ -67,9 +67,7 @@ async def test_typing_during_the_prompt_and_during_the_edit_is_kept(editor, samp
     assert read(spike).startswith("Second.\n\nFirst.\n\n# Why")
     assert "[A1] → FACT-009\n\n[A2]" in read(spike)
     assert len(list(sample.glob(".knowledge/facts/*"))) == 9
-    assert editor.messages == [
-        "Created FACT-009, validated. Your own changes to 001-auth-investigation.md were saved too."
-    ]
+    assert "validated. Your own changes to 001-auth-investigation.md were saved too." in editor.messages[-1]
 
 
 async def test_a_refused_edit_is_reported_and_a_second_run_finishes(editor, sample):

@@ -1,0 +1,33 @@
+"""Lenses: what a file is connected to, one click away."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kb_lsp.features.describe import count
+from kb_lsp.rules.model import Command, field_span
+from kb_lsp.search.passages import Hit
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.text import Span, one_line
+
+_SHOWN = 3
+
+
+class Lens(NamedTuple):
+    span: Span
+    title: str
+    command: Command
+
+
+def additions(card: Document, related: Sequence[Hit]) -> list[tuple[str, Command]]:
+    """One step each, to add a related fact to a card."""
+    names = ((fact_id(hit.number or 0), one_line(hit.title, 40)) for hit in related)
+    return [(f"Add {name}: {title}", Command("kb.addToCard", {"path": card.path, "id": name})) for name, title in names]
+
+
+def card_lenses(card: Document, related: Sequence[Hit]) -> list[Lens]:
+    pair = card.front.fields.get("facts")
+    span = pair.key.span if pair else field_span(card, "facts")
+    lenses = [Lens(span, *addition) for addition in additions(card, related[:_SHOWN])]
+    everything = Lens(span, count(len(related), "related fact"), Command("kb.relatedFacts", {"path": card.path}))
+    return [everything, *lenses] if related else []

@@ -1,0 +1,136 @@
+"""The search cache: an SQLite file that mirrors the facts and spikes on disk. Any number of processes share it."""
+
+import contextlib
+import os
+import sqlite3
+from collections.abc import Iterator
+
+from kb_lsp.library.layout import Layout
+from kb_lsp.search.passages import describe, digest, keywords
+from kb_lsp.storage.disk import Disk, read_document, stamp
+from kb_lsp.syntax.document import Kind
+
+VERSION = 1
+
+_BATCH = 100
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp INT, bytes BLOB, number INT, title, confidence);
+CREATE TABLE IF NOT EXISTS passages (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB, digest, text, line, is_fact);
+CREATE INDEX IF NOT EXISTS passages_by_path ON passages (path);
+CREATE INDEX IF NOT EXISTS passages_by_digest ON passages (digest);
+CREATE INDEX IF NOT EXISTS files_by_number ON files (number);
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, extra, tokenize = 'porter unicode61');
+CREATE TABLE IF NOT EXISTS vectors (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, digest, is_fact, data, UNIQUE (digest, is_fact)
+);
+CREATE TABLE IF NOT EXISTS pairs (a, b, PRIMARY KEY (a, b)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS model (fingerprint);
+"""
+
+
+class Database:
+    def __init__(self, file: str) -> None:
+        self.file = file
+        try:
+            os.makedirs(os.path.dirname(file), exist_ok=True)
+            if not os.path.exists(file):  # closing it would drop the locks of a connection that is open already
+                os.close(os.open(file, os.O_RDWR | os.O_CREAT, 0o600))
+            self._inode: int | None = os.stat(file).st_ino if os.access(file, os.W_OK) else None
+        except OSError:
+            self._inode = None  # with nowhere to keep a cache, search still works
+        self.sql = sqlite3.connect(file if self._inode else ":memory:", timeout=60, isolation_level=None)
+
+    def prepare(self) -> None:
+        with contextlib.suppress(sqlite3.OperationalError):  # it does not wait if another process is doing the same
+            self.sql.execute("PRAGMA journal_mode = WAL")
+        self.sql.execute("PRAGMA synchronous = NORMAL")
+        if not self.sql.execute("SELECT 1 FROM sqlite_master WHERE name = 'model'").fetchone():
+            self.sql.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
+
+    @property
+    def is_gone(self) -> bool:
+        try:
+            return self._inode is not None and os.stat(self.file).st_ino != self._inode
+        except OSError:
+            return True
+
+    def discard(self) -> None:
+        """Deletes the file, unless another process has already replaced it."""
+        is_ours = self._inode is not None and not self.is_gone
+        self.sql.close()
+        for suffix in ("-wal", "-shm", "") if is_ours else ():
+            with contextlib.suppress(OSError):
+                os.unlink(self.file + suffix)
+
+    @property
+    def generation(self) -> tuple[int, int]:
+        """Changes with every write, ours or another process's."""
+        return self.sql.execute("PRAGMA data_version").fetchone()[0], self.sql.total_changes
+
+    @contextlib.contextmanager
+    def transaction(self, kind: str = "IMMEDIATE") -> Iterator[None]:
+        self.sql.execute(f"BEGIN {kind}")
+        with self.sql:
+            yield
+
+    def sync(self, layout: Layout) -> None:
+        known = {path: rest for path, *rest in self.sql.execute("SELECT path, stamp, bytes FROM files")}
+        outdated = []
+        for path, kind in Disk(layout).walk():
+            if kind is not Kind.CARD:
+                mark, content = known.pop(os.fsencode(path), (None, None))
+                if mark is None or mark != stamp(path):
+                    outdated.append((path, kind, content))
+        for start in range(0, len(outdated), _BATCH):
+            read = [(*read_document(path, kind), old) for path, kind, old in outdated[start : start + _BATCH]]
+            parsed = [(doc, mark, new, describe(doc) if new != old else None) for doc, mark, new, old in read]
+            with self.transaction():
+                for doc, mark, content, described in parsed:
+                    key = os.fsencode(doc.path)
+                    if described is None:
+                        update = "UPDATE files SET stamp = ?1 WHERE path = ?2 AND bytes = ?3 AND stamp IS NOT ?1"
+                        self.sql.execute(update, (mark, key, content))
+                        continue
+                    self._forget(key)
+                    row = (key, mark, content, doc.number, _storable(described[0]), described[1])
+                    self.sql.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?)", row)
+                    for passage in described[2]:
+                        self._add(key, *passage, is_fact=doc.number is not None)
+        if known:
+            with self.transaction():
+                for key in known:
+                    self._forget(key)
+
+    def _add(self, key: bytes, text: str, extra: str, line: int, *, is_fact: bool) -> None:
+        row = (key, digest(text), _storable(text), line, is_fact)
+        added = self.sql.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
+        words = (" ".join(keywords(part)) for part in (text, extra))
+        self.sql.execute("INSERT INTO words (rowid, text, extra) VALUES (?, ?, ?)", (added, *words))
+
+    def _forget(self, key: bytes) -> None:
+        self.sql.execute("DELETE FROM words WHERE rowid IN (SELECT id FROM passages WHERE path = ?)", (key,))
+        self.sql.execute("DELETE FROM passages WHERE path = ?", (key,))
+        self.sql.execute("DELETE FROM files WHERE path = ?", (key,))
+
+    def unembedded(self, *, facts_only: bool) -> list[tuple[str, int, str]]:
+        """The digest, kind and text of each passage that has no vector: facts first, and the newest first."""
+        query = """
+            SELECT digest, is_fact, text FROM passages p WHERE text != '' AND is_fact >= ?
+            AND NOT EXISTS (SELECT 1 FROM vectors v WHERE v.digest = p.digest AND v.is_fact = p.is_fact)
+            ORDER BY is_fact DESC, id DESC"""
+        return list(dict.fromkeys(self.sql.execute(query, (facts_only,))))
+
+    def similar(self) -> list[tuple[str, str, str, str]]:
+        """Pairs of live facts that say nearly the same: each one's path, with the digest of its text."""
+        query = """
+            WITH live AS (SELECT path, digest FROM passages JOIN files USING (path)
+                          WHERE is_fact AND confidence != 'invalidated')
+            SELECT x.path, x.digest, y.path, y.digest FROM pairs JOIN live x ON x.digest = a JOIN live y ON y.digest = b
+            UNION ALL
+            SELECT x.path, x.digest, y.path, y.digest FROM live x JOIN live y ON x.digest = y.digest AND x.path < y.path
+            LIMIT 200000"""
+        return [(os.fsdecode(a), x, os.fsdecode(b), y) for a, x, b, y in self.sql.execute(query)]
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,132 @@
+"""Finds the model's files, and fetches them once. The download is a child process, so that it can't hang us."""
+
+import contextlib
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from kb_lsp.storage.places import cache_folder, own_module
+from kb_lsp.storage.settings import resolve
+
+_NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_STALL_SECONDS = 20
+_RETRY_SECONDS = 900
+
+Progress = Callable[[str], None]
+
+
+class NoModel(Exception):
+    """Its message says why."""
+
+
+class ModelFiles(NamedTuple):
+    network: str
+    tokenizer: str
+
+
+def _hub_folder(name: str) -> str:
+    """The hub's documented cache layout. Importing its client just to look would cost half a second."""
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.join("~", ".cache")
+    home = os.environ.get("HF_HOME") or os.path.join(cache, "huggingface")
+    hub = os.environ.get("HF_HUB_CACHE") or os.path.join(home, "hub")
+    return os.path.join(os.path.expanduser(hub), "models--" + name.replace("/", "--"))
+
+
+def _is_hub_name(name: str) -> bool:
+    return bool(_HUB_NAME.fullmatch(name)) and not os.path.isdir(resolve(name))
+
+
+def find_model(name: str) -> ModelFiles | None:
+    folder = resolve(name)
+    if _is_hub_name(name):
+        try:
+            with open(os.path.join(_hub_folder(name), "refs", "main"), encoding="ascii") as file:
+                folder = os.path.join(_hub_folder(name), "snapshots", file.read().strip())
+        except (OSError, ValueError):
+            return None
+    network = next(filter(os.path.isfile, (os.path.join(folder, each) for each in _NETWORKS)), None)
+    tokenizer = os.path.join(folder, "tokenizer.json")
+    return ModelFiles(network, tokenizer) if network and os.path.isfile(tokenizer) else None
+
+
+def downloaded_model(name: str) -> ModelFiles:
+    if files := find_model(name):
+        return files
+    raise NoModel(f"{name} is not downloaded; run `kb-lsp init`")
+
+
+def fetch_model(name: str, progress: Progress, *, insist: bool = False) -> ModelFiles:
+    """After a failure it does not try again for a while, unless told to `insist`."""
+    if files := find_model(name):
+        return files
+    if not _is_hub_name(name):
+        raise NoModel(f"{resolve(name)} holds no tokenizer.json and model.onnx")
+    marker = os.path.join(cache_folder(), "failed-" + name.replace("/", "--"))
+    if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
+        raise NoModel(f"{name} is not downloaded, and HF_HUB_OFFLINE is set")
+    if not insist and os.path.exists(marker) and abs(time.time() - os.path.getmtime(marker)) < _RETRY_SECONDS:
+        raise NoModel(f"{name} could not be downloaded; `kb-lsp init` tries again")
+    reason = _download_in_child(name, progress)
+    if files := find_model(name):
+        return files
+    with contextlib.suppress(OSError):
+        os.makedirs(cache_folder(), exist_ok=True)
+        with open(marker, "w", encoding="utf-8") as file:
+            file.write(reason)
+    raise NoModel(f"{name} could not be downloaded ({reason}); `kb-lsp init` tries again")
+
+
+def _download_in_child(name: str, progress: Progress) -> str:
+    pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+    size, moved = -1, time.monotonic()
+    with subprocess.Popen([*own_module(__name__), name], stdin=pipe, stdout=pipe, stderr=nowhere) as child:
+        while child.poll() is None:
+            if (now := _size(_hub_folder(name))) != size:
+                size, moved = now, time.monotonic()
+                progress(f"Downloading {name}: {size / 1e6:.0f} MB")
+            elif time.monotonic() - moved > _STALL_SECONDS:
+                child.kill()
+                return "no answer"
+            time.sleep(0.2)
+        return child.stdout.read().decode(errors="replace").strip() if child.stdout else ""
+
+
+def _size(folder: str) -> int:
+    try:
+        return sum(entry.stat().st_size for entry in os.scandir(os.path.join(folder, "blobs")))
+    except OSError:
+        return 0
+
+
+def _download(name: str) -> str:
+    """The reason, if it fails."""
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
+    reason = ""
+    for choices in (("tokenizer.json",), _NETWORKS):
+        for file in choices:
+            try:
+                hf_hub_download(name, file, etag_timeout=10)
+                break
+            except Exception as error:
+                status = getattr(getattr(error, "response", None), "status_code", None)
+                is_offline = isinstance(error, LocalEntryNotFoundError)
+                reason = f"HTTP {status}" if status else "the hub can't be reached" if is_offline else repr(error)[:200]
+        else:
+            return reason
+    return ""
+
+
+if __name__ == "__main__":
+    import threading
+
+    # Standard input closes when the parent dies.
+    threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
+    print(_download(sys.argv[1]), flush=True)
+    os._exit(0)

@@ -1,0 +1,130 @@
+"""The built-in search. It rebuilds a damaged cache, and answers by keyword while it has no model."""
+
+import os
+import sqlite3
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from kb_lsp.search.database import VERSION, Database
+from kb_lsp.search.fetch import ModelFiles, NoModel
+from kb_lsp.search.passages import Hit, digest
+from kb_lsp.search.queries import Query
+from kb_lsp.storage.places import library_cache
+from kb_lsp.storage.settings import Settings
+from kb_lsp.syntax.fact import DEAD
+from kb_lsp.syntax.ids import find_mentions
+
+if TYPE_CHECKING:
+    from kb_lsp.search.model import Model
+    from kb_lsp.search.ranking import Ranker
+    from kb_lsp.search.vectors import Vectors
+
+Result = TypeVar("Result")
+
+_BATCH = 8
+
+
+class Index:
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.layout = settings, settings.layout()
+        self.model: Model | None = None
+        self.no_model = "" if settings.search_semantic else "`semantic` is off"  # why, once that is known
+        self._open()
+
+    def _open(self) -> None:
+        name = f"search-{VERSION}-{digest(self.settings.search_model)[:8]}.sqlite"
+        self._database = Database(os.path.join(library_cache(self.layout.root), name))
+        self._is_synced = False
+        self._vectors: Vectors | None = None
+        self._ranker: tuple[object, Ranker] | None = None
+        self._queue: list[tuple[str, int, str]] = []
+
+    def _safely(self, action: Callable[[], Result]) -> Result:
+        try:
+            if self._database.is_gone:
+                raise sqlite3.DatabaseError("the cache was deleted")
+            return self._synced(action)
+        except (sqlite3.DatabaseError, ValueError, TypeError, IndexError):  # the last three: rows that are garbage
+            self._database.discard()
+            self._open()
+            return self._synced(action)
+
+    def _synced(self, action: Callable[[], Result]) -> Result:
+        if not self._is_synced:
+            self._database.prepare()
+            self._database.sync(self.settings.layout())
+            self._is_synced = True
+        return action()
+
+    def note_change(self) -> None:
+        """The next question looks at the disk first."""
+        self._is_synced = False
+
+    def use_model(self, get: Callable[[], ModelFiles]) -> bool:
+        if self.model is None and self.settings.search_semantic:
+            try:
+                files = get()
+                from kb_lsp.search.model import Model
+
+                self.model, self.no_model = Model(files), ""
+                self._safely(self._get_vectors)
+            except NoModel as reason:
+                self.no_model = str(reason)
+        return self.model is not None
+
+    def _get_vectors(self) -> "Vectors":
+        from kb_lsp.search.vectors import Vectors
+
+        assert self.model
+        self._vectors = self._vectors or Vectors(self._database, self.model)
+        return self._vectors
+
+    def plan_embedding(self, *, facts_only: bool = False) -> int:
+        """Queues the passages that have no vector, and counts them."""
+        self._queue = self._safely(lambda: self._database.unembedded(facts_only=facts_only))
+        return len(self._queue)
+
+    def embed_some(self) -> int:
+        """Embeds a few queued passages, and returns how many are left."""
+        batch, self._queue = self._queue[:_BATCH], self._queue[_BATCH:]
+        self._safely(lambda: self._get_vectors().add(batch))
+        if not self._queue:
+            self._safely(lambda: self._get_vectors().prune())
+        return len(self._queue)
+
+    def similar(self) -> list[tuple[str, str, str, str]]:
+        return self._safely(lambda: self._database.similar())
+
+    def search(self, query: Query) -> list[Hit]:
+        return self._safely(lambda: self._search(query))
+
+    def _search(self, query: Query) -> list[Hit]:
+        from kb_lsp.search.ranking import Ranker
+
+        def keep(hit: Hit) -> bool:
+            return hit.score >= query.min_score and not (query.live_only and hit.confidence == DEAD)
+
+        with self._database.transaction("DEFERRED"):
+            model = None if query.keyword else self.model
+            key = (self._database.generation, model)
+            if self._ranker is None or self._ranker[0] != key:
+                self._ranker = (key, Ranker(self._database, model))
+            rank = self._ranker[1].rank
+            hits = [
+                hit for text in query.texts for hit in rank(text, query.limit, facts_only=query.facts_only, keep=keep)
+            ]
+        return query.merge(self.named(query), hits)
+
+    def named(self, query: Query) -> list[Hit]:
+        """The facts whose IDs are in the query."""
+        select = "SELECT path, number, title, confidence FROM files WHERE number = ?"
+        numbers = [mention.number for mention in find_mentions(query.texts[0])] if query.by_id else []
+        rows = self._safely(lambda: [row for n in numbers for row in self._database.sql.execute(select, (n,))])
+        return [Hit(os.fsdecode(path), number, title, level, 1.0) for path, number, title, level in rows]
+
+    def files(self) -> dict[str, Hit]:
+        def read() -> dict[str, Hit]:
+            rows = self._database.sql.execute("SELECT path, number, title, confidence FROM files")
+            return {os.fsdecode(path): Hit(os.fsdecode(path), n, title, level, 0.0) for path, n, title, level in rows}
+
+        return self._safely(read)

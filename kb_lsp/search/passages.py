@@ -1,0 +1,78 @@
+"""What is searched: one passage for a fact, and several for a spike."""
+
+import re
+from collections.abc import Iterator
+from hashlib import blake2b
+from typing import NamedTuple
+
+from kb_lsp.library.phrases import words_of
+from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.sections import NOTES, section_text
+from kb_lsp.syntax.spike import spike_title
+
+_PASSAGE_WORDS = 70  # the model reads about 128 tokens
+_MAX_PASSAGES = 60  # the rest of a huge spike is found by its words alone
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+
+
+class Passage(NamedTuple):
+    text: str  # what is embedded
+    extra: str = ""  # what else its words find it by
+    line: int = 0
+
+
+class Hit(NamedTuple):
+    path: str
+    number: int | None  # None for a spike
+    title: str
+    confidence: str
+    score: float
+    line: int = 0
+
+
+def fact_text(title: str, statement: str) -> str:
+    title, statement = " ".join(title.split()), " ".join(statement.split())
+    return statement if statement.startswith(title) else f"{title.rstrip('.')}. {statement}"
+
+
+def digest(text: str) -> str:
+    return blake2b(text.encode(errors="replace"), digest_size=10).hexdigest()
+
+
+def keywords(text: str) -> list[str]:
+    """Plain words: nothing in them means anything to FTS."""
+    return words_of(_CAMEL.sub(" ", text))
+
+
+def describe(doc: Document) -> tuple[str, str, list[Passage]]:
+    """A file's title, confidence and passages."""
+    if doc.kind is Kind.FACT and doc.number is not None:
+        fact = doc.view(Fact)
+        extra = " ".join([*fact.tags, fact.evidence, section_text(doc, NOTES)])
+        return fact.title, fact.confidence, [Passage(fact_text(fact.title, fact.statement), extra)]
+    passages = list(_spike_passages(doc))
+    if rest := " ".join(f"{each.text} {each.extra}" for each in passages[_MAX_PASSAGES:]):
+        passages[_MAX_PASSAGES:] = [Passage("", rest, passages[_MAX_PASSAGES].line)]
+    return spike_title(doc), "", passages
+
+
+def _spike_passages(doc: Document) -> Iterator[Passage]:
+    words: list[str] = []
+    line = 0
+    for block in doc.blocks:
+        new, at = block.span.of(doc.visible).lstrip("#").split(), doc.lines.number(block.span.start)
+        if block.kind in ("fence", "code"):
+            yield Passage("", " ".join(new), at)
+            continue
+        if words and (len(words) + len(new) > _PASSAGE_WORDS or (block.kind == "heading" and len(words) > 15)):
+            yield Passage(" ".join(words), "", line)
+            words = []
+        line = line if words else at
+        words += new
+        if len(words) > _PASSAGE_WORDS:
+            cuts = range(0, len(words), _PASSAGE_WORDS)
+            yield from (Passage(" ".join(words[cut : cut + _PASSAGE_WORDS]), "", line) for cut in cuts)
+            words = []
+    if words:
+        yield Passage(" ".join(words), "", line)

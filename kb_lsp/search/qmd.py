@@ -1,0 +1,139 @@
+"""Runs the qmd program: its collection for our library, and its searches."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from typing import IO
+
+from kb_lsp.search.passages import Hit, digest
+from kb_lsp.search.queries import Query
+from kb_lsp.storage.settings import Settings, resolve
+from kb_lsp.syntax.fact import DEAD
+from kb_lsp.syntax.text import one_line
+
+_NAME = "knowledge"
+_CONTEXT = "Long-term engineering memory: one-claim facts, and the spikes that found them"
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\x07]*\x07")
+_QUERY_SECONDS = 60
+
+
+class QmdFailed(Exception):
+    """Its message says how."""
+
+
+class Interrupted(Exception):
+    """The caller's `stop` came true."""
+
+
+class Qmd:
+    def __init__(self, settings: Settings, stop: Callable[[], bool] = lambda: False) -> None:
+        self.root, self.stop = settings.layout().root, stop
+        name = settings.qmd_path
+        # Never from the current folder, which may be someone else's repository.
+        folders = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
+        self.program = shutil.which(resolve(name) if re.search(r"[/\\]", name) else name, path=folders)
+
+    def run(self, *arguments: str, seconds: float = 60, stop: Callable[[], bool] = lambda: False) -> tuple[str, str]:
+        """Its output and its errors. Without `--index`, a stray `.qmd/` folder would replace the global index."""
+        if self.program is None:
+            raise QmdFailed("qmd is not installed")
+        deadline = time.monotonic() + seconds
+        try:
+            with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+                child = subprocess.Popen(
+                    [self.program, "--index", "index", *arguments],
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=errors,
+                    cwd=os.path.abspath(os.sep),
+                    start_new_session=True,
+                )
+                try:
+                    while child.poll() is None:
+                        if stop() or self.stop():
+                            raise Interrupted
+                        if time.monotonic() > deadline:
+                            raise QmdFailed(f"`qmd {arguments[0]}` did not finish in {seconds:.0f} s")
+                        time.sleep(0.03)
+                finally:
+                    _end(child)
+                out, err = (_whole(file) for file in (output, errors))
+        except OSError as error:
+            raise QmdFailed(f"{self.program} can't be run: {error.strerror}") from None
+        if child.returncode:
+            lines = [line for line in (err or out).splitlines() if line.strip()]
+            reason = next((line for line in lines if re.match(r"\w*Error\b", line)), lines[-1] if lines else "")
+            raise QmdFailed(f"`qmd {arguments[0]}` exited with {child.returncode}: {one_line(reason, 200)}")
+        return out, err
+
+    def _names(self) -> list[str]:
+        return re.findall(r"(?m)^(\S+) \(qmd://", self.run("collection", "list")[0])
+
+    def _covers_library(self, name: str) -> bool:
+        path = re.search(r"(?m)^\s*Path:\s*(.+)$", self.run("collection", "show", name)[0])
+        return path is not None and resolve(path[1].strip()) == self.root
+
+    def collection(self, guess: str = _NAME) -> str | None:
+        """The name of the collection for this library. The list of collections shows no paths."""
+        with contextlib.suppress(QmdFailed):
+            if self._covers_library(guess):
+                return guess
+        return next((name for name in self._names() if name != guess and self._covers_library(name)), None)
+
+    def set_up(self) -> str:
+        name = self.collection()
+        if name is None:
+            name = f"{_NAME}-{digest(self.root)[:6]}" if _NAME in self._names() else _NAME
+            self.run("collection", "add", self.root, "--name", name, seconds=600)
+        if name not in self.run("context", "list")[0].splitlines():  # a context of the user's own stays
+            self.run("context", "add", f"qmd://{name}", _CONTEXT)
+        return name
+
+    def search(self, query: Query, files: Mapping[str, Hit], *, has_vectors: bool) -> tuple[list[Hit], str]:
+        """The hits, and a notice if only keywords worked. Titles come from `files`: qmd's are all "Statement"."""
+        words = " ".join(re.findall(r"\w[\w.-]*", query.texts[0])[:200])
+        if (name := self.collection()) is None:
+            raise QmdFailed("qmd has no collection for this library. Run `kb-lsp init`")
+        options, output, notice = ("--json", "-n", str(query.limit * 2), "-c", name, "--", words), "[]", ""
+        try:
+            if words and not query.keyword and not has_vectors:
+                raise QmdFailed("`qmd embed` has not succeeded")
+            if words:
+                output = self.run("search" if query.keyword else "query", *options, seconds=_QUERY_SECONDS)[0]
+        except QmdFailed as failure:
+            output, notice = self.run("search", *options)[0], f"qmd searched by keyword only: {failure}."
+        try:
+            rows = [(str(row["file"]), float(row["score"])) for row in json.loads(output[output.index("[") :])]
+        except (ValueError, KeyError, TypeError):
+            raise QmdFailed("qmd's answer is not the JSON that was expected") from None
+        hits = []
+        for file, score in rows:
+            if hit := files.get(resolve(os.path.join(self.root, file.removeprefix(f"qmd://{name}/")))):
+                hits.append(
+                    hit._replace(score=round(min(max(score, 0), 1) * (0.8 if hit.confidence == DEAD else 1), 4))
+                )
+        return sorted((hit for hit in hits if hit.score >= query.min_score), key=lambda hit: -hit.score), notice
+
+
+def _whole(file: IO[bytes]) -> str:
+    file.seek(0)
+    return _COLOUR.sub("", file.read().decode(errors="replace"))
+
+
+def _end(child: "subprocess.Popen[bytes]") -> None:
+    """qmd's launcher leaves its worker alive, so the whole group is ended."""
+    if child.poll() is None:
+        with contextlib.suppress(OSError):
+            if sys.platform == "win32":
+                subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True, check=False)
+            else:
+                os.killpg(child.pid, signal.SIGKILL)
+        child.wait()

@@ -1,0 +1,188 @@
+"""Keeps qmd in step with the disk: `update`, then `embed`, one run at a time across processes.
+
+A record holds the state of the library that each last succeeded on. Nothing else counts as synced.
+An `embed` gives way to a waiting `update`, so that a slow one never holds up a write.
+"""
+
+import contextlib
+import dataclasses
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from kb_lsp.search.passages import digest
+from kb_lsp.search.qmd import Interrupted, Qmd, QmdFailed
+from kb_lsp.storage.disk import stamp
+from kb_lsp.storage.lock import try_file_lock
+from kb_lsp.storage.places import cache_folder, library_cache, own_module
+from kb_lsp.storage.settings import Settings
+
+_UPDATE_SECONDS = 120
+_EMBED_SECONDS = 900
+_RETRY_SECONDS = 60
+_NOT_DONE = re.compile(r"(?im)^.*(?:already running|\bfailed\b|session expired).*$")
+
+
+class Status(NamedTuple):
+    state: str  # off, missing, unset, pending, failed or synced
+    detail: str
+
+
+UNSET = Status("unset", "it has no collection for this library; run `kb-lsp init`")
+
+
+@dataclass
+class _Record:
+    collection: str = "knowledge"
+    updated: str = ""
+    embedded: str = ""
+    error: str = ""
+    is_unset: bool = False
+    failures: int = 0
+    failed_at: float = 0.0
+
+
+class QmdSync:
+    def __init__(self, settings: Settings, stop: Callable[[], bool] = lambda: False) -> None:
+        self.settings, self.qmd = settings, Qmd(settings, stop)
+        self._file = os.path.join(library_cache(self.qmd.root), "qmd-1.json")
+        self._wanted = os.path.join(cache_folder(), "qmd.wanted")
+
+    @property
+    def is_on(self) -> bool:
+        # With its root missing, `update` would drop every document.
+        return self.settings.qmd_sync and self.qmd.program is not None and os.path.isdir(self.qmd.root)
+
+    @property
+    def has_vectors(self) -> bool:
+        record = self._read()
+        return bool(record.embedded) or not record.error
+
+    def status(self) -> Status:
+        if not self.settings.qmd_sync:
+            return Status("off", "`[qmd] sync` is off")
+        if self.qmd.program is None:
+            is_named = self.settings.qmd_path != Settings.qmd_path
+            return Status("failed", "`[qmd] path` names no program") if is_named else Status("missing", "not installed")
+        record, now = self._read(), self._fingerprint()
+        if record.is_unset:
+            return UNSET
+        if record.error:
+            return Status("failed", record.error + ("; keyword search is up to date" if record.updated == now else ""))
+        if record.updated == record.embedded == now:
+            return Status("synced", f"collection {record.collection}")
+        return Status("pending", f"`{'embed' if record.updated == now else 'update'}` has yet to run")
+
+    def set_up(self) -> None:
+        with self._turn(urgent=True) as record:
+            record.collection, record.updated, record.embedded = self.qmd.set_up(), "", ""
+
+    def update(self, *, force: bool = False) -> bool:
+        """Whether qmd's text index now matches the disk."""
+        if not self.is_on or (not force and self._read().updated == self._fingerprint()):
+            return self.is_on
+        with self._turn(urgent=True) as record:
+            if (now := self._fingerprint()) != record.updated or force:
+                record.updated = ""
+                # With no collection, `update` succeeds and does nothing.
+                name = self.qmd.collection(record.collection)
+                record.is_unset = name is None
+                if name is not None:
+                    self.qmd.run("update", seconds=_UPDATE_SECONDS)
+                    record.collection, record.updated = name, now
+                    record.error = record.error if "embed" in record.error else ""
+        return bool(self._read().updated)
+
+    def embed(self, *, force: bool = False, until: Callable[[], bool] = lambda: False) -> None:
+        while self.is_on and (force or self._is_due()) and not until():
+            try:
+                with self._turn(urgent=False) as record:
+                    if record.updated and record.embedded != record.updated:
+                        self._embed(record, lambda: self._is_wanted() or until())
+                return
+            except Interrupted:
+                if self.qmd.stop():
+                    raise
+                time.sleep(0.5)
+
+    def _embed(self, record: _Record, stop: Callable[[], bool]) -> None:
+        output = self.qmd.run("embed", "-c", record.collection, seconds=_EMBED_SECONDS, stop=stop)
+        if skipped := _NOT_DONE.search("\n".join(output)):
+            raise QmdFailed(f"`qmd embed` did not finish: {skipped[0].strip()}")
+        record.embedded, record.error, record.failures = record.updated, "", 0
+
+    def embed_later(self) -> None:
+        """In a process that outlives this one. One is enough, however many writers ask."""
+        if self._is_due():
+            settings = json.dumps({"library": self.qmd.root, "qmd_path": self.qmd.program})
+            nowhere = subprocess.DEVNULL
+            command = [*own_module("kb_lsp.search.qmd_sync"), settings]
+            subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
+
+    def _is_due(self) -> bool:
+        record = self._read()
+        pause = min(_RETRY_SECONDS * 2 ** min(record.failures - 1, 6), 3600) if record.failures > 1 else 0
+        return bool(record.updated) and record.embedded != record.updated and time.time() - record.failed_at >= pause
+
+    def _is_wanted(self) -> bool:
+        with contextlib.suppress(OSError):
+            return abs(time.time() - os.path.getmtime(self._wanted)) < 0.4
+        return False
+
+    @contextlib.contextmanager
+    def _turn(self, *, urgent: bool) -> Iterator[_Record]:
+        """Holds the lock, which is global as qmd's index is, and saves the record with any failure."""
+        while (not urgent and self._is_wanted()) or not (release := try_file_lock(f"{self._wanted}.lock")):
+            if self.qmd.stop():
+                raise Interrupted
+            if urgent:
+                with open(self._wanted, "w", encoding="ascii") as file:
+                    file.write("update")
+            time.sleep(0.05)
+        record = self._read()
+        try:
+            yield record
+        except QmdFailed as failure:
+            record.error, record.failures, record.failed_at = str(failure), record.failures + 1, time.time()
+        finally:
+            try:
+                os.makedirs(os.path.dirname(self._file), exist_ok=True)
+                with open(self._file + ".new", "w", encoding="ascii") as file:
+                    json.dump(dataclasses.asdict(record), file)
+                os.replace(self._file + ".new", self._file)
+            finally:
+                release()
+
+    def _read(self) -> _Record:
+        try:
+            with open(self._file, encoding="ascii") as file:
+                return _Record(**json.load(file))
+        except (OSError, ValueError, TypeError):
+            return _Record()
+
+    def _fingerprint(self) -> str:
+        stamps = []
+        for folder, folders, names in os.walk(self.qmd.root):
+            folders[:] = [name for name in folders if not name.startswith(".")]
+            paths = (os.path.join(folder, name) for name in names if name.endswith(".md"))
+            stamps += [f"{path} {stamp(path)}" for path in paths]
+        return digest("\n".join(sorted(stamps)))
+
+
+def _embed_until_done(sync: QmdSync) -> None:
+    if release := try_file_lock(os.path.join(library_cache(sync.qmd.root), "embedder.lock")):
+        sync.embed()
+        release()
+        # A writer that found the lock taken has left its embedding to this process.
+        if sync.status().state == "pending":
+            sync.embed()
+
+
+if __name__ == "__main__":
+    _embed_until_done(QmdSync(Settings(**json.loads(sys.argv[1]))))

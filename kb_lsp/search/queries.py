@@ -1,0 +1,48 @@
+"""The questions that the product asks, with the protocol's limits and thresholds."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kb_lsp.search.passages import Hit, fact_text
+from kb_lsp.syntax.ids import fact_id
+
+WORTH_READING, LOOK_FIRST = 0.5, 0.6
+RECALLED = 8
+
+
+class Query(NamedTuple):
+    texts: Sequence[str]  # a file scores its best over these
+    limit: int = 10
+    min_score: float = 0.0
+    keyword: bool = False
+    facts_only: bool = False
+    live_only: bool = False
+    by_id: bool = False
+
+    def merge(self, named: Sequence[Hit], hits: Sequence[Hit]) -> list[Hit]:
+        """Each file once: first the facts that the query names by ID, then the best."""
+        best: dict[str, Hit] = {}
+        for hit in [*named, *sorted(hits, key=lambda hit: -hit.score)]:
+            best.setdefault(hit.path, hit)
+        return list(best.values())[: self.limit]
+
+
+def search_for(text: str, limit: int = 10, min_score: float = 0.0, *, keyword: bool = False) -> Query:
+    return Query([text], limit, min_score, keyword, by_id=True)
+
+
+def recall_for(title: str, objective: str, limit: int = RECALLED, *, facts_only: bool = False) -> Query:
+    """The parts are asked too: an objective about several things is near none of them."""
+    texts = list(dict.fromkeys([fact_text(title, objective), title, objective]))
+    return Query(texts, limit, WORTH_READING, facts_only=facts_only, live_only=True)
+
+
+def related_to(title: str, statement: str) -> Query:
+    """Invalidated facts count: they warn against believing the same thing again."""
+    return Query(list(dict.fromkeys([fact_text(title, statement), statement])), 5, LOOK_FIRST, facts_only=True)
+
+
+def record(hit: Hit) -> dict[str, object]:
+    name = None if hit.number is None else fact_id(hit.number)
+    row = {"id": name, "path": hit.path, "title": hit.title, "score": hit.score, "confidence": hit.confidence or None}
+    return row | {"line": hit.line + 1}

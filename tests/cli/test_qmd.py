@@ -1,0 +1,137 @@
+"""The real qmd, and a stand-in for what the real one can't be made to do on demand: hang, or skip."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tests.lsp.editor import Editor
+from tests.support import cli, cli_json, fact_path, write, write_fact
+
+NEW = ("new", "--force", "--title", "Zebras", "--statement", "Zebras are striped.")
+STAND_IN = """#!{python}
+import os, pathlib, sys, time
+home, command = pathlib.Path.home(), sys.argv[3]
+mode = (home / "mode").read_text()
+if command == "collection":
+    sys.exit(print("  Path: ", home / ".knowledge"))
+with open(home / "runs", "a") as log:
+    print(command, os.getpid(), len(list(home.glob(".knowledge/facts/*.md"))), file=log)
+if command == "embed" and mode == "skip":
+    print("Another embed process is already running. Skipping.")
+while command == "embed" and (home / "mode").read_text() == "hang":
+    time.sleep(0.05)
+"""
+
+
+def state(**options):
+    done = subprocess.run(["kb-lsp", "doctor", "--json"], capture_output=True, **options)
+    return next(check["detail"] for check in json.loads(done.stdout)["checks"] if check["name"] == "qmd")
+
+
+def ask_qmd(*arguments):
+    return subprocess.check_output(["qmd", "--index", "index", *arguments], text=True, stdin=subprocess.DEVNULL)
+
+
+def until(condition):
+    deadline = time.monotonic() + 30
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return result
+
+
+def test_real_qmd_from_set_up_to_search(qmd, sample):
+    assert "kb-lsp init" in cli(*NEW).stderr
+    assert state().startswith("unset")
+    for _ in range(2):
+        cli("init")
+    assert ask_qmd("collection", "list").count("qmd://") == 1
+    assert "engineering memory" in ask_qmd("context", "list")
+
+    (sample / "project/.qmd").mkdir(parents=True)
+    cli("new", "--force", "--title", "Mês de okapis", "--statement", "Okapis are shy.", cwd=sample / "project")
+    assert "FACT-010-mes-de-okapis.md" in ask_qmd("search", "--json", "okapis")
+    (hit,) = cli_json("search", "--engine", "qmd", "--keyword", '-okapis\n"shy')
+    assert (hit["id"], hit["path"], hit["title"]) == ("FACT-010", str(fact_path(10)), "Mês de okapis")
+
+    # Its models can't be had, so `embed` fails, and that is never called synced.
+    assert "`qmd embed` exited with 1" in cli("index", status=1).stdout
+    assert state().startswith("failed")
+    done = cli("search", "--engine", "qmd", "okapis")
+    assert "FACT-010" in done.stdout
+    assert "keyword only" in done.stderr
+
+
+def test_real_qmd_keeps_another_folders_collection(qmd, sample):
+    ask_qmd("collection", "add", str(write("other/a.md", "Other").parent), "--name", "knowledge")
+    cli("init")
+    assert str(sample / "other") in ask_qmd("collection", "show", "knowledge")
+    assert cli_json("search", "--engine", "qmd", "--keyword", "lazy")[0]["id"] == "FACT-008"
+    cli("index", status=1)
+
+
+@pytest.fixture
+def runs(sample):
+    if sys.platform == "win32":
+        pytest.skip("the stand-in is a script")
+    write("qmd", STAND_IN.format(python=sys.executable)).chmod(0o755)
+    write(".config/kb-lsp/config.toml", '[qmd]\npath = "~/qmd"\n')
+    write("mode", "")
+    log = write("runs", "")
+    yield lambda: [line.split() for line in log.read_text().splitlines()]
+    write("mode", "")
+
+
+def is_alive(pid):
+    try:
+        os.kill(int(pid), 0)
+    except ProcessLookupError:
+        return False
+    return True
+
+
+def test_a_hung_embed_gives_way_to_the_next_write(runs):
+    write("mode", "hang")
+    cli(*NEW, timeout=30)
+    hung = until(lambda: runs()[1:])[0]
+    assert state().startswith("pending")
+    cli("invalidate", "FACT-009", "--reason", "x", timeout=30)
+    assert [run[0] for run in runs()[:3]] == ["update", "embed", "update"]
+    assert not is_alive(hung[1])
+    write("mode", "")
+    until(lambda: state().startswith("synced"))
+
+
+def test_a_skipped_embed_is_not_synced_and_an_outside_change_is_not_either(runs):
+    write("mode", "skip")
+    cli("index", status=1)
+    assert "already running" in state()
+    write("mode", "")
+    cli("index")
+    assert state().startswith("synced")
+    write_fact(20)
+    assert state().startswith("pending")
+
+
+async def test_quick_saves_are_merged_and_the_servers_children_end_with_it(runs, sample):
+    editor = await Editor().start(root=sample / ".knowledge")
+    try:
+        await editor.until(lambda: editor.status and editor.status.qmd.state == "synced")
+        write("mode", "hang")
+        known = len(runs())
+        for number in (20, 21, 22):
+            write_fact(number)
+            await asyncio.sleep(0.1)
+        await editor.until(lambda: len(runs()) >= known + 2)
+        assert [(run[0], run[2]) for run in runs()[known:]] == [("update", "11"), ("embed", "11")]
+        assert editor.status.qmd.state == "pending"
+        assert await editor.hover(editor.open(fact_path(1)), "FACT-001")
+        editor.client._server.kill()
+        await editor.until(lambda: not is_alive(runs()[-1][1]) and editor.client._server.returncode)
+    finally:
+        await editor.stop()
