@@ -22,6 +22,7 @@ def home(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("XDG_", "KB_LSP_")):
             monkeypatch.delenv(name)
+    monkeypatch.chdir(folder)  # not this project's own repository
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / ".config"))

@@ -11,7 +11,8 @@ from kb_lsp import __version__
 # A command's module is imported only to run it: the server must not pay for the CLI, nor the CLI for the server.
 _MODULES = {
     "check": "check",
-    "show": "reading",
+    "stale": "stale",
+    **dict.fromkeys(("show", "graph"), "reading"),
     **dict.fromkeys(("search", "recall"), "searching"),
     **dict.fromkeys(("new", "promote", "invalidate", "validate", "split", "renumber"), "writing"),
     **dict.fromkeys(("init", "index", "doctor", "completion"), "setup"),

@@ -10,11 +10,13 @@ from kb_lsp.cli.formats import FORMATS
 from kb_lsp.cli.indexes import open_index
 from kb_lsp.cli.options import json_option, library_option
 from kb_lsp.cli.plans import diff_of, say_diff, write
+from kb_lsp.evidence.survey import survey
 from kb_lsp.features.describe import count
 from kb_lsp.library.layout import is_inside
 from kb_lsp.rules.model import Severity
 from kb_lsp.rules.similar import similar_facts
 from kb_lsp.search.fetch import find_model
+from kb_lsp.service.anchoring import known_repos, live_pins
 from kb_lsp.service.linting import fix_plan, lint
 from kb_lsp.service.store import Store
 
@@ -45,6 +47,7 @@ def check(
         plan = write(store, lambda _: fix_plan(store, files))
         notice(" ".join([f"Fixed {count(len(plan.steps), 'file')}.", *plan.notes]))
     _find_similar(store)
+    _find_stale(store)
     rows = lint(store, files)
     FORMATS["json" if as_json else style](rows, store)
     severities = [row.severity for row in rows]
@@ -68,6 +71,12 @@ def _find_similar(store: Store) -> None:
             )
         else:
             store.insights.similar = similar_facts(index.similar())
+
+
+def _find_stale(store: Store) -> None:
+    if store.settings.rules.get("stale-evidence") != "off" and (tops := known_repos(store, [os.getcwd()])):
+        pins = live_pins(store.library)
+        store.insights.take(survey([pin for own in pins.values() for pin in own], tops), pins)
 
 
 def _files(store: Store, paths: tuple[str, ...]) -> list[str]:

@@ -5,6 +5,7 @@ import click
 from kb_lsp.cli.console import notice, open_store, say, say_json, short
 from kb_lsp.cli.options import complete_ids, json_option, library_option
 from kb_lsp.cli.plans import refusing
+from kb_lsp.features.graph import dot, graph_of, mermaid
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import fact_id
@@ -64,3 +65,22 @@ def _record(library: Library, fact: Fact, number: int) -> dict[str, object]:
 def _titled(library: Library, number: int) -> str:
     summary = library.fact(number)
     return f"{fact_id(number)} " + (f"{one_line(summary.title)} ({summary.confidence})" if summary else "(missing)")
+
+
+@click.command()
+@click.argument("name", metavar="[ID]", required=False, shell_complete=complete_ids)
+@click.option("--format", "style", type=click.Choice(["mermaid", "dot"]), default="mermaid", help="Default: mermaid.")
+@json_option
+@library_option
+def graph(name: str | None, style: str, as_json: bool, library: str | None) -> None:
+    """Print the dependency graph of one fact, or of all, coloured by confidence."""
+    store = open_store(library)
+    with refusing(""):
+        number = None if name is None else the_number(name)
+        if number is not None:
+            the_file(store.library, number, next(iter(store.library.files(number)), None))
+    found = graph_of(store.context, number)
+    if as_json:
+        say_json(found.record())
+    else:
+        say((dot if style == "dot" else mermaid)(found))

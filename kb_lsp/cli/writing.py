@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import date
 
 import click
@@ -14,17 +15,17 @@ from kb_lsp.cli.plans import finish, refusing
 from kb_lsp.cli.searching import line_for
 from kb_lsp.library.library import Library
 from kb_lsp.search.queries import record, related_to
+from kb_lsp.service.anchoring import Anchoring
 from kb_lsp.service.store import Store
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.ids import fact_id
-from kb_lsp.syntax.spike import parse_theorems
+from kb_lsp.syntax.spike import parse_theorems, spike_card
 from kb_lsp.syntax.text import Span, one_line
 from kb_lsp.workflows import create
 from kb_lsp.workflows import invalidate as invalidating
 from kb_lsp.workflows import promote as promoting
 from kb_lsp.workflows import renumber as renumbering
 from kb_lsp.workflows import split as splitting
-from kb_lsp.workflows import validate as validating
 from kb_lsp.workflows.plan import Plan, Refusal, the_fact, the_number
 
 id_argument = click.argument("fact", metavar="ID", shell_complete=complete_ids)
@@ -38,6 +39,15 @@ def _path(store: Store, given: str) -> str:
     if found is None and (found := store.library.spike(given)) is None:
         raise Refusal(f"There is no file {given}.")
     return store.disk.identity(found)
+
+
+def _pin(store: Store, evidence: str, cards: Sequence[str]) -> str:
+    if not evidence:
+        return ""
+    pinned = Anchoring(store, [os.getcwd()], filter(None, cards)).pin(evidence)
+    if pinned.note:
+        notice(pinned.note)
+    return pinned.commit
 
 
 def _look_first(store: Store, planner: Callable[[Library], Plan], title: str, statement: str, as_json: bool) -> None:
@@ -117,6 +127,8 @@ def new(
             cards=(card,) if card else (),
             commits=(commit,) if commit else (),
         )
+    if not commit and (pinned := _pin(store, evidence, draft.cards)):
+        draft = replace(draft, commits=(pinned,))
 
     def planner(library: Library) -> Plan:
         return create.create(library, draft, date.today())
@@ -157,11 +169,12 @@ def promote(
                 raise Refusal("A person must confirm a theorem. Once one has, add --confirmed.")
             if not click.confirm("Is this true?", err=True):
                 raise Refusal("It is not confirmed.")
+    commit = _pin(store, theorem.evidence, [spike_card(doc)])
 
     def planner(library: Library) -> Plan:
         spike = library.document(doc.path)
         found = promoting.find_theorem(spike, span, theorem.span.of(doc.text))
-        return promoting.promote(library, spike, found, title, date.today())
+        return promoting.promote(library, spike, found, title, date.today(), commit)
 
     if not force:
         _look_first(store, planner, title or promoting.theorem_title(theorem), theorem.statement, as_json)
@@ -200,11 +213,12 @@ def invalidate(fact: str, reason: str, yes: bool, dry_run: bool, as_json: bool, 
 @library_option
 def validate(fact: str, evidence: str, commit: str, dry_run: bool, as_json: bool, library: str | None) -> None:
     """Raise an asserted fact to validated, or reconfirm a validated one as of today."""
-
-    def planner(library: Library) -> Plan:
-        return validating.validate(the_fact(library, the_number(fact)), evidence, commit, date.today())
-
-    finish(open_store(library), planner, dry_run, as_json)
+    store = open_store(library)
+    with refusing():
+        found = the_fact(store.library, number := the_number(fact))
+        anchoring = Anchoring(store, [os.getcwd()], found.ref_texts("card"))
+        validation = anchoring.for_validation(found, evidence, commit)
+    finish(store, lambda library: validation.plan(the_fact(library, number)), dry_run, as_json)
 
 
 @click.command()

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from kb_lsp.features.lenses import additions
 from kb_lsp.features.navigation import number_at
 from kb_lsp.rules.model import Command, Context, Finding
 from kb_lsp.rules.run import check, fix_text
+from kb_lsp.search.passages import Hit
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.spike import theorem_at
@@ -27,7 +29,9 @@ class Action(NamedTuple):
     preferred: bool = False
 
 
-def actions(doc: Document, selection: Span, context: Context, only: Sequence[str] = ()) -> list[Action]:
+def actions(
+    doc: Document, selection: Span, context: Context, only: Sequence[str] = (), related: Sequence[Hit] = ()
+) -> list[Action]:
     def is_wanted(kind: str) -> bool:
         return any(f"{kind}.".startswith(f"{prefix}.") or prefix == "" for prefix in only)
 
@@ -36,7 +40,9 @@ def actions(doc: Document, selection: Span, context: Context, only: Sequence[str
         edits = differences(doc.text, fix_text(doc, context).text)
         offered += [Action("Fix all that is safe to fix", FIX_ALL, edits)] if edits else []
     titles = {action.title for action in offered}
-    workflows = (action for action in _workflows(doc, selection, context) if not only or is_wanted(action.kind))
+    adding = [Action(title, REFACTOR, command=run) for title, run in additions(doc, related)]
+    candidates = [*_workflows(doc, selection, context), *(adding if selection.start < doc.body.start else ())]
+    workflows = (action for action in candidates if not only or is_wanted(action.kind))
     return offered + [action for action in workflows if action.title not in titles]
 
 

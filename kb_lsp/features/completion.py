@@ -44,7 +44,7 @@ def complete(doc: Document, offset: int, context: Context, *, asked: bool) -> li
         if (word != "FACT" and not digits and not in_link and not asked) or (slug and not in_link):
             return []
         span = Span(span.start, _end_of_old_id(doc, offset, library, in_link=in_link, in_number=bool(digits)))
-        numbers = _by_number(library, digits) if digits else _by_words(library, re.findall(r"\w+", fold(words)))
+        numbers = by_number(library, digits) if digits else _by_words(library, re.findall(r"\w+", fold(words)))
         return items_for(doc, numbers, span, library, in_link=in_link)
     begun = _BEGUN.search(before)
     if (begun and (asked or len(begun[0]) > 2)) or (
@@ -88,7 +88,7 @@ def _lists_facts(doc: Document, offset: int) -> bool:
     return doc.kind is Kind.CARD and offset > line.start and key_at(doc, offset) == "facts"
 
 
-def _by_number(library: Library, digits: str) -> Iterator[int]:
+def by_number(library: Library, digits: str) -> Iterator[int]:
     """The number itself, then the IDs that start with these digits."""
     exact = int(digits)
     if library.files(exact):

@@ -1,7 +1,9 @@
 """A fact as Markdown, for hovers and completion."""
 
 import re
+from collections.abc import Iterator
 
+from kb_lsp.library.graph import reach
 from kb_lsp.library.library import Library
 from kb_lsp.rules.model import Context
 from kb_lsp.syntax.document import Kind
@@ -51,11 +53,17 @@ def describe(path: str, context: Context) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _warnings(fact: Fact, context: Context) -> list[str]:
-    taint = context.library.health.taint(fact.doc.number or 0)
-    if taint and taint.distance and not fact.is_dead:
-        return [f"It rests on {fact_id(taint.source)}, which is invalidated."]
-    return []
+def _warnings(fact: Fact, context: Context) -> Iterator[str]:
+    library, stale, number = context.library, context.insights.stale, fact.doc.number or 0
+    if fact.is_dead:
+        return
+    if fact.doc.path in stale:
+        yield f"**Stale:** {literal(stale[fact.doc.path])}."
+    if (taint := library.health.taint(number)) and taint.distance:
+        yield f"It rests on {fact_id(taint.source)}, which is invalidated."
+    below = reach(number, library.dependencies) if stale else {}
+    if shaky := [fact_id(other) for other in below if any(path in stale for path in library.files(other))]:
+        yield f"It rests on stale evidence, in {', '.join(shaky[:_MAX_LISTED])}."
 
 
 def _named(library: Library, number: int) -> str:

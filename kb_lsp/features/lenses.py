@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kb_lsp.features.describe import count
-from kb_lsp.rules.model import Command, field_span
+from kb_lsp.features.describe import cited, count
+from kb_lsp.rules.model import Command, Context, field_span
 from kb_lsp.search.passages import Hit
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.ids import fact_id
@@ -31,3 +31,27 @@ def card_lenses(card: Document, related: Sequence[Hit]) -> list[Lens]:
     lenses = [Lens(span, *addition) for addition in additions(card, related[:_SHOWN])]
     everything = Lens(span, count(len(related), "related fact"), Command("kb.relatedFacts", {"path": card.path}))
     return [everything, *lenses] if related else []
+
+
+def fact_lenses(doc: Document, context: Context) -> list[Lens]:
+    library, span = context.library, field_span(doc, "id")
+    if doc.number is None or doc.path not in library.entries or not library.indexed:
+        return []
+    own: dict[str, object] = {"path": doc.path}
+    lenses = [Lens(span, cited(library, doc.number), Command("kb.showCitations", own))]
+    if dependents := library.dependents(doc.number):
+        lenses.append(Lens(span, count(len(dependents), "dependent"), Command("kb.showDependents", own)))
+    return lenses
+
+
+def source_lenses(doc: Document, context: Context) -> list[Lens]:
+    """The facts that rest on this code, each above its lines."""
+    library, lenses = context.library, []
+    for path, verdict in sorted(context.insights.anchored.get(doc.path, ())):
+        if path in library.entries and verdict.line:
+            name, title = fact_id(library.entries[path].number or 0), one_line(library.summary(path).title, 60)
+            mark = "⚠ stale: " if verdict.is_stale else ""
+            lenses.append(
+                Lens(doc.lines.span(verdict.line - 1), f"{mark}{name} {title}", Command("kb.openFact", {"path": path}))
+            )
+    return lenses

@@ -1,11 +1,18 @@
 """Definitions and references."""
 
+import re
 from typing import NamedTuple
 
 from kb_lsp.library.library import Library
 from kb_lsp.rules.model import Context, field_span
 from kb_lsp.syntax.document import Document, Kind
-from kb_lsp.syntax.text import Span
+from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.pins import pins_of
+from kb_lsp.syntax.spike import LABEL_USE, Theorem, parse_theorems
+from kb_lsp.syntax.text import Span, one_line
+
+_SPIKE_PATH = re.compile(r"[\w~./-]*spikes/[\w./-]+\.md")
+_CARD_NAME = re.compile(r"(?i)\bcard[*_:]* +[`\"#]?([0-9]+)")
 
 
 class Place(NamedTuple):
@@ -26,11 +33,67 @@ def declarations(library: Library, number: int) -> list[Place]:
 def definitions(doc: Document, offset: int, context: Context) -> list[Place]:
     mention = doc.mention_at(offset)
     if mention is None:
-        return []
+        return [*_linked(doc, offset, context.library), *_anchored(doc, offset, context), *_labelled(doc, offset)]
     places = declarations(context.library, mention.number)
     slug = mention.slug(doc.text)
     named = [place for place in places if slug and place.doc.name[: -len(".md")].endswith(slug.of(doc.text))]
     return named or places
+
+
+def _linked(doc: Document, offset: int, library: Library) -> list[Place]:
+    """The spike or card that the text under the cursor names."""
+    if doc.kind is Kind.OTHER and not doc.markdown:
+        return []
+    line = doc.lines.around(offset)
+    spikes, cards = doc.front.scalars("spikes"), []
+    if doc.kind is Kind.FACT:
+        spikes, cards = doc.view(Fact).refs("spike"), doc.view(Fact).refs("card")
+    refs, names = ([node.text for node in nodes if node.span.holds(offset)] for nodes in (spikes, cards))
+    window = (max(line.start, offset - 300), min(line.end, offset + 300))
+    refs += [match[0] for match in _SPIKE_PATH.finditer(doc.text, *window) if Span(*match.span()).holds(offset)]
+    names += [match[1] for match in _CARD_NAME.finditer(doc.text, *window) if Span(*match.span()).holds(offset)]
+    paths = [*filter(None, map(library.spike, refs[:1])), *(path for name in names[:1] for path in library.cards(name))]
+    return [Place(library.document(path), Span(0, 0)) for path in paths]
+
+
+def _anchored(doc: Document, offset: int, context: Context) -> list[Place]:
+    """The code under an anchor, at the line where it is now."""
+    places = []
+    for anchor, pin in doc.view(pins_of) if doc.kind is Kind.FACT else ():
+        if anchor.span.holds(offset) and (verdict := context.insights.verdicts.get(pin)) and verdict.line:
+            library = context.library
+            code = library.buffers.get(verdict.path) or library.source.read(verdict.path, Kind.OTHER)
+            places.append(Place(code, code.lines.span(verdict.line - 1).trimmed(code.text)))
+    return places
+
+
+def _label_uses(doc: Document, offset: int) -> tuple[Theorem | None, list[Span]]:
+    """The theorem whose label is under the cursor, and every use of that label."""
+    if doc.kind is not Kind.SPIKE or not any(map(str.isdigit, doc.text[max(offset - 8, 0) : offset + 8])):
+        return None, []
+    uses = [Span(*match.span()) for match in LABEL_USE.finditer(doc.prose)]
+    label = next((span.of(doc.text) for span in uses if span.start - 1 <= offset <= span.end), None)
+    theorem = next((each for each in doc.view(parse_theorems) if each.label == label), None)
+    return theorem, [span for span in uses if theorem and span.of(doc.text) == label]
+
+
+def _labelled(doc: Document, offset: int) -> list[Place]:
+    theorem = _label_uses(doc, offset)[0]
+    return [Place(doc, theorem.label_span)] if theorem and theorem.label_span else []
+
+
+def highlights(doc: Document, offset: int) -> list[Span]:
+    if mention := doc.mention_at(offset):
+        return [other.span for other in doc.mentions if other.number == mention.number]
+    return _label_uses(doc, offset)[1]
+
+
+def renameable(doc: Document, offset: int, library: Library) -> tuple[Span, str] | None:
+    """An ID, or a fact's own title, with the title to start from."""
+    mention, title = doc.mention_at(offset), doc.front.fields.get("title") if doc.number is not None else None
+    if mention and (summary := library.fact(mention.number)):
+        return mention.span if mention.span.holds(offset) else mention.extent(doc.text), one_line(summary.title)
+    return (title.span, one_line(doc.view(Fact).title)) if title and title.span.holds(offset) else None
 
 
 def references(library: Library, number: int) -> list[Place]:

@@ -63,6 +63,7 @@ class Library:
         self.words = Words(self._texts)
         self.phrases = Phrases(self._live_statement)
         self.tags: Counter[str] = Counter()
+        self.repinned = False  # the anchors to check, or the places to look for them, have changed
         self.reworded = False  # a Statement has changed, so any spike or card may now copy one
 
     # Changing it
@@ -126,6 +127,8 @@ class Library:
         if entry is None:
             return {path}
         before, after = old.summary if old else None, new.summary if new else None
+        was, now = ((each.pins, each.repo, each.dead) for each in (before or Summary(), after or Summary()))
+        self.repinned |= was != now
         if entry.kind is Kind.FACT:
             is_reworded = not before or not after or before[:3] != after[:3]
             self.reworded |= is_reworded
@@ -214,6 +217,10 @@ class Library:
     @property
     def summarized(self) -> bool:
         return not self._unindexed and not self._unsummarized
+
+    @property
+    def unread(self) -> int:
+        return len(self._unindexed) + len(self._unsummarized)
 
     def read_one(self) -> bool:
         """One more step towards knowing everything. False if there was none left."""

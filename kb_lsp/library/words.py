@@ -43,14 +43,14 @@ class Words:
         self._buckets[bucket] = ["".join(tier) + "\n" for tier in tiers]
         return True
 
-    def find(self, words: list[str]) -> Iterator[int]:
+    def find(self, words: list[str], tiers: int = 3) -> Iterator[int]:
         """Facts with all the words: by tier, and within a tier the newest first."""
         while self.refresh_one():
             pass
         # Scripts without spaces have no word beginnings.
         wanted = [word if word > "\u0e00" else f" {word}" for word in sorted(words, key=len, reverse=True)]
         seen = set()
-        for tier in range(3):
+        for tier in range(tiers):
             for bucket in sorted(self._buckets, reverse=True):
                 text, end = self._buckets[bucket][tier], 0
                 while (at := text.find(wanted[0], end)) >= 0:

@@ -97,11 +97,17 @@ def anchor_without_commit(doc: Document, context: Context) -> Iterator[Finding]:
 
     src/auth/token.clj:88
     ```
+
+    Fix: pin it to HEAD, if the file has no uncommitted changes.
     """
     fact = doc.view(Fact)
     places = [anchor for anchor in fact.anchors if anchor.kind == "place"]
     if places and not fact.is_dead and not any(anchor.kind == "commit" for anchor in fact.anchors):
-        yield Finding(places[0].span, "Lines move. Add the commit at which this was true, so that a change is noticed.")
+        yield Finding(
+            places[0].span,
+            "Lines move. Add the commit at which this was true, so that a change is noticed.",
+            [Fix("Pin to HEAD", command=Command("kb.pinCommit", {"path": doc.path}))],
+        )
 
 
 def _validate(doc: Document) -> Fix:

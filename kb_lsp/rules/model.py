@@ -6,8 +6,10 @@ from datetime import date
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
+from kb_lsp.evidence.verdict import Verdict
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.pins import Pin
 from kb_lsp.syntax.text import Edit, Span, one_line
 from kb_lsp.workflows.plan import Plan
 
@@ -41,6 +43,19 @@ class Insights:
 
     similar: dict[str, list[Likeness]] = field(default_factory=dict)  # by a fact's path
     rankings: dict[str, list[int]] = field(default_factory=dict)  # the facts nearest to a sentence
+    verdicts: dict[Pin, Verdict] = field(default_factory=dict)
+    stale: dict[str, str] = field(default_factory=dict)  # a reason, by a fact's path
+    anchored: dict[str, list[tuple[str, Verdict]]] = field(default_factory=dict)  # facts' paths, by a source file's
+
+    def take(self, verdicts: dict[Pin, Verdict], pins: Mapping[str, Sequence[Pin]]) -> set[str]:
+        """Returns the facts whose verdicts have changed."""
+        old, self.verdicts, self.stale, self.anchored = self.verdicts, verdicts, {}, {}
+        for path, verdict in ((path, verdicts[pin]) for path, own in pins.items() for pin in own if pin in verdicts):
+            if verdict.is_stale:
+                self.stale.setdefault(path, verdict.reason)
+            if verdict.line:
+                self.anchored.setdefault(verdict.path, []).append((path, verdict))
+        return {path for path, own in pins.items() if any(old.get(pin) != verdicts.get(pin) for pin in own)}
 
 
 @dataclass
@@ -73,6 +88,7 @@ class Fix(NamedTuple):
 class Related(NamedTuple):
     path: str
     message: str
+    line: int = 0
 
 
 @dataclass(slots=True)

@@ -15,6 +15,7 @@ from kb_lsp.rules import (
     invalidation,
     refs,
     similar,
+    staleness,
     statement,
 )
 from kb_lsp.rules.model import RULES, Context, Finding, Fix, Rule, Severity
@@ -35,6 +36,7 @@ MODULES = (
     refs,
     copies,
     similar,
+    staleness,
 )
 CODES = RULES.keys()
 

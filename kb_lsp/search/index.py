@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 _BATCH = 8
+_REFILLED = 200
 
 
 class Index:
@@ -47,7 +48,20 @@ class Index:
         except (sqlite3.DatabaseError, ValueError, TypeError, IndexError):  # the last three: rows that are garbage
             self._database.discard()
             self._open()
-            return self._synced(action)
+            self._synced(self._refill)
+            return action()
+
+    def _refill(self) -> None:
+        """A small library gets its vectors back at once. A large one's are left to whoever calls `embed_some`."""
+        if self.model:
+            self._queue = self._database.unembedded(facts_only=False)
+            self._get_vectors().add(self._queue[:_REFILLED])
+            del self._queue[:_REFILLED]
+
+    @property
+    def left(self) -> int:
+        """How many passages are queued for embedding."""
+        return len(self._queue) if self.model else 0
 
     def _synced(self, action: Callable[[], Result]) -> Result:
         if not self._is_synced:

@@ -20,13 +20,14 @@ from kb_lsp.search.passages import digest
 from kb_lsp.search.qmd import Interrupted, Qmd, QmdFailed
 from kb_lsp.storage.disk import stamp
 from kb_lsp.storage.lock import try_file_lock
-from kb_lsp.storage.places import cache_folder, library_cache, own_module
+from kb_lsp.storage.places import cache_folder, library_cache, load_json, own_module, save_json
 from kb_lsp.storage.settings import Settings
 
 _UPDATE_SECONDS = 120
 _EMBED_SECONDS = 900
 _RETRY_SECONDS = 60
-_NOT_DONE = re.compile(r"(?im)^.*(?:already running|\bfailed\b|session expired).*$")
+# `embed` says these and still exits 0.
+_NOT_DONE = re.compile(r"(?im)^.*(?:already running|\bfailed\b|session expired|aborting).*$")
 
 
 class Status(NamedTuple):
@@ -151,20 +152,12 @@ class QmdSync:
         except QmdFailed as failure:
             record.error, record.failures, record.failed_at = str(failure), record.failures + 1, time.time()
         finally:
-            try:
-                os.makedirs(os.path.dirname(self._file), exist_ok=True)
-                with open(self._file + ".new", "w", encoding="ascii") as file:
-                    json.dump(dataclasses.asdict(record), file)
-                os.replace(self._file + ".new", self._file)
-            finally:
-                release()
+            save_json(self._file, dataclasses.asdict(record))
+            release()
 
     def _read(self) -> _Record:
-        try:
-            with open(self._file, encoding="ascii") as file:
-                return _Record(**json.load(file))
-        except (OSError, ValueError, TypeError):
-            return _Record()
+        saved = load_json(self._file)
+        return _Record(**saved) if isinstance(saved, dict) and saved.keys() == vars(_Record()).keys() else _Record()
 
     def _fingerprint(self) -> str:
         stamps = []

@@ -10,6 +10,8 @@ import queue
 import sys
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from kb_lsp.search.fetch import NoModel, downloaded_model, fetch_model, find_model
@@ -34,20 +36,20 @@ class Worker:
         self.settings = settings
         self.inbox: queue.Queue[Json] = queue.Queue()
         self._index: Index | None = None
-        self._left = self._total = 0
+        self._total = 0
         self._is_outdated = False
         self._reported = self._fetched = 0.0
         self._qmd_due, self._stopped = threading.Event(), threading.Event()
         self._output = threading.Lock()
-        self._qmd_threads = [threading.Thread(target=self._keep_qmd_in_step, daemon=True)]
+        self._qmd_threads: list[threading.Thread] = []
 
     def send(self, **message: object) -> None:
         with self._output, contextlib.suppress(OSError):
             print(json.dumps(message), flush=True)
 
     def run(self) -> None:
+        self._start_qmd_thread(self._keep_qmd_in_step)
         threading.Thread(target=self._listen, daemon=True).start()
-        self._qmd_threads[0].start()
         while True:
             try:
                 message = self.inbox.get(block=not (self._left or self._is_outdated))
@@ -55,6 +57,11 @@ class Worker:
                 self._work()
             else:
                 self._handle(message)
+
+    def _start_qmd_thread(self, work: Callable[[], None]) -> None:
+        """These are waited for at the end, so that each can end its qmd."""
+        (thread := threading.Thread(target=work, daemon=True)).start()
+        self._qmd_threads = [each for each in self._qmd_threads if each.is_alive()] + [thread]
 
     def _listen(self) -> None:
         for line in sys.stdin:
@@ -82,6 +89,10 @@ class Worker:
             else:
                 threading.Thread(target=self._fetch, daemon=True).start()
         return index
+
+    @property
+    def _left(self) -> int:
+        return self._index.left if self._index else 0
 
     def _fetch(self) -> None:
         reason = ""
@@ -114,10 +125,7 @@ class Worker:
         while (self._is_outdated or 0 < self._left <= _EMBED_FIRST) and engine != "qmd":
             self._work()
         if engine == "qmd":
-            arguments = (request, query, index.files(), index.named(query))
-            self._qmd_threads[1:] = [thread for thread in self._qmd_threads[1:] if thread.is_alive()]
-            self._qmd_threads.append(threading.Thread(target=self._ask_qmd, args=arguments, daemon=True))
-            self._qmd_threads[-1].start()
+            self._start_qmd_thread(partial(self._ask_qmd, request, query, index.files(), index.named(query)))
         else:
             notice = f"Searching by keyword only: {index.no_model}." if index.model is None else ""
             self.send(id=request, hits=index.search(query), notice=notice)
@@ -134,9 +142,9 @@ class Worker:
         index = self.index
         if self._is_outdated:
             self._is_outdated = False
-            self._left = self._total = index.plan_embedding() * (index.model is not None)
+            self._total = index.plan_embedding()
         else:
-            self._left = index.embed_some()
+            index.embed_some()
         if not self._left:
             self.send(progress="", similar=index.similar() if index.model else [], search=index.no_model)
         elif time.monotonic() - self._reported > _REPORT_SECONDS and self._total > _EMBED_FIRST:

@@ -12,7 +12,7 @@ from kb_lsp.server.base import Json, Server
 from kb_lsp.server.client import diagnostic, workspace_edit
 from kb_lsp.service.commands import COMMANDS, QUICK, run_command
 from kb_lsp.service.request import Request
-from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.text import Span
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,8 @@ def on_code_action(server: Server, params: types.CodeActionParams) -> list[Json]
     only = [str(getattr(kind, "value", kind)) for kind in params.context.only or ()]
     if not server.session.store.exists:
         return []
-    for action in actions(doc, server.span(doc.lines, params.range), server.context, only):
+    related = server.session.knowledge.related_so_far(doc) if doc.kind is Kind.CARD else []
+    for action in actions(doc, server.span(doc.lines, params.range), server.context, only, related):
         result: Json = {"title": action.title, "kind": action.kind, "isPreferred": action.preferred}
         if action.edits:
             result["edit"] = workspace_edit(server, doc, action.edits, buffer)

@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 Json = dict[str, Any]
 
+FILE_START = {"start": {"line": 0, "character": 0}, "end": {"line": 0, "character": 0}}
+
 # Requests that we send as plain JSON.
 _SENT = (
     types.WORKSPACE_APPLY_EDIT,

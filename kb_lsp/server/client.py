@@ -23,7 +23,6 @@ _MAX_DIAGNOSTICS = 1000
 _SEVERITIES = {severity: number for number, severity in enumerate(Severity, 1)}
 _LEVELS = {"error": 1, "warning": 2, "info": 3}
 _REFRESHES = {"code_lens": types.WORKSPACE_CODE_LENS_REFRESH, "inlay_hint": types.WORKSPACE_INLAY_HINT_REFRESH}
-_FILE_START = {"start": {"line": 0, "character": 0}, "end": {"line": 0, "character": 0}}
 
 
 def diagnostic(server: Server, doc: Document, finding: Finding) -> Json:
@@ -38,21 +37,33 @@ def diagnostic(server: Server, doc: Document, finding: Finding) -> Json:
         result["tags"] = [types.DiagnosticTag.Deprecated]
     if finding.related:
         result["relatedInformation"] = [
-            {"location": {"uri": server.uri(path), "range": _FILE_START}, "message": message}
-            for path, message in finding.related
+            {
+                "location": {
+                    "uri": server.uri(path),
+                    "range": {end: {"line": line, "character": 0} for end in ("start", "end")},
+                },
+                "message": message,
+            }
+            for path, message, line in finding.related
         ]
     return result
 
 
-def workspace_edit(server: Server, doc: Document, edits: Sequence[Edit], buffer: Buffer | None) -> Json:
-    uri = buffer.key if buffer else server.uri(doc.path)
+def document_edit(server: Server, doc: Document, edits: Sequence[Edit], buffer: Buffer | None) -> Json:
     edits = [_off_the_end(doc, edit) for edit in edits]
-    changes = [{"range": server.range(doc, edit.span), "newText": edit.text} for edit in edits]
+    named = {"uri": buffer.key, "version": buffer.version} if buffer else {"uri": server.uri(doc.path), "version": None}
+    return {
+        "textDocument": named,
+        "edits": [{"range": server.range(doc, span), "newText": text} for span, text in edits],
+    }
+
+
+def workspace_edit(server: Server, doc: Document, edits: Sequence[Edit], buffer: Buffer | None) -> Json:
+    change = document_edit(server, doc, edits, buffer)
     # Neovim takes versioned edits without saying so.
     if server.supports("workspace.workspace_edit.document_changes") or server.session.editor.can_save:
-        version = buffer.version if buffer else None
-        return {"documentChanges": [{"textDocument": {"uri": uri, "version": version}, "edits": changes}]}
-    return {"changes": {uri: changes}}
+        return {"documentChanges": [change]}
+    return {"changes": {change["textDocument"]["uri"]: change["edits"]}}
 
 
 def _off_the_end(doc: Document, edit: Edit) -> Edit:

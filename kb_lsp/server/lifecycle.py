@@ -8,6 +8,7 @@ from lsprotocol import types
 from kb_lsp.server.base import Server
 from kb_lsp.server.client import Client
 from kb_lsp.service.session import Session
+from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.text import Lines
 
 _SECTIONS = ("kbLsp", "kb-lsp", "kb_lsp")
@@ -37,6 +38,7 @@ def note_workspace(server: Server) -> None:
     server.session.reporter.workspace = [os.path.realpath(folder) for folder in folders]
     for folder in folders:
         server.learn_spelling(folder)
+    server.session.staleness.is_due = True
     server.session.changed()
 
 
@@ -58,6 +60,7 @@ def did_open(server: Server, params: types.DidOpenTextDocumentParams) -> None:
     path, markdown = server.path(item.uri), item.language_id == "markdown"
     if path:
         server.learn_spelling(path)
+        server.session.staleness.note_opened(os.path.realpath(path))
     server.session.changed(server.session.store.open(item.uri, path, item.text, item.version, markdown=markdown))
 
 
@@ -81,6 +84,7 @@ def did_change(server: Server, params: types.DidChangeTextDocumentParams) -> Non
 def did_save(server: Server, params: types.DidSaveTextDocumentParams) -> None:
     if buffer := server.session.store.buffers.get(params.text_document.uri):
         server.session.store.saved(buffer)
+        server.session.staleness.is_due |= buffer.doc.kind is Kind.OTHER
         server.session.changed(buffer)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from pygls.io_ import StdoutWriter, run_async
 
-from kb_lsp.server import acting, lifecycle, overview, reading
+from kb_lsp.server import acting, lifecycle, overview, reading, structure
 from kb_lsp.server.base import Server
 
 _CHUNK = 1 << 16
@@ -18,7 +18,7 @@ _CHUNK = 1 << 16
 def serve(flags: Mapping[str, object]) -> None:
     logging.basicConfig(stream=sys.stderr, level=logging.WARNING, format="%(name)s: %(message)s")
     server = Server(flags)
-    for family in (lifecycle, reading, acting, overview):
+    for family in (lifecycle, reading, acting, overview, structure):
         family.register(server)
     server.protocol.set_writer(StdoutWriter(sys.stdout.buffer))
     sys.stdout = sys.stderr  # a stray print must not reach the protocol

@@ -27,6 +27,7 @@ class Buffer:
     disk: str | None = None  # the file now, in plain form
     base: str | None = None  # the file when the editor last read or wrote it
     hazard: str = ""  # why a save by the editor would damage the file
+    has_findings: bool = False
     doc: Document = field(init=False)
 
     @property

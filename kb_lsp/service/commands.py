@@ -1,22 +1,28 @@
 """The workflows as an editor runs them: ask what is missing, then carry out the plan."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from datetime import date
 
+from kb_lsp.evidence.git import NoAnswer
+from kb_lsp.evidence.pinning import diff
 from kb_lsp.library.library import Library
 from kb_lsp.rules.run import check
-from kb_lsp.service import finding
+from kb_lsp.service import exploring, finding
+from kb_lsp.service.anchoring import Anchoring
 from kb_lsp.service.creating import create_fact, promote_theorem
 from kb_lsp.service.editor import Choice
 from kb_lsp.service.request import Cancelled, Request
+from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.text import Span, one_line
 from kb_lsp.workflows.invalidate import invalidate, what_falls
 from kb_lsp.workflows.naming import default_title
-from kb_lsp.workflows.plan import Plan, Refusal, the_fact
+from kb_lsp.workflows.plan import Plan, Refusal, the_fact, the_file
+from kb_lsp.workflows.rename import retitle
 from kb_lsp.workflows.renumber import renumber
 from kb_lsp.workflows.split import further_claims, split
-from kb_lsp.workflows.validate import ask_for_evidence, validate
+from kb_lsp.workflows.validate import ask_for_evidence, pin_commit
 
 _MAX_TREE_LINES = 30
 
@@ -43,12 +49,44 @@ async def validate_fact(request: Request) -> object:
     number, path = await request.fact()
     fact, commit = the_fact(request.library, number, path), request.text("commit") or ""
     evidence = request.text("evidence") or ""
-    if not evidence and not commit and not fact.is_dead:
+    if request.text("evidence") is None and not commit and not fact.is_dead:
         keep = ", or nothing to keep the present one" if fact.anchors else ""
         evidence = await request.ask("evidence", f"Evidence for {fact_id(number)}: a commit, path:line or test{keep}")
         if not request.session.editor.can_prompt and not fact.anchors:
             return await request.run(lambda library: ask_for_evidence(the_fact(library, number, path)))
-    return await request.run(lambda library: validate(the_fact(library, number, path), evidence, commit, date.today()))
+    fact = the_fact(request.library, number, path)
+    validation = await asyncio.to_thread(_anchoring(request, fact).for_validation, fact, evidence, commit)
+    return await request.run(lambda library: validation.plan(the_fact(library, number, path)))
+
+
+def _anchoring(request: Request, fact: Fact) -> Anchoring:
+    return Anchoring(request.session.store, request.session.staleness.folders, fact.ref_texts("card"))
+
+
+async def pin_to_head(request: Request) -> object:
+    number, path = await request.fact()
+    fact = the_fact(request.library, number, path)
+    pinned = await asyncio.to_thread(_anchoring(request, fact).pin, fact.evidence)
+    if not pinned.commit:
+        raise Refusal(pinned.note or "There is no file and line to pin, or no repository is known. Set `repos`.")
+    return await request.run(lambda library: pin_commit(the_fact(library, number, path), pinned.commit))
+
+
+async def show_diff(request: Request) -> object:
+    number, path = await request.fact()
+    await request.session.staleness.settled()
+    verdicts = request.session.store.insights.verdicts
+    pins = [
+        pin for pin in request.library.summary(the_file(request.library, number, path).path).pins if pin in verdicts
+    ]
+    try:
+        parts = [await asyncio.to_thread(diff, pin, verdicts[pin]) for pin in pins if verdicts[pin].is_stale]
+    except NoAnswer as reason:
+        raise Refusal(f"The diff can't be shown: {reason}.") from None
+    if not parts:
+        raise Refusal(f"No anchor of {fact_id(number)} is known to have changed.")
+    await request.show_text(f"{fact_id(number)}.diff", "\n".join(parts))
+    return {"diff": "\n".join(parts)}
 
 
 async def split_fact(request: Request) -> object:
@@ -85,8 +123,10 @@ async def apply_fix(request: Request) -> object:
     return await request.run(planner)
 
 
-async def status(request: Request) -> object:
-    return request.session.status()
+async def rename_fact(request: Request) -> object:
+    number, path = await request.fact()
+    title = await request.ask("title", f"New title of {fact_id(number)}", the_fact(request.library, number, path).title)
+    return await request.run(lambda library: retitle(library, the_fact(library, number, path), title))
 
 
 COMMANDS: dict[str, Callable[[Request], Awaitable[object]]] = {
@@ -96,22 +136,34 @@ COMMANDS: dict[str, Callable[[Request], Awaitable[object]]] = {
     "kb.validateFact": validate_fact,
     "kb.splitFact": split_fact,
     "kb.renumberFact": renumber_fact,
+    "kb.pinCommit": pin_to_head,
+    "kb.showDiff": show_diff,
     "kb.applyFix": apply_fix,
     "kb.addToCard": finding.add_fact_to_card,
     "kb.relatedFacts": finding.related_facts,
     "kb.find": finding.find,
     "kb.search": finding.search,
     "kb.recall": finding.recall,
-    "kb.status": status,
+    "kb.renameFact": rename_fact,
+    "kb.openFact": exploring.open_fact,
+    "kb.showCitations": exploring.show_citations,
+    "kb.showDependents": exploring.show_dependents,
+    "kb.graph": exploring.graph,
+    "kb.review": exploring.review,
+    "kb.fileInfo": exploring.file_info,
+    "kb.listRelated": finding.list_related,
+    "kb.status": exploring.status,
 }
+# Clients send these unasked, so they never offer to create a library.
+PASSIVE = {"kb.status", "kb.fileInfo", "kb.listRelated", "kb.review"}
 # These answer from what is known, without first looking over the whole disk.
-QUICK = {"kb.search", "kb.find", "kb.relatedFacts", "kb.status"}
+QUICK = {*PASSIVE, "kb.search", "kb.find", "kb.relatedFacts", "kb.openFact", "kb.graph"}
 
 
 async def run_command(name: str, request: Request) -> object:
     """None if it was cancelled or refused. A refusal is told to the user, not raised at the editor."""
     try:
-        return await COMMANDS[name](request) if await request.session.ensure_library() else None
+        return await COMMANDS[name](request) if name in PASSIVE or await request.session.ensure_library() else None
     except Refusal as refusal:
         request.session.editor.tell(str(refusal), "error")
     except Cancelled:

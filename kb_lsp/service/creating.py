@@ -1,12 +1,15 @@
 """Create fact and Promote theorem, as an editor runs them."""
 
+import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
 
+from kb_lsp.evidence.repos import repo_of
 from kb_lsp.library.library import Library
 from kb_lsp.search.passages import Hit
+from kb_lsp.service.anchoring import Anchoring
 from kb_lsp.service.executor import Planner
 from kb_lsp.service.finding import look_first
 from kb_lsp.service.request import Request
@@ -25,10 +28,11 @@ async def promote_theorem(request: Request) -> object:
     theorem = find_theorem(doc, span, request.text("text"))
     expected = theorem.span.of(doc.text)
     title = await request.ask("title", "Title of the new fact", theorem_title(theorem)) if theorem.statement else ""
+    commit = await _pin(request, theorem.evidence, [spike_card(doc)], [])
 
     def planner(library: Library) -> Plan:
         spike = library.document(doc.path)
-        return promote(library, spike, find_theorem(spike, span, expected), title, date.today())
+        return promote(library, spike, find_theorem(spike, span, expected), title, date.today(), commit)
 
     def cite(library: Library, hit: Hit) -> Plan:
         spike = library.document(doc.path)
@@ -36,6 +40,14 @@ async def promote_theorem(request: Request) -> object:
         return _cited(library, hit, (spike_card(spike),), change(spike, [edit]))
 
     return await _run_or_cite(request, planner, cite, title, theorem.statement)
+
+
+async def _pin(request: Request, evidence: str, cards: Sequence[str], files: Sequence[str]) -> str:
+    folders = [*filter(None, map(repo_of, files)), *request.session.staleness.folders]
+    anchoring = Anchoring(request.session.store, folders, filter(None, cards))
+    pinned = await asyncio.to_thread(anchoring.pin, evidence)
+    request.notes += filter(None, [pinned.note])
+    return pinned.commit
 
 
 async def _run_or_cite(
@@ -68,6 +80,8 @@ async def create_fact(request: Request) -> object:
     number = the_number(named) if (named := request.text("id")) else None
     seed = draft_for(request.library, doc, span, _anchor_path(request, doc.path)) if doc else Draft("", "")
     draft = await _complete(request, seed, number)
+    if not draft.commits and (commit := await _pin(request, draft.evidence, draft.cards, [doc.path] if doc else [])):
+        draft = replace(draft, commits=(commit,))
     # In a spike or card the words must not stay behind as a copy. Other files are not ours to change.
     moves = doc and span and doc.kind in (Kind.SPIKE, Kind.CARD) and draft.statement == seed.statement
 
@@ -113,10 +127,7 @@ async def _complete(request: Request, seed: Draft, number: int | None) -> Draft:
 
 def _anchor_path(request: Request, path: str) -> str:
     """From the top of the file's repository, or else of its workspace."""
-    folder = path
-    while (parent := os.path.dirname(folder)) != folder:
-        folder = parent
-        if os.path.exists(os.path.join(folder, ".git")):
-            return os.path.relpath(path, folder).replace(os.sep, "/")
-    tops = [top for top in request.session.reporter.workspace if path.startswith(top + os.sep)]
+    tops = [
+        top for top in (repo_of(path), *request.session.reporter.workspace) if top and path.startswith(top + os.sep)
+    ]
     return (os.path.relpath(path, tops[0]) if tops else path).replace(os.sep, "/")

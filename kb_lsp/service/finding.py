@@ -57,7 +57,7 @@ async def find(request: Request) -> object:
         return None
     hit = hits[await request.pick("Found", [choice(hit, request.library) for hit in hits])]
     buffer = session.store.buffer_at(doc.path) if doc else None
-    if hit.number is not None and buffer and request.span and buffer.doc is doc:
+    if hit.number is not None and buffer and request.span and doc:
         name, is_card = fact_id(hit.number), doc.kind is Kind.CARD
         ways = [Choice("Open"), Choice("Cite at the cursor"), *[Choice("Add to the card's facts")] * is_card]
         way = await request.pick(name, ways)
@@ -66,18 +66,26 @@ async def find(request: Request) -> object:
         if way == 1:
             at = request.span.end
             spaced = " " * bool(doc.text[at - 1 : at].strip(" \t\r\n([")) + name + " " * doc.text[at : at + 1].isalnum()
-            if buffer.doc is not doc or not await session.editor.edit(buffer, [insert(at, spaced)]):
+            if buffer.text != doc.text or not await session.editor.edit(buffer, [insert(at, spaced)]):
                 raise Refusal(f"The text changed meanwhile, so {name} was not cited.")
             return record(hit)
     await _open(request, hit)
     return record(hit)
 
 
+async def list_related(request: Request) -> object:
+    """None if the file is no card."""
+    if request.doc is None or request.doc.kind is not Kind.CARD or not request.session.store.exists:
+        return None
+    return list(map(record, await request.session.knowledge.related(request.doc)))
+
+
 async def related_facts(request: Request) -> object:
-    """What a card does not cite yet. With an editor that can prompt, picking one adds it."""
+    """What a card does not cite yet. Picking one adds it."""
     card = _card(request)
     hits = await request.session.knowledge.related(card)
-    if request.flag("list") or not request.session.editor.can_prompt:
+    if hits and not request.session.editor.can_prompt:
+        request.session.editor.tell("Related: " + "; ".join(choice(hit, request.library).label for hit in hits))
         return list(map(record, hits))
     if not hits:
         request.session.editor.tell("The card cites every related fact already.")

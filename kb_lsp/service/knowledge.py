@@ -54,8 +54,8 @@ class Knowledge:
     async def search(self, query: Query, engine: str = "builtin", notes: list[str] | None = None) -> list[Hit]:
         """For a search that the user asked for. They are told of each shortcoming once: now, or among `notes`."""
         hits, notice = await self.searcher.search(query, engine)
-        if notice and notice not in self._said:
-            self._said.add(notice)
+        if notice and (gist := notice.partition(":")[0]) not in self._said:
+            self._said.add(gist)
             (self._session.editor.tell if notes is None else notes.append)(notice)
         return hits
 
@@ -79,16 +79,29 @@ class Knowledge:
             self._is_ranking = True
             self._session.spawn(rank(sentence))
 
+    def related_so_far(self, card: Document) -> list[Hit]:
+        """Without waiting. It starts the search for next time."""
+        found = self._relating(card)
+        return _uncited(card, found.result()) if found and found.done() else []
+
     async def related(self, card: Document) -> list[Hit]:
         """The live facts that bear on a card, and that it does not cite yet."""
+        return _uncited(card, await found) if (found := self._relating(card)) else []
+
+    def _relating(self, card: Document) -> "asyncio.Future[list[Hit]] | None":
         library = self._session.store.library
         if card.path not in library.entries:
-            return []
-        summary, cited = library.summary(card.path), {mention.number for mention in card.citations}
+            return None
+        summary = library.summary(card.path)
         key = (summary.title, summary.statement)
         if key not in self._related:
             if len(self._related) > _KEPT:
                 self._related.clear()
             query = recall_for(summary.title, summary.statement, RECALLED * 4, facts_only=True)
             self._related[key] = asyncio.ensure_future(self._quietly(query))
-        return [hit for hit in await self._related[key] if hit.number not in cited][:RECALLED]
+        return self._related[key]
+
+
+def _uncited(card: Document, hits: list[Hit]) -> list[Hit]:
+    cited = {mention.number for mention in card.citations}
+    return [hit for hit in hits if hit.number not in cited][:RECALLED]

@@ -61,7 +61,7 @@ def lint(store: Store, paths: list[str]) -> list[Row]:
         doc = store.library.document(path)
         for finding in check(doc, context):
             line, column, end_line, end_column = (n + 1 for end in finding.span for n in doc.lines.position(end))
-            related = tuple((other, message) for other, message in finding.related)
+            related = tuple((other, message) for other, message, _ in finding.related)
             place = (path, line, column, end_line, end_column)
             rows.append(Row(*place, finding.code, finding.severity.value, finding.message, related))
     return rows

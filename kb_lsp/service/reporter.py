@@ -26,16 +26,26 @@ class Reporter:
         if context.stage != self._stage:
             self._stage = context.stage
             dirty |= set(store.library.buffers)
+        # Hints and lenses in one file show what another file says. Its own, the editor asks for again unbidden.
+        if (first is None and dirty) or (first and first.doc.kind is Kind.FACT and len(store.buffers) > 1):
+            self.editor.refresh()
         for buffer in sorted(store.buffers.values(), key=lambda each: each is not first):
             # A file outside the library is in no index, so nothing says what affects it.
             is_outside = buffer.doc.kind is Kind.OTHER and any(path in store.library.entries for path in dirty)
             if buffer.path in dirty or (is_outside and buffer.doc.citations):
                 self._shown.pop(buffer.path, None)
-                self.editor.publish(buffer.doc, self._findings(buffer.doc, context), buffer)
+                findings = self._findings(buffer.doc, context)
+                if findings or buffer.has_findings or buffer.markdown:  # typing in source code costs no message
+                    self.editor.publish(buffer.doc, findings, buffer)
+                buffer.has_findings = bool(findings)
         if self.is_whole != self._works_in_library():
             self.is_whole = not self.is_whole
             dirty |= {*store.library.entries, *self._shown}
         self._queue |= dirty if self.is_whole else dirty & self._shown.keys()
+
+    @property
+    def waiting(self) -> int:
+        return len(self._queue)
 
     def step(self) -> bool:
         """Checks one closed file. False if none is waiting."""

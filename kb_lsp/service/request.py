@@ -1,5 +1,6 @@
 """A command's one argument, and the questions that fill its gaps."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -7,7 +8,8 @@ from kb_lsp.library.library import Library
 from kb_lsp.service.editor import Choice
 from kb_lsp.service.executor import Planner, carry_out
 from kb_lsp.service.session import Session
-from kb_lsp.syntax.document import Document
+from kb_lsp.storage.places import library_cache, save_cache
+from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.text import Span
 from kb_lsp.workflows.plan import Refusal, the_number
 
@@ -74,6 +76,12 @@ class Request:
         if index is None:
             raise Cancelled
         return index
+
+    async def show_text(self, name: str, text: str) -> None:
+        """Through a file in the cache, which any editor can open."""
+        path = os.path.join(library_cache(self.library.layout.root), name)
+        save_cache(path, text.encode(errors="replace"))
+        await self.session.editor.show(Document(path, text, Kind.OTHER), Span(0, 0))
 
     async def run(self, planner: Planner) -> dict[str, object]:
         editor = self.session.editor

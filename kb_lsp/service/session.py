@@ -12,6 +12,7 @@ from kb_lsp.service.buffer import Buffer
 from kb_lsp.service.editor import Editor
 from kb_lsp.service.knowledge import Knowledge
 from kb_lsp.service.reporter import Reporter
+from kb_lsp.service.staleness import Staleness
 from kb_lsp.service.store import Store
 from kb_lsp.storage.places import config_file
 from kb_lsp.storage.settings import Settings, load_settings
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 _SLICE_SECONDS = 0.003
 _QUIET_SECONDS = 0.02  # requests come in bursts: after one, the next is let through first
 _LONGEST_PAUSE = 0.1
+_WORTH_SHOWING = 2000  # about a second of work
 
 
 class Session:
@@ -32,6 +34,7 @@ class Session:
         self.store = Store(self._load_settings())
         self.reporter = Reporter(self.store, editor)
         self.knowledge = Knowledge(self)
+        self.staleness = Staleness(self)
         self.last_request = 0.0
         self._has_offered = False
         self._status: dict[str, object] = {}
@@ -48,10 +51,11 @@ class Session:
         self.spawn(self._work())
         self.changed()
 
-    def spawn(self, work: Coroutine[Any, Any, object]) -> None:
+    def spawn(self, work: Coroutine[Any, Any, object]) -> "asyncio.Task[object]":
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
+        return task
 
     def changed(self, buffer: Buffer | None = None) -> None:
         self.reporter.flush(buffer)
@@ -62,6 +66,7 @@ class Session:
         if (settings := self._load_settings()) != self.store.settings:
             self.store.configure(settings)
             self.knowledge.searcher.configure(settings)
+            self.staleness.is_due = True
             self.changed()
 
     def _load_settings(self) -> Settings:
@@ -88,6 +93,12 @@ class Session:
             self.changed()
         return self.store.exists
 
+    async def read_library(self, *, summaries: bool = True) -> None:
+        """Waits for the background reading, where finishing it here would hold up typing."""
+        while not (self.store.library.summarized if summaries else self.store.library.indexed):
+            self._wake.set()
+            await asyncio.sleep(0.05)
+
     # Called from the watcher's thread, so each takes a copy in one step.
 
     def _folders(self) -> list[str]:
@@ -97,13 +108,16 @@ class Session:
 
     def _files(self) -> list[str]:
         buffers = [buffer.path for buffer in list(self.store.buffers.values()) if buffer.markdown]
-        return [config_file(), *list(self.store.disk.links), *buffers]
+        return [config_file(), *list(self.store.disk.links), *buffers, *self.staleness.watched]
 
     def _notice(self, paths: set[str] | None) -> None:
         if paths and config_file() in paths:
             self.configure()
-        self.store.notice(paths)
-        self.knowledge.note_change()
+        in_git = set(self.staleness.watched).intersection(paths or ())
+        self.staleness.is_due |= bool(in_git)
+        if paths is None or paths - in_git:
+            self.store.notice(paths)
+            self.knowledge.note_change()
         self._wake.set()
 
     async def _work(self) -> None:
@@ -123,6 +137,7 @@ class Session:
         """With the library read and checked, slower work may start."""
         if self.reporter.is_whole and self.store.exists:
             self.knowledge.searcher.start_indexing()
+        self.staleness.start_if_due()
         if (status := self.status()) != self._status:
             self._status = status
             self.editor.status(status)
@@ -133,6 +148,7 @@ class Session:
             "library": self.store.library.layout.root if self.store.exists else None,
             "facts": len(self.store.library.files_by_number),
             "problems": self.reporter.problems,
+            "stale": len(self.store.insights.stale),
             "qmd": {"state": state or None, "detail": detail},
             "keywordOnly": self.knowledge.no_model or None,
         }
@@ -151,6 +167,8 @@ class Session:
             busy = store.step() or store.library.read_one() or (not store.dirty and self.reporter.step())
         busy |= bool(store.dirty)
         self.reporter.flush()
+        if (left := store.library.unread + self.reporter.waiting) > _WORTH_SHOWING or not left:
+            self.editor.progress("scan", f"Reading the library: {left} steps to go" if left else "")
         while store.behind:
             self.spawn(self.editor.reload(store.behind.pop()))
         return busy

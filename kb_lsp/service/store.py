@@ -32,6 +32,7 @@ class Store:
         self.disk = Disk(layout)
         self.library = Library(layout, self.disk)
         self.insights = Insights()
+        self.library.repinned = True
         self.exists = os.path.isdir(layout.root)
         self._scan = None
         self._pending.clear()

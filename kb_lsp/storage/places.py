@@ -1,5 +1,7 @@
 """Where kb-lsp keeps its own files. None is inside the library."""
 
+import contextlib
+import json
 import os
 import sys
 from hashlib import blake2b
@@ -27,3 +29,31 @@ def own_module(name: str) -> list[str]:
     top = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     start = "import sys, runpy; sys.path.append(sys.argv.pop(1)); runpy.run_module(sys.argv.pop(1), None, '__main__')"
     return [sys.executable, "-P", "-c", start, top, name]
+
+
+def load_json(file: str) -> object:
+    """None for a cache that is missing or damaged."""
+    try:
+        with open(file, encoding="utf-8") as stream:
+            return json.load(stream)
+    except (OSError, ValueError, RecursionError):
+        return None
+
+
+def save_json(file: str, value: object) -> None:
+    save_cache(file, json.dumps(value).encode())
+
+
+def save_cache(file: str, data: bytes) -> None:
+    """Readers see all of it or none. A cache that can't be written only costs time."""
+    temporary = f"{file}.{os.getpid()}"
+    try:
+        os.makedirs(os.path.dirname(file), exist_ok=True)
+        with open(
+            os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0), 0o600), "wb"
+        ) as stream:
+            stream.write(data)
+        os.replace(temporary, file)
+    except OSError:
+        with contextlib.suppress(OSError):
+            os.unlink(temporary)

@@ -14,6 +14,7 @@ from kb_lsp.syntax.sections import unescape
 from kb_lsp.syntax.text import Span, within
 
 LABEL = re.compile(r"(?!FACT)[A-Z]{1,3}-?[0-9]{1,4}(?:\.[0-9]{1,3})?[a-z]?")
+LABEL_USE = re.compile(rf"(?<![\w-]){LABEL.pattern}(?![\w-])")
 
 _CARD_LINE = re.compile(
     r"(?<![^\r\n\ufeff])[ \t]*+(?:[-*] )?[*_]{0,2}card[*_]{0,2}:[*_]{0,2}[ \t]*+[`\"'\[#]{0,3}([\w~./-]{1,200})", re.I

@@ -1,19 +1,19 @@
 """Promoting a spike's theorem to a fact."""
 
 import re
+from dataclasses import replace
 from datetime import date
 
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.anchors import find_anchors
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.ids import fact_id, find_mentions, parse_id
-from kb_lsp.syntax.spike import LABEL, Theorem, parse_theorems, spike_card, theorem_at
+from kb_lsp.syntax.spike import LABEL_USE, Theorem, parse_theorems, spike_card, theorem_at
 from kb_lsp.syntax.text import Edit, Span, insert
 from kb_lsp.workflows.create import Draft, find_written, list_on_cards, plan_fact
 from kb_lsp.workflows.naming import default_title
 from kb_lsp.workflows.plan import Plan, Refusal, change, check_editable
 
-_LABEL_USE = re.compile(rf"(?<![\w-]){LABEL.pattern}(?![\w-])")
 _FILLER = re.compile(r"\b(?:and|none|nothing)\b|[\W_]", re.IGNORECASE)
 
 
@@ -70,13 +70,13 @@ def _dependencies(library: Library, doc: Document, theorem: Theorem) -> tuple[tu
     named: list[tuple[int, str, int | None]] = [
         (mention.span.start, fact_id(mention.number), mention.number) for mention in find_mentions(theorem.depends)
     ]
-    named += [(label.start(), label[0], promoted.get(label[0])) for label in _LABEL_USE.finditer(theorem.depends)]
+    named += [(label.start(), label[0], promoted.get(label[0])) for label in LABEL_USE.finditer(theorem.depends)]
     known = {name: number for _, name, number in sorted(named) if number is not None and library.files(number)}
     return tuple(dict.fromkeys(known.values())), list(dict.fromkeys(n for _, n, _ in named if n not in known))
 
 
 def _has_words(theorem: Theorem) -> bool:
-    rest = _LABEL_USE.sub("", re.sub(r"FACT-[0-9]+[\w-]*", "", theorem.depends))
+    rest = LABEL_USE.sub("", re.sub(r"FACT-[0-9]+[\w-]*", "", theorem.depends))
     return bool(_FILLER.sub("", rest))
 
 
@@ -93,13 +93,14 @@ def cite_beside(doc: Document, theorem: Theorem, number: int) -> Edit:
     return insert(theorem.span.end, f"{doc.newline}{lead[0] if lead else ''}{doc.arrow} {fact_id(number)}")
 
 
-def promote(library: Library, doc: Document, theorem: Theorem, title: str, today: date) -> Plan:
+def promote(library: Library, doc: Document, theorem: Theorem, title: str, today: date, pinned: str = "") -> Plan:
     if not theorem.statement:
         if theorem.fact is None or not library.files(theorem.fact):
             raise Refusal("There is no claim here to promote.")
         name = fact_id(theorem.fact)
         return Plan(f"This is already {name}.", {"id": name, "path": library.files(theorem.fact)[0]})
     draft, notes = draft_from(library, doc, theorem, title)
+    draft = replace(draft, commits=(pinned,)) if pinned else draft
     written = find_written(library, draft, library.facts_saying(draft.statement))
     plan = plan_fact(library, draft, today, written)
     number = parse_id(str(plan.result["id"])) or 0

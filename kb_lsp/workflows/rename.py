@@ -7,9 +7,13 @@ from urllib.parse import quote
 
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.document import Document
-from kb_lsp.syntax.ids import number_in_name
+from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.ids import fact_id, number_in_name
 from kb_lsp.syntax.text import Edit, Span
-from kb_lsp.workflows.plan import Change, Move, Plan, Refusal, Step, change
+from kb_lsp.syntax.writing import quote as yaml_quote
+from kb_lsp.syntax.writing import set_field
+from kb_lsp.workflows.naming import slugify
+from kb_lsp.workflows.plan import Change, Move, Plan, Refusal, Step, change, check_text
 
 
 def links_to(doc: Document, name: str) -> Iterator[Span]:
@@ -48,4 +52,16 @@ def rename_file(library: Library, doc: Document, name: str, edits: list[Edit] | 
     plan.steps += [*own, *(relink(library, doc, name, plan) if keeps_id else ())]
     if to != doc.path:
         plan.steps.append(Move(doc.path, to))
+    return plan
+
+
+def retitle(library: Library, fact: Fact, title: str) -> Plan:
+    """Gives a fact a new title and the slug to match. The ID stays."""
+    doc, title, name = fact.doc, title.strip(), fact_id(fact.doc.number or 0)
+    check_text(title)
+    if not title:
+        raise Refusal("The title is empty.")
+    edits = [] if title == doc.front.text("title") else [set_field(doc, "title", yaml_quote(title))]
+    plan = rename_file(library, doc, f"{name}-{slugify(title)}.md", edits)
+    plan.result |= {"id": name}
     return plan

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import date
+from typing import NamedTuple
 
 from kb_lsp.syntax.anchors import find_anchors, says_something
 from kb_lsp.syntax.document import Document
@@ -16,7 +17,12 @@ from kb_lsp.workflows.plan import Change, Plan, Refusal, change, check_commit, c
 _FILLER = re.compile(r"\b(?:commits?|at|see|in|and|tests?)\b|[\W_]", re.IGNORECASE)
 
 
-def validate(fact: Fact, evidence: str, commit: str, today: date) -> Plan:
+class Reconfirmation(NamedTuple):
+    commit: str  # none, if the code as it is now is not committed
+    moved: Mapping[Span, str]  # where anchors are now
+
+
+def validate(fact: Fact, evidence: str, commit: str, today: date, again: Reconfirmation | None = None) -> Plan:
     """New evidence joins an asserted fact's. It replaces a validated fact's, which moves under Notes."""
     doc, name = fact.doc, fact_id(fact.doc.number or 0)
     check_text(evidence)
@@ -28,10 +34,12 @@ def validate(fact: Fact, evidence: str, commit: str, today: date) -> Plan:
     if not says_something(evidence) and not commit and (evidence or not is_backed):
         raise Refusal(f"{name} can't be validated without evidence: a commit, a file and line, or a test.")
     commit = commit or next((anchor.text for anchor in find_anchors(evidence) if anchor.kind == "commit"), "")
-    if evidence and evidence not in fact.evidence.split("\n\n"):
+    if again:
+        doc, commit, was_validated = _repin(doc, *again, today), again.commit, True
+    elif evidence and evidence not in fact.evidence.split("\n\n"):
         doc = _add_evidence(_retire_evidence(doc, today) if was_validated and fact.anchors else doc, evidence)
     elif commit and not evidence and was_validated and fact.anchors:
-        doc = repin(doc, commit, {}, today)
+        doc = _repin(doc, commit, {}, today)
     elif commit and not evidence and commit not in fact.evidence:
         doc = _add_evidence(doc, f"Commit {commit}")
     doc = set_commit(doc, commit, replace=was_validated) if commit else doc
@@ -48,21 +56,31 @@ def _add_evidence(doc: Document, evidence: str) -> Document:
     return change(doc, [append_to_section(doc, EVIDENCE, escape(evidence))]).after
 
 
-def repin(doc: Document, commit: str, moved: Mapping[Span, str], today: date) -> Document:
-    """Sets Evidence to hold at `commit`, with the places that have `moved` respelled."""
+def _repin(doc: Document, commit: str, moved: Mapping[Span, str], today: date) -> Document:
+    """Sets Evidence to hold at `commit`, with the anchors that have `moved` respelled."""
     fact = doc.view(Fact)
-    anchors = [anchor for anchor in fact.anchors if anchor.span.start >= doc.body.start]
-    edits = [Edit(a.span, commit if a.kind == "commit" else moved.get(a.span, a.span.of(doc.text))) for a in anchors]
-    edits = [edit for edit in edits if edit.span.of(doc.text) != edit.text]
-    commits = {anchor.text for anchor in anchors if anchor.kind == "commit"} - {commit}
+    anchors = [anchor for anchor in fact.anchors if anchor.span.start >= doc.body.start or anchor.span in moved]
+    commits = [anchor for anchor in anchors if anchor.kind == "commit"]
     words = fact.evidence
     for anchor in anchors:
         words = words.replace(anchor.span.of(doc.text), "")
-    if not commits or (len(commits) == 1 and not _FILLER.sub("", words)):
-        return change(doc, edits).after
+    others = {anchor.text for anchor in commits} - {commit}
+    is_bare = not others or (len(others) == 1 and not _FILLER.sub("", words))
+    if commit and is_bare and not any(anchor.span in moved for anchor in commits):
+        respelled = {anchor.span: commit for anchor in commits}
+        for span, place in moved.items():
+            respelled[span] = f"`{place}`" if " " in place and doc.text[span.start - 1] != "`" else place
+        return change(doc, [Edit(span, text) for span, text in respelled.items() if span.of(doc.text) != text]).after
     # A sentence about the old commit may be false of the new one, so it is kept as it is, under Notes.
-    rest = [f"`{moved.get(a.span, a.span.of(doc.text))}`" for a in anchors if a.kind != "commit"]
-    return _add_evidence(_retire_evidence(doc, today), ", ".join([f"Commit {commit}", *rest]))
+    kept = (anchor for anchor in anchors if anchor.kind != "commit" or anchor.span in moved)
+    rest = [f"`{moved.get(anchor.span, anchor.span.of(doc.text))}`" for anchor in kept]
+    return _add_evidence(_retire_evidence(doc, today), ", ".join([*[f"Commit {commit}"] * bool(commit), *rest]))
+
+
+def pin_commit(fact: Fact, commit: str) -> Plan:
+    doc, name = fact.doc, fact_id(fact.doc.number or 0)
+    edits = differences(doc.text, set_commit(doc, commit, replace=False).text)
+    return Plan(f"Pinned {name} to {commit}.", {"id": name, "path": doc.path}, [Change(doc, edits)] if edits else [])
 
 
 def ask_for_evidence(fact: Fact) -> Plan:

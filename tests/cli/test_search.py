@@ -27,7 +27,7 @@ def cache(home):
 
 
 def test_meaning_finds_what_words_do_not(model, sample):
-    (top, *_) = rows = cli_json("search", "can I modify an invoicing period afterwards?")
+    (top, *_) = rows = cli_json("search", "are charging periods immutable, or can we amend them?")
     assert top.items() >= {"id": "FACT-002", "path": str(fact_path(2)), "confidence": "validated"}.items()
     assert top["title"] == "A billing cycle cannot be edited"
     assert 1 >= top["score"] >= 0.5

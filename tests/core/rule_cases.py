@@ -246,5 +246,5 @@ TABLE = {
     ],
 }
 # These need the model or git, and have tests of their own.
-ELSEWHERE = {"similar-fact"}
+ELSEWHERE = {"similar-fact", "stale-evidence"}
 CASES = [Case(code, underlined, files) for code, rows in TABLE.items() for underlined, files in rows]

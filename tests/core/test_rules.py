@@ -72,6 +72,8 @@ def test_every_fix_removes_its_finding_converges_and_leaves_the_rest(case, newli
     for index in range(len(list(own(case, lay_out(case, newline))[0].fixes))):
         path = lay_out(case, newline)
         fix, before = list(own(case, path)[0].fixes)[index], snapshot()
+        if fix.title == "Pin to HEAD":  # it needs a repository, and is tested with one
+            continue
         if fix.plan:
             run(lambda _, fix=fix: fix.plan())
         elif fix.command:

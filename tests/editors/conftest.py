@@ -1,6 +1,5 @@
 """The real editors. These fixtures last the session, so they install with the user's HOME and its package caches."""
 
-
 import pytest
 
 from scripts import tools

@@ -16,7 +16,9 @@ async def editor(model, start, sample):
 
 
 async def test_search_and_recall(editor, sample):
-    rows = await editor.command("kb.search", {"query": "can I modify an invoicing period?", "limit": 2})
+    rows = await editor.command(
+        "kb.search", {"query": "are charging periods immutable, or can we amend them?", "limit": 2}
+    )
     assert (ids(rows)[0], len(rows)) == ("FACT-002", 2)
     assert "FACT-001" in ids(await editor.command("kb.recall", {"card": "007"}))
     await editor.command("kb.createFact", {"title": "Zebras", "statement": "Zebras are striped."})

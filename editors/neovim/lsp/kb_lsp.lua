@@ -25,6 +25,7 @@ return {
     ["kb/pick"] = prompts.pick,
     ["kb/save"] = buffers.save,
     ["kb/reload"] = buffers.reload,
+    ["kb/status"] = require("kb_lsp")._receive,
     ["workspace/applyEdit"] = buffers.apply_edit,
   },
 }

@@ -6,7 +6,9 @@ import { LanguageClient, ShowMessageNotification, type StaticFeature } from "vsc
 import type { Documents } from "./documents";
 import { input, pick, showMessage } from "./prompts";
 
-const SETTINGS = ["library", "cards", "rules"];
+const SETTINGS = ["library", "cards", "repos", "rules", "search.engine", "search.semantic", "qmd.sync"];
+/** These name what is run or downloaded, so no workspace has a say. */
+const MACHINE_SETTINGS = ["search.model", "qmd.path"];
 
 const capability: StaticFeature = {
   fillClientCapabilities(capabilities) {
@@ -25,7 +27,7 @@ export function createClient(program: string, documents: Documents, log: vscode.
     "kb-lsp",
     { command: program, args: ["serve"], options: { cwd } },
     {
-      documentSelector: [{ scheme: "file" }],
+      documentSelector: [{ scheme: "file" }, { language: "scminput" }],
       initializationOptions: serverSettings,
       markdown: { isTrusted: false, supportHtml: false },
       outputChannel: log,
@@ -45,9 +47,10 @@ export function createClient(program: string, documents: Documents, log: vscode.
 export function serverSettings(): Record<string, unknown> {
   const section = vscode.workspace.getConfiguration("kbLsp");
   const settings: Record<string, unknown> = {};
-  for (const name of SETTINGS) {
+  for (const name of [...SETTINGS, ...MACHINE_SETTINGS]) {
     const levels = section.inspect(name);
-    const value = (vscode.workspace.isTrusted ? levels?.workspaceValue : undefined) ?? levels?.globalValue;
+    const mayChoose = vscode.workspace.isTrusted && SETTINGS.includes(name);
+    const value = (mayChoose ? levels?.workspaceValue : undefined) ?? levels?.globalValue;
     if (value !== undefined && value !== "") settings[name] = value;
   }
   return settings;

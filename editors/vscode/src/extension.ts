@@ -7,6 +7,8 @@ import { registerCommands } from "./commands";
 import { Documents } from "./documents";
 import { findServer } from "./locate";
 import { plain } from "./prompts";
+import { type Status, StatusItem } from "./status";
+import { Views } from "./views";
 
 const INSTALL =
   "Install it from a clone of the project with `pipx install <path of the clone>` " +
@@ -18,6 +20,8 @@ let queue = Promise.resolve();
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("kb-lsp", { log: true });
   const documents = new Documents();
+  const status = new StatusItem();
+  const views = new Views(() => client?.isRunning() ?? false);
 
   /** One step at a time, so that quick changes never leave two servers running. */
   function enqueue(step: () => Promise<void>): void {
@@ -42,6 +46,10 @@ export function activate(context: vscode.ExtensionContext): void {
     }
     log.info(`Starting ${program}`);
     client = createClient(program, documents, log);
+    client.onNotification("kb/status", (state: Status) => {
+      status.show(state);
+      views.refresh();
+    });
     await client.start();
   }
 
@@ -61,7 +69,13 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     log,
     documents,
+    status,
+    views,
     ...registerCommands(ready),
+    vscode.commands.registerCommand("kbLsp.restart", restart),
+    vscode.commands.registerCommand("kbLsp.showLog", () => {
+      log.show();
+    }),
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration((event) => {
       if (event.affectsConfiguration("kbLsp.serverPath")) restart();

@@ -4,7 +4,10 @@ local server = require("kb_lsp.server")
 local M = {}
 
 ---@class kb_lsp.Subcommand
----@field command string
+---@field command? string
+---@field given? table Fixed arguments
+---@field list? string The result goes to the quickfix list, under this title
+---@field run? function In place of a command
 ---@field words? string The argument that the words after the subcommand fill
 
 ---@type table<string, kb_lsp.Subcommand>
@@ -15,7 +18,43 @@ M.subcommands = {
   invalidate = { command = "kb.invalidateFact", words = "reason" },
   split = { command = "kb.splitFact" },
   renumber = { command = "kb.renumberFact" },
+  rename = { command = "kb.renameFact", words = "title" },
+  search = { command = "kb.find", words = "query" },
+  related = { command = "kb.relatedFacts" },
+  open = { command = "kb.openFact" },
+  diff = { command = "kb.showDiff" },
+  graph = { command = "kb.graph", given = { show = true } },
+  recall = { command = "kb.recall", words = "card", list = "Recalled" },
+  review = { command = "kb.review", list = "Needs review" },
+  citations = { command = "kb.showCitations", given = { list = true }, list = "Citations" },
+  restart = { run = server.restart },
+  status = {
+    run = function()
+      vim.notify(require("kb_lsp").describe())
+    end,
+  },
+  log = {
+    run = function()
+      vim.cmd.tabnew(vim.fn.fnameescape(vim.lsp.log.get_filename()))
+    end,
+  },
 }
+
+---@param title string
+---@param rows table[]
+local function to_quickfix(title, rows)
+  if #rows == 0 then
+    return vim.notify(("kb-lsp: %s: nothing."):format(title))
+  end
+  local items = vim.tbl_map(function(row)
+    local words = vim.tbl_filter(function(word)
+      return type(word) == "string"
+    end, { row.id or false, row.title or row.text, row.reason and ("(%s)"):format(row.reason) or false })
+    return { filename = row.path, lnum = row.line or 1, text = table.concat(words, " ") }
+  end, rows)
+  vim.fn.setqflist({}, " ", { title = title, items = items })
+  vim.cmd("botright copen")
+end
 
 --- The cursor or range as buffer marks, taken now: the server may still have to start.
 ---@param options table
@@ -56,11 +95,13 @@ function M.run(options)
     end)
   elseif not subcommand then
     return vim.notify(("kb-lsp: no subcommand %s. Try: %s"):format(name, table.concat(M.complete(""), ", ")), 4)
+  elseif subcommand.run then
+    return subcommand.run()
   end
   local buf, first, last = vim.api.nvim_get_current_buf(), marks(options)
   local is_file = vim.bo.buftype == "" and vim.api.nvim_buf_get_name(buf) ~= ""
-  server.with_client(is_file and last and buf or nil, function(client)
-    local argument = vim.empty_dict()
+  server.with_client(is_file and (last or name == "search") and buf or nil, function(client)
+    local argument = vim.deepcopy(subcommand.given) or vim.empty_dict()
     if is_file then
       argument.uri = vim.uri_from_bufnr(buf)
       argument.range =
@@ -74,11 +115,11 @@ function M.run(options)
     if subcommand.words and words ~= "" then
       argument[subcommand.words] = words
     end
-    client:request(
-      "workspace/executeCommand",
-      { command = subcommand.command, arguments = { argument } },
-      function() end
-    )
+    server.execute(client, subcommand.command, argument, function(result)
+      if subcommand.list and result then
+        to_quickfix(subcommand.list, result)
+      end
+    end)
   end)
 end
 

@@ -105,7 +105,8 @@ local function on_typing(buf)
   end
   handled = typed
   local client = vim.lsp.get_clients({ name = "kb_lsp", bufnr = buf })[1]
-  if not (client and (user_completeopt or typed:find("FACT-", 1, true)) and wanted()) then
+  local after_arrow = vim.bo[buf].filetype == "markdown" and (vim.endswith(typed, "→ ") or vim.endswith(typed, "-> "))
+  if not (client and (user_completeopt or after_arrow or typed:find("FACT-", 1, true)) and wanted()) then
     return
   end
   local row = vim.fn.line(".")

@@ -87,6 +87,9 @@ function M.with_client(buf, callback)
     return
   end
   config.root_dir = nil
+  if buf then
+    require("kb_lsp.attach").prepare(buf)
+  end
   local id = vim.lsp.start(config, { bufnr = buf, attach = buf ~= nil, reuse_client = config.reuse_client })
   local function when_up()
     local client = id and vim.lsp.get_client_by_id(id)
@@ -97,6 +100,29 @@ function M.with_client(buf, callback)
     end
   end
   when_up()
+end
+
+---@param client vim.lsp.Client
+---@param command string
+---@param argument table
+---@param callback fun(result: any)
+function M.execute(client, command, argument, callback)
+  client:request("workspace/executeCommand", { command = command, arguments = { argument } }, function(_, result)
+    callback(result ~= vim.NIL and result or nil)
+  end)
+end
+
+function M.restart()
+  local buffers = {}
+  for _, client in ipairs(vim.lsp.get_clients({ name = "kb_lsp" })) do
+    vim.list_extend(buffers, vim.tbl_keys(client.attached_buffers))
+    client:stop()
+  end
+  M.with_client(nil, function()
+    for _, buf in ipairs(vim.tbl_filter(vim.api.nvim_buf_is_loaded, buffers)) do
+      M.with_client(buf, function() end)
+    end
+  end)
 end
 
 return M

@@ -4,6 +4,9 @@ local M = {}
 ---@class kb_lsp.Settings
 ---@field server? string The kb-lsp program
 ---@field completion? boolean Pop up the menu after `FACT-`. Default: unless a completion plugin is loaded
+---@field hints? boolean Titles beside IDs in library files
+---@field lenses? boolean Lenses in library files and on anchored code
+---@field source_files? boolean Attach to other files that hold an ID or anchored code
 ---@field library? string
 ---@field cards? string[]
 
@@ -19,12 +22,22 @@ function M.get()
   )
 end
 
+--- For the switches that are on unless the user turns them off.
+---@param name string
+---@return boolean
+function M.is_on(name)
+  local value = M.get()[name]
+  return value ~= false and value ~= 0
+end
+
 --- Only what the user has set, so that the server's config file decides the rest.
 ---@param config vim.lsp.ClientConfig
 ---@return table
 local function for_server(config)
   local values = vim.tbl_extend("force", config.init_options or {}, M.get())
-  values.server, values.completion = nil, nil
+  for _, own in ipairs({ "server", "completion", "hints", "lenses", "source_files" }) do
+    values[own] = nil
+  end
   return next(values) and values or vim.empty_dict()
 end
 

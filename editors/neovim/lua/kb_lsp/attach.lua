@@ -1,0 +1,127 @@
+-- Markdown always gets the server. Any other buffer gets it only once it holds an ID or anchored code,
+-- and then keeps its own options and keys.
+local server = require("kb_lsp.server")
+local settings = require("kb_lsp.settings")
+
+local M = {}
+
+local LINES_SEARCHED = 5000
+
+---@type table<integer, { omnifunc: string, had_k: boolean }>
+local before = {}
+
+---@param buf integer
+---@return boolean
+local function is_candidate(buf)
+  return vim.api.nvim_buf_is_loaded(buf)
+    and vim.bo[buf].buftype == ""
+    and vim.bo[buf].filetype ~= "markdown"
+    and vim.api.nvim_buf_get_name(buf) ~= ""
+    and settings.is_on("source_files")
+    and #vim.lsp.get_clients({ name = "kb_lsp", bufnr = buf, _uninitialized = true }) == 0
+end
+
+---@param buf integer
+local function attach(buf)
+  if is_candidate(buf) and (vim.lsp.config.kb_lsp.cmd ~= server.start or server.find()) then
+    server.with_client(buf, function() end)
+  end
+end
+
+---@param buf integer
+---@return boolean
+local function maps_k(buf)
+  return vim.iter(vim.api.nvim_buf_get_keymap(buf, "n")):any(function(map)
+    return map.lhs == "K"
+  end)
+end
+
+--- Note what Neovim is about to change because a client attaches.
+---@param buf integer
+function M.prepare(buf)
+  if vim.bo[buf].filetype ~= "markdown" and #vim.lsp.get_clients({ bufnr = buf, _uninitialized = true }) == 0 then
+    before[buf] = { omnifunc = vim.bo[buf].omnifunc, had_k = maps_k(buf) }
+  end
+end
+
+---@param buf integer
+local function give_back(buf)
+  local own = before[buf]
+  before[buf] = nil
+  if not own or #vim.lsp.get_clients({ bufnr = buf, _uninitialized = true }) > 1 then
+    return
+  end
+  vim.bo[buf].omnifunc = own.omnifunc
+  if not own.had_k and maps_k(buf) then
+    vim.keymap.set("n", "K", function()
+      local is_ours = vim.fn.expand("<cWORD>"):find("FACT%-%d") or #vim.lsp.get_clients({ bufnr = 0 }) > 1
+      return is_ours and "<Cmd>lua vim.lsp.buf.hover()<CR>" or "K"
+    end, { buffer = buf, expr = true, desc = "Hover over a fact's ID, or else 'keywordprg'" })
+  end
+end
+
+---@param buf integer
+local function show_lenses(buf)
+  if vim.lsp.codelens.enable then
+    return vim.lsp.codelens.enable(true, { bufnr = buf })
+  end
+  -- Neovim 0.11
+  local function refresh()
+    vim.lsp.codelens.refresh({ bufnr = buf })
+  end
+  vim.api.nvim_create_autocmd({ "BufEnter", "InsertLeave", "CursorHold" }, { buffer = buf, callback = refresh })
+  refresh()
+end
+
+---@param client vim.lsp.Client
+---@param buf integer
+---@param callback fun(info: { kind: string, anchored: boolean })
+local function ask_about(client, buf, callback)
+  server.execute(client, "kb.fileInfo", { file = vim.api.nvim_buf_get_name(buf) }, function(info)
+    if info and vim.api.nvim_buf_is_loaded(buf) then
+      callback(info)
+    end
+  end)
+end
+
+---@param client vim.lsp.Client
+---@param buf integer
+function M.on_attach(client, buf)
+  give_back(buf)
+  ask_about(client, buf, function(info)
+    if info.kind ~= "other" and settings.is_on("hints") then
+      vim.lsp.inlay_hint.enable(true, { bufnr = buf })
+    end
+    if (info.kind ~= "other" or info.anchored) and settings.is_on("lenses") then
+      show_lenses(buf)
+    end
+  end)
+end
+
+---@param buf integer
+function M.consider(buf)
+  if not is_candidate(buf) then
+    return
+  end
+  for _, line in ipairs(vim.api.nvim_buf_get_lines(buf, 0, LINES_SEARCHED, false)) do
+    if line:find("FACT%-%d") then
+      return attach(buf)
+    end
+  end
+  if vim.fs.root(buf, ".git") and (vim.lsp.config.kb_lsp.cmd ~= server.start or server.find()) then
+    server.with_client(nil, function(client)
+      ask_about(client, buf, function(info)
+        return info.anchored and attach(buf)
+      end)
+    end)
+  end
+end
+
+---@param buf integer
+function M.on_typing(buf)
+  if vim.api.nvim_get_current_line():find("FACT-", 1, true) then
+    attach(buf)
+  end
+end
+
+return M

@@ -1,0 +1,1 @@
+"""Anchors, checked against git. It only reads: nothing fetches, writes, or runs what a repository names."""

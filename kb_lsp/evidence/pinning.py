@@ -1,0 +1,82 @@
+"""Ties new or reconfirmed evidence to HEAD, and shows what changed under stale evidence."""
+
+import difflib
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from kb_lsp.evidence.git import NoAnswer
+from kb_lsp.evidence.survey import judging, survey
+from kb_lsp.evidence.verdict import DELETED, UNKNOWN, Verdict
+from kb_lsp.syntax.anchors import find_anchors
+from kb_lsp.syntax.pins import Pin
+
+
+class Pinned(NamedTuple):
+    commit: str = ""
+    note: str = ""
+    verdicts: Sequence[Verdict] = ()
+
+
+def _at_head(top: str, paths: Sequence[str], unsaved: Collection[str]) -> Pinned:
+    with judging(top) as judge:
+        head = judge.repo.head
+        for path in paths:
+            committed, present = (tree.code(path) if head else None for tree in (judge.tree(head), judge.now))
+            texts = [[line.rstrip("\r") for line in code.raw] if code else None for code in (committed, present)]
+            if committed is None or texts[0] != texts[1] or Verdict("", "", top, path).path in unsaved:
+                return Pinned(note=f"{path} has changes that are not committed, so no commit is pinned.")
+        return Pinned(head[:10])
+
+
+def pin(evidence: str, near: Sequence[str], tops: Sequence[str], unsaved: Collection[str] = ()) -> Pinned:
+    """For evidence with places but no commit. Outside the `near` repositories, only one may have its files."""
+    anchors = find_anchors(evidence)
+    places = [anchor.text for anchor in anchors if anchor.kind == "place"]
+    if not places or any(anchor.kind == "commit" for anchor in anchors):
+        return Pinned()
+    homes = []
+    try:
+        for top in dict.fromkeys([*near, *tops]):
+            with judging(top) as judge:
+                paths = list(filter(None, map(judge.now.locate, places)))
+            homes += [(top, paths)] * (len(paths) == len(places))
+            if homes and top in near:
+                break
+        if len(homes) != 1:
+            who = "Several repositories have" if homes else "No known repository has"
+            return Pinned(note=f"{who} {places[0]}, so no commit is pinned.")
+        return _at_head(*homes[0], unsaved)
+    except NoAnswer as reason:
+        return Pinned(note=f"No commit is pinned: {reason}.")
+
+
+def repin(pins: Sequence[Pin], tops: Sequence[str], unsaved: Collection[str] = ()) -> Pinned:
+    """For reconfirming: where each anchor is now, and HEAD if that is how it is committed."""
+    found = survey(pins, tops)
+    verdicts = [found[each] for each in pins]
+    homes = {verdict.repo for verdict in verdicts}
+    if len(homes) != 1 or not verdicts[0].repo or any(verdict.verdict == DELETED for verdict in verdicts):
+        is_unchecked = all(verdict.verdict == UNKNOWN for verdict in verdicts)
+        return Pinned("", "The anchors could not be checked, and stay as they are." * is_unchecked, verdicts)
+    try:
+        return _at_head(verdicts[0].repo, [each.file for each in verdicts if each.file], unsaved)._replace(
+            verdicts=verdicts
+        )
+    except NoAnswer as reason:
+        return Pinned("", f"No commit is pinned: {reason}.", verdicts)
+
+
+def diff(stale: Pin, verdict: Verdict) -> str:
+    """The anchored lines then and now."""
+    lines = [f"# {verdict.reason}."]
+    with judging(verdict.repo) as judge:
+        commit = judge.repo.commits([stale.commit]).get(stale.commit, "")
+        for piece in judge.pieces(stale, commit) if stale.kind != "name" and commit else ():
+            path, followed = judge.find(piece, commit)
+            sides = []
+            for code, part in ((piece.code, piece.part), (judge.now.code(path), followed.part)):
+                first, last = (code.numbers[part[0]], code.numbers[part[-1]]) if code and part else (1, 0)
+                sides.append(([line.rstrip() for line in code.raw[first - 1 : last]] if code else [], first))
+            names = (f"{piece.path}:{sides[0][1]} at {commit[:7]}", f"{path}:{sides[1][1]} now")
+            lines += difflib.unified_diff(sides[0][0], sides[1][0], *names, lineterm="", n=20)
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,40 @@
+"""A fact's title beside each of its citations."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kb_lsp.rules.model import Context
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.fact import ASSERTED, DEAD
+from kb_lsp.syntax.ids import link_around
+from kb_lsp.syntax.text import Span, one_line
+
+_MAX_HINTS = 500
+_MAX_TITLE = 50
+
+
+class Hint(NamedTuple):
+    offset: int
+    label: str
+
+
+def mark(path: str, context: Context) -> str:
+    """The one thing that a reader should know about a fact, if it is not simply validated."""
+    confidence = context.library.summary(path).confidence
+    return (
+        DEAD
+        if confidence == DEAD
+        else "stale"
+        if path in context.insights.stale
+        else ASSERTED * (confidence == ASSERTED)
+    )
+
+
+def hints(doc: Document, span: Span, context: Context) -> Iterator[Hint]:
+    library, done = context.library, -1
+    for mention in doc.citations_in(span)[:_MAX_HINTS]:
+        files = library.files(mention.number)
+        if files and mention.number != doc.number and mention.span.start >= done:
+            done = link_around(doc.text, mention.extent(doc.text)).end
+            title, marked = one_line(library.summary(files[0]).title, _MAX_TITLE), mark(files[0], context)
+            yield Hint(done, f"[{marked}] {title}" if marked else title)

@@ -1,0 +1,25 @@
+"""The live facts that someone should look at again."""
+
+from typing import NamedTuple
+
+from kb_lsp.rules.model import Context
+from kb_lsp.syntax.ids import fact_id
+
+
+class Doubt(NamedTuple):
+    id: str
+    path: str
+    title: str
+    reason: str
+
+
+def needs_review(context: Context) -> list[Doubt]:
+    library = context.library
+    library.finish_summaries()
+    reasons = {path: reason for path, reason in context.insights.stale.items() if path in library.entries}
+    for dead in filter(library.is_dead, library.numbers):
+        for number in library.cascade(dead):
+            for path in library.files(number):
+                reasons.setdefault(path, f"It rests on {fact_id(dead)}, which is invalidated")
+    live = sorted((library.entries[path].number or 0, path) for path in reasons if not library.summary(path).dead)
+    return [Doubt(fact_id(number), path, library.summary(path).title, reasons[path]) for number, path in live]

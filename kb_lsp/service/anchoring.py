@@ -1,0 +1,99 @@
+"""Where a library's anchors are looked for, and the workflows' use of git. The CLI and the server share it."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import date
+
+from kb_lsp.evidence import pinning
+from kb_lsp.evidence.repos import repos_in, with_remembered
+from kb_lsp.evidence.verdict import DELETED
+from kb_lsp.library.library import Library
+from kb_lsp.service.store import Store
+from kb_lsp.storage.settings import resolve
+from kb_lsp.syntax.document import Kind
+from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.pins import Pin, pins_of
+from kb_lsp.syntax.text import Span
+from kb_lsp.workflows.plan import Plan, Refusal
+from kb_lsp.workflows.validate import Reconfirmation, validate
+
+
+def live_pins(library: Library) -> dict[str, tuple[Pin, ...]]:
+    library.finish_summaries()
+    summaries = ((path, library.summary(path)) for files in library.files_by_number.values() for path in files)
+    return {path: summary.pins for path, summary in summaries if summary.pins and not summary.dead}
+
+
+def _card_repos(library: Library, cards: Iterable[str]) -> list[str]:
+    named = (library.summary(path).repo for path in cards)
+    return [resolve(name) for name in dict.fromkeys(named) if name and "\0" not in name]
+
+
+def known_repos(store: Store, folders: Sequence[str]) -> list[str]:
+    """In order of preference: those at hand, those in the settings, the cards', and those seen before."""
+    named = [*map(resolve, store.settings.repos), *_card_repos(store.library, store.library.paths(Kind.CARD))]
+    return with_remembered(repos_in([*folders, *named]))
+
+
+class Anchoring:
+    """Takes what it needs from the store when it is made, so that its methods can run in a thread."""
+
+    def __init__(self, store: Store, folders: Sequence[str], cards: Iterable[str] = ()) -> None:
+        paths = [path for card in cards for path in store.library.cards(card)]
+        self.near = repos_in([*_card_repos(store.library, paths), *folders])
+        self.tops = list(dict.fromkeys([*self.near, *known_repos(store, folders)]))
+        buffers = store.buffers.values()
+        self._open = {buffer.path: buffer.text for buffer in buffers if buffer.doc.kind is Kind.OTHER}
+
+    def _unsaved(self) -> set[str]:
+        def differs(path: str, text: str) -> bool:
+            try:
+                with open(path, encoding="utf-8-sig", errors="replace") as file:
+                    return file.read().splitlines() != text.splitlines()
+            except OSError:
+                return True
+
+        return {path for path, text in self._open.items() if os.path.isabs(path) and differs(path, text)}
+
+    def pin(self, evidence: str) -> pinning.Pinned:
+        """With no repository known, a missing commit needs no remark."""
+        return pinning.pin(evidence, self.near, self.tops, self._unsaved()) if self.tops else pinning.Pinned()
+
+    def for_validation(self, fact: Fact, evidence: str, commit: str) -> "Validation":
+        anchors = fact.doc.view(pins_of)
+        if commit or (not evidence and not anchors) or fact.is_dead:
+            return Validation(fact, evidence, commit)
+        if evidence:
+            return Validation(fact, evidence, *self.pin(evidence)[:2])
+        if not any(pin.commit for _, pin in anchors) and any(pin.kind == "place" for _, pin in anchors):
+            return Validation(fact, "", *self.pin(fact.evidence)[:2])
+        pinned = pinning.repin([pin for _, pin in anchors], self.tops, self._unsaved())
+        moved: dict[Span, str] = {}
+        for (anchor, pin), verdict in zip(anchors, pinned.verdicts, strict=True):
+            if verdict.verdict == DELETED or (verdict.is_stale and not verdict.line):
+                raise Refusal(f"{verdict.reason}. Give new evidence, or invalidate the fact.")
+            if verdict.line and (pin.kind == "place" or (pin.kind == "commit" and verdict.is_stale)):
+                last = (verdict.last or 0) if pin.last or pin.kind == "commit" else 0
+                moved[anchor.span] = Pin("place", verdict.file, verdict.line, last).label
+        is_stale = any(verdict.is_stale for verdict in pinned.verdicts)
+        # A commit alone anchors its own lines, so HEAD can't simply take its place.
+        if not is_stale and (not pinned.commit or anchors[0][1].kind == "commit"):
+            return Validation(fact, "", "", "" if pinned.commit else pinned.note)
+        return Validation(fact, "", "", pinned.note, Reconfirmation(pinned.commit, moved))
+
+
+class Validation:
+    """What git had to say, ready to be planned."""
+
+    def __init__(
+        self, fact: Fact, evidence: str, commit: str, note: str = "", again: Reconfirmation | None = None
+    ) -> None:
+        self._text, self._note = fact.doc.text, note
+        self._given = (evidence, commit, date.today(), again)
+
+    def plan(self, fact: Fact) -> Plan:
+        if self._given[3] and fact.doc.text != self._text:
+            raise Refusal(f"{fact.doc.name} changed meanwhile. Run it again.")
+        plan = validate(fact, *self._given)
+        return replace(plan, notes=[*plan.notes, *filter(None, [self._note])])

@@ -1,0 +1,52 @@
+"""A fact's anchors, each with the commit that it is measured from."""
+
+import re
+from bisect import bisect_right
+from typing import NamedTuple
+
+from kb_lsp.syntax.anchors import Anchor
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.fact import Fact
+
+_MAX_PINS = 50
+_RANGE = re.compile(r"[0-9][-–]L?[0-9]+(?::[0-9]+)?\Z")
+
+
+class Pin(NamedTuple):
+    kind: str
+    text: str
+    first: int = 0
+    last: int = 0  # 0 for a single line, which stands for the block that it opens
+    commit: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.text + (f":{self.first}" if self.first else "") + (f"-{self.last}" if self.last else "")
+
+
+def pins_of(doc: Document) -> list[tuple[Anchor, Pin]]:
+    """A commit is an anchor of its own only in a fact that has no other kind."""
+    anchors = doc.view(Fact).anchors[:_MAX_PINS]
+    written = [anchor for anchor in anchors if anchor.span.start >= doc.body.start]
+    commits = [anchor for anchor in anchors if anchor.kind == "commit"]
+    if len(commits) == len(anchors):
+        alone = {anchor.text.lower(): anchor for anchor in reversed(written or commits[-1:])}
+        return [(anchor, Pin("commit", name, commit=name)) for name, anchor in reversed(alone.items())]
+    pins = []
+    for anchor in (anchor for anchor in written if anchor.kind != "commit"):
+        commit = _nearest(doc, anchor, written) or commits[-1] if commits else None
+        last = anchor.last if _RANGE.search(anchor.span.of(doc.text)) else 0
+        pins.append((anchor, Pin(anchor.kind, anchor.text, anchor.first, last, commit.text.lower() if commit else "")))
+    return pins
+
+
+def _nearest(doc: Document, anchor: Anchor, written: list[Anchor]) -> Anchor | None:
+    """In its line, or else its paragraph. Commits come before their places if that starts with one, and else after."""
+    paragraph = doc.blocks[bisect_right(doc.blocks, anchor.span.start, key=lambda block: block.span.start) - 1].span
+    for around in (doc.lines.around(anchor.span.start), paragraph):
+        near = [other for other in written if around.covers(other.span)]
+        before = [other for other in near if other.kind == "commit" and other.span < anchor.span]
+        after = [other for other in near if other.kind == "commit" and other.span > anchor.span]
+        if found := (before[-1:] or after) if near and near[0].kind == "commit" else (after or before[-1:]):
+            return found[0]
+    return None

@@ -1,0 +1,55 @@
+"""A real git repository under the temporary HOME."""
+
+import subprocess
+from pathlib import Path
+
+from tests.support import TODAY, write_fact
+
+CODE = """\
+import queue
+
+LIMIT = 5
+
+
+def retry(job):
+    if job.tries < LIMIT:
+        queue.put(job)
+    return job.tries
+
+
+def test_retry_stops():
+    assert retry(None)
+"""
+
+
+class Repo:
+    def __init__(self, name="project", files=None):
+        self.top = Path.home() / name
+        self.top.mkdir(exist_ok=True)
+        self.git("init", "-q", "-b", "main")
+        for path, text in (files or {"src/jobs.py": CODE}).items():
+            self.write(path, text)
+        self.first = self.commit(f"Start {name}")
+
+    def git(self, *arguments):
+        command = ["git", "-C", self.top, "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+    def write(self, path, text):
+        (self.top / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.top / path).write_bytes(text.encode())
+        return self.top / path
+
+    def edit(self, old, new, path="src/jobs.py"):
+        text = (self.top / path).read_text(encoding="utf-8")
+        assert old in text
+        self.write(path, text.replace(old, new))
+
+    def commit(self, message="Change"):
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+        return self.git("rev-parse", "--short=10", "HEAD")
+
+
+def anchored(number, evidence, **fields):
+    return write_fact(number, confidence="validated", confirmed=TODAY, tail=f"\n## Evidence\n\n{evidence}\n", **fields)
