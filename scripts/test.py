@@ -16,7 +16,7 @@ def main() -> int:
     except tools.Unavailable as problem:
         print(problem, file=sys.stderr)
         return 2
-    steps = [partial(tools.get, name) for name in ("nvim", "code-server", "chromium", "qmd")]
+    steps = [partial(tools.get, name) for name in ("nvim", "code-server", "chromium", "qmd", "marksman", "hx")]
     for prepare in [*steps, partial(tools.build_vsix)]:
         try:
             prepare()

@@ -36,6 +36,8 @@ PROGRAMS = {
     "code-server": Program(conda="code-server=4", minimum=(4, 114)),
     "node": Program(conda="nodejs=22", minimum=(20, 19)),
     "qmd": Program(conda="nodejs=22", npm="@tobilu/qmd@2", minimum=(2, 8)),
+    "marksman": Program(conda="marksman"),
+    "hx": Program(conda="helix"),
     "stylua": Program(conda="stylua=2", minimum=(2,)),
     "selene": Program(conda="selene>=0.29,<1", minimum=(0, 29)),
     "chromium": Program(debian="chromium", aliases=("chromium-browser", "google-chrome")),
@@ -90,7 +92,9 @@ def build_vsix() -> Path:
     vsix = EXTENSION / "kb-lsp.vsix"
     if _outdated(EXTENSION / "node_modules" / ".package-lock.json", [EXTENSION / "package-lock.json"]):
         _npm("Installing the extension's build tools", "ci", "--ignore-scripts")
-    sources = [path for path in (*EXTENSION.iterdir(), *EXTENSION.glob("src/**/*")) if path.is_file()]
+    sources = [
+        path for path in (*EXTENSION.iterdir(), *EXTENSION.glob("src/*"), *EXTENSION.glob("media/*")) if path.is_file()
+    ]
     if _outdated(vsix, sources):
         _npm("Building the VS Code extension", "run", "package")
     return vsix

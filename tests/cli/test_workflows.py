@@ -228,3 +228,13 @@ def test_the_cli_does_not_import_the_server(sample):
     imports = cli(*NEW, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "kb_lsp.workflows.create" in imports
     assert not any(name in imports for name in ("pygls", "lsprotocol", "kb_lsp.server"))
+
+
+def test_graph_is_coloured_and_titles_stay_text(sample):
+    write_fact(20, [4], title="""'a"] --> B[<b>\\'""")
+    mermaid, dot = (cli("graph", "FACT-003", "--format", style).stdout for style in ("mermaid", "dot"))
+    assert '  F020["FACT-020<br/>a#34;#93; --#62; B#91;#60;b#62;#92;"]:::asserted\n' in mermaid
+    assert "  F003 --> F002\n" in mermaid
+    assert '"FACT-020" [label="FACT-020\\na\\"] --> B[<b>\\\\", fillcolor="#fff3c4"];' in dot
+    assert [node["id"] for node in cli_json("graph", "FACT-007")["nodes"]] == ["FACT-006", "FACT-007"]
+    assert len(cli_json("graph")["nodes"]) == 9

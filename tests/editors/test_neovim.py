@@ -5,7 +5,7 @@ import shutil
 import frontmatter
 import pytest
 
-from tests.editors.neovim import PLUGIN, Neovim
+from tests.editors.neovim import PLUGIN
 
 AUTH = ".knowledge/spikes/001-auth-investigation.md"
 PAYMENT = ".knowledge/spikes/002-payment-flow.md"
@@ -21,24 +21,6 @@ vim.ui.select = function(items, options, answer)
   _G.asked = { prompt = options.prompt, rows = rows, answer = function(n) answer(items[n], n) end }
 end
 """
-
-
-@pytest.fixture
-def start(nvim_path, sample):
-    started = []
-
-    def start(init="", env=None):
-        started.append(Neovim(nvim_path, sample, init, env))
-        return started[-1]
-
-    yield start
-    for nvim in started:
-        nvim.close()
-
-
-@pytest.fixture
-def nvim(start):
-    return start()
 
 
 def fact(home, number):

@@ -7,10 +7,9 @@ from datetime import date
 from pathlib import Path
 
 import frontmatter
-import pytest
 from playwright.sync_api import expect
 
-from tests.editors.vscode import CodeServer, until, write_settings
+from tests.editors.vscode import until, write_settings
 
 AUTH = ".knowledge/spikes/001-auth-investigation.md"
 PAYMENT = ".knowledge/spikes/002-payment-flow.md"
@@ -18,16 +17,6 @@ CARD = ".work/cards/007-fix-checkout-sign-out.md"
 UPGRADES = ".work/cards/010-prorate-upgrades.md"
 PROMOTE = "Promote theorem to fact"
 INVALIDATE = "Invalidate fact"
-
-
-@pytest.fixture(scope="module")
-def code_server(code_server_path, chromium_path, vsix_path, tmp_path_factory):
-    return CodeServer(code_server_path, chromium_path, vsix_path, tmp_path_factory.mktemp("code-server"))
-
-
-@pytest.fixture
-def launch(code_server, tmp_path):
-    return lambda file, **options: code_server.launch(tmp_path / "vscode", file, **options)
 
 
 def read(path):

@@ -53,7 +53,7 @@ function picture({ id, nodes, edges }: Graph): string {
   placed.setGraph(size);
   for (const box of boxes) placed.setNode(box.fact.id, box);
   for (const arrow of arrows) placed.setEdge(arrow.from, arrow.to, arrow);
-  layout(placed as Parameters<typeof layout>[0]);
+  layout(placed);
   const lines = arrows.map(({ points }) => `<polyline points="${points.map(({ x, y }) => [x, y].join()).join(" ")}"/>`);
   return `<main style="width: ${String(size.width)}px; height: ${String(size.height)}px">
     <svg><marker id="head" refX="8" refY="4" markerWidth="8" markerHeight="8" orient="auto">

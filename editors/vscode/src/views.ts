@@ -34,14 +34,12 @@ class List implements vscode.TreeDataProvider<Row> {
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
-    return {
-      id: row.path,
-      label: `${row.id} ${row.title}`,
-      description: row.reason ?? row.confidence,
-      tooltip: [row.title, row.reason].filter(Boolean).join("\n"),
-      iconPath: new vscode.ThemeIcon(row.reason ? "warning" : "note"),
-      command: { title: "Open", command: "kb.openFact", arguments: [{ path: row.path }] },
-    };
+    const item = new vscode.TreeItem(`${row.id} ${row.title}`);
+    item.description = row.reason ?? row.confidence;
+    item.tooltip = [row.title, row.reason].filter(Boolean).join("\n");
+    item.iconPath = new vscode.ThemeIcon(row.reason ? "warning" : "note");
+    item.command = { title: "Open", command: "kb.openFact", arguments: [{ path: row.path }] };
+    return item;
   }
 }
 

@@ -1,0 +1,90 @@
+"""Search, staleness, the views, the status item and the graph in real VS Code."""
+
+import frontmatter
+from playwright.sync_api import expect
+
+from tests.editors.vscode import until
+from tests.repo import Repo, anchored
+from tests.support import CARD, PAYMENT, fact_path, read
+
+
+def row(code, view, text):
+    return code.page.locator(".pane", has=code.page.get_by_text(view, exact=True)).locator(
+        ".monaco-list-row", has_text=text
+    )
+
+
+def test_search_views_status_graph_and_rename(model, sample, launch):
+    card = sample / CARD
+    card.write_text(read(card).replace("  - FACT-001   # the key one\n", ""))
+    with launch(card) as code:
+        status = code.page.locator('[id="kb-lsp.kb-lsp.kbLsp.status"]')
+        expect(status).to_contain_text("8 facts · 6 problems")
+        expect(code.editor.locator(".codelens-decoration")).to_contain_text("Add FACT-001")
+        status.click()
+        expect(row(code, "Needs review", "FACT-007")).to_be_visible()
+        related = row(code, "Related to this card", "FACT-001")
+        related.hover()
+        code.screenshot("views")
+        related.get_by_role("button", name="Add to card").click()
+        until(lambda: frontmatter.load(card)["facts"] == ["FACT-006", "FACT-001"])
+        expect(related).to_be_hidden()
+        row(code, "Needs review", "FACT-007").click()
+        expect(code.active_tab).to_contain_text("FACT-007")
+
+        code.run("Knowledge: Search facts and spikes")
+        code.asked("search")
+        code.answer("editing a billing period")
+        code.asked("FACT-002")
+        code.screenshot("search")
+        code.press("Enter")
+        code.asked("Cite at the cursor")
+        code.press("Enter")
+        expect(code.active_tab).to_contain_text("FACT-002")
+
+        code.open(sample / PAYMENT, at="FACT-005")
+        expect(code.text).to_contain_text("Changing plan opens a new cycle")  # an inlay hint
+        code.press("F2")
+        name = code.page.locator(".rename-input:visible")
+        expect(name).to_have_value("O mês fecha no 5º dia útil")
+        name.fill("Month end")
+        code.press("Enter")
+        until(lambda: "[[FACT-005-month-end|fechamento]]" in read(sample / PAYMENT))
+        until(lambda: list(sample.glob(".knowledge/facts/FACT-005-month-end.md")))
+        code.run("Notifications: Clear All Notifications")
+
+        code.run("Knowledge: Restart server")
+        code.open(sample / PAYMENT, at="FACT-003")
+        code.hover("Changing plan opens a new cycle")
+        code.screenshot("readme")
+        code.press("Escape")
+        code.run("Knowledge: Show dependency graph")
+        picture = code.page.frame_locator("iframe.webview").frame_locator("#active-frame")
+        expect(picture.locator("a")).to_have_count(3)
+        expect(picture.locator("polyline")).to_have_count(2)
+        code.screenshot("graph")
+        picture.locator("a.asserted").click()
+        expect(code.active_tab).to_contain_text(fact_path(4).name)
+        code.run("Knowledge: Show log")
+        expect(code.page.locator(".output-view")).to_contain_text("Starting")
+
+
+def test_an_edit_to_anchored_code_flags_the_fact_until_it_is_reconfirmed(sample, launch):
+    repo = Repo()
+    fact, source = anchored(20, f"{repo.first} (src/jobs.py:6)"), repo.top / "src/jobs.py"
+    with launch(source, workspace=repo.top) as code:
+        lens = code.editor.locator(".codelens-decoration")
+        expect(lens).to_contain_text("FACT-020 Claim 20")
+        code.open(source, at="< LIMIT")
+        code.type("=")
+        code.press("ControlOrMeta+S")
+        expect(lens).to_contain_text("stale: FACT-020")
+        code.screenshot("stale")
+        lens.locator("a").click()
+        expect(code.active_tab).to_contain_text(fact.name)
+        expect(code.editor.locator(".squiggly-warning")).to_have_count(1)
+        code.open(fact, at="src/jobs")
+        code.act("Reconfirm at HEAD")
+        expect(code.notifications.filter(has_text="not committed")).to_be_visible()
+        expect(code.editor.locator(".squiggly-warning")).to_have_count(0)
+        assert "## Evidence\n\n`src/jobs.py:6`" in read(fact)

@@ -1,0 +1,56 @@
+import frontmatter
+import pytest
+
+from tests.repo import Repo, anchored
+from tests.support import read, write, write_fact
+
+
+@pytest.fixture
+def repo():
+    return Repo()
+
+
+async def test_a_saved_edit_flags_the_fact_everywhere_and_reconfirming_clears_it(start, repo):
+    fact = anchored(1, f"{repo.first} (src/jobs.py:6)")
+    write_fact(2, [1])
+    editor = await start(root=repo.top)
+    spike, code = (
+        editor.open(write("spikes/x.md", "FACT-001 FACT-002")),
+        editor.open(repo.top / "src/jobs.py", None, "python"),
+    )
+    editor.replace(code, "def retry(job)", "# New.\ndef retry(job, now)")
+    editor.save(code)
+    await editor.sees(fact, "stale-evidence")
+    assert editor.found(fact) == [("stale-evidence", "src/jobs.py:6")]
+    assert "**Stale:** The code at src/jobs.py:6 was changed by an edit" in await editor.hover(spike, "FACT-001")
+    assert "rests on stale evidence, in FACT-001" in await editor.hover(spike, "FACT-002")
+    assert await editor.definition(fact, "src/jobs") == [(code, "def retry(job, now):")]
+    assert [row["id"] for row in await editor.command("kb.review", {})] == ["FACT-001"]
+
+    ((title, lens),) = (await editor.lenses(code)).items()
+    assert title == "⚠ stale: FACT-001 Claim 1"
+    await editor.command(lens.command, lens.arguments[0])
+    assert editor.client.shown_documents[-1].uri == fact.as_uri()
+    shown = await editor.act(fact, "src/jobs", "See the diff")
+    assert "-def retry(job):\n+def retry(job, now):\n" in shown["diff"]
+
+    await editor.act(fact, "src/jobs", "Reconfirm at HEAD")
+    assert "not committed" in editor.messages[-1]
+    assert "## Evidence\n\n`src/jobs.py:7`\n" in read(fact)
+    await editor.sees(fact, "stale-evidence", present=False)
+    assert await editor.act(fact, "src/jobs.py:7", "Pin to HEAD") is None
+    head = repo.commit()
+    await editor.act(fact, "src/jobs.py:7", "Pin to HEAD")
+    assert frontmatter.load(fact)["refs"] == [{"commit": head}]
+    await editor.sees(fact, "anchor-without-commit", present=False)
+
+
+async def test_verdicts_follow_a_checkout(start, repo):
+    fact = anchored(1, f"{repo.first} (src/jobs.py:6)")
+    repo.edit("< LIMIT", "<= LIMIT")
+    repo.commit()
+    editor = await start({"repos": [str(repo.top)]})
+    editor.open(fact)
+    await editor.sees(fact, "stale-evidence")
+    repo.git("checkout", "-q", repo.first)
+    await editor.sees(fact, "stale-evidence", present=False)
