@@ -37,7 +37,7 @@ class Memory:
     def exists(self, path):
         return False
 
-    is_link = exists
+    is_link = recall = exists
 
 
 def exercise(text):

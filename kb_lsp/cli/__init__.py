@@ -1,5 +1,6 @@
 """The `kb-lsp` command: arguments in, text or JSON out."""
 
+import gc
 import importlib
 import os
 import sys
@@ -45,6 +46,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
+    gc.set_threshold(50_000, 20, 100)  # a library is many small objects that live long
     try:
         cli(prog_name="kb-lsp")
     except Exception as error:

@@ -48,7 +48,7 @@ def check(
         notice(" ".join([f"Fixed {count(len(plan.steps), 'file')}.", *plan.notes]))
     _find_similar(store)
     _find_stale(store)
-    rows = lint(store, files)
+    rows = lint(store, files if paths else None)
     FORMATS["json" if as_json else style](rows, store)
     severities = [row.severity for row in rows]
     found = [

@@ -1,5 +1,6 @@
 """What every command but `serve` starts and ends with. Results go to stdout, and all else to stderr."""
 
+import collections
 import json
 import os
 import sys
@@ -27,7 +28,15 @@ def open_settings(library: str | None, *, must_exist: bool = True) -> Settings:
 
 
 def open_store(library: str | None) -> Store:
-    return Store(open_settings(library))
+    store = Store(open_settings(library))
+
+    def remember() -> None:
+        if store.library.indexed and store.has_much_to_remember:
+            store.library.finish_summaries()
+            collections.deque(store.remember(), 0)
+
+    click.get_current_context().call_on_close(remember)
+    return store
 
 
 def short(path: str) -> str:

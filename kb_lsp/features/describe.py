@@ -29,36 +29,33 @@ def literal(text: str) -> str:
 
 
 def describe(path: str, context: Context) -> str:
+    """From the summary, so that most hovers read no file."""
     library = context.library
-    doc = library.document(path)
-    fact, name = doc.view(Fact), fact_id(doc.number or 0)
-    parts = [f"**{name}: {literal(fact.title)}**"]
-    if fact.is_dead:
-        when, why = fact.invalidation_text("date"), fact.invalidation_text("reason")
+    fact, number = library.summary(path), library.entries[path].number or 0
+    parts = [f"**{fact_id(number)}: {literal(fact.title)}**"]
+    if fact.dead:
+        when, why = map(library.document(path).view(Fact).invalidation_text, ("date", "reason"))
         parts.insert(0, f"**Invalidated{' on ' + literal(when) if when else ''}:** {inert(why) or 'no reason given.'}")
-    if doc.unreadable or doc.front.problem:
-        parts.append(f"⚠ {literal(doc.unreadable) or 'Its front matter can not be read.'}")
-    dates = [f"{key} {literal(doc.front.text(key))}" for key in ("created", "confirmed") if doc.front.text(key)]
-    parts.append(" · ".join(filter(None, [fact.confidence, *dates])))
-    parts += [f"⚠ {warning}" for warning in _warnings(fact, context)]
+    if fact.broken:
+        parts.append(f"⚠ {literal(library.document(path).unreadable) or 'Its front matter can not be read.'}")
+    parts.append(" · ".join(filter(None, [fact.confidence, literal(fact.dates)])))
+    parts += [] if fact.dead else [f"⚠ {warning}" for warning in _warnings(path, number, context)]
     parts.append(inert(fact.statement))
     if fact.evidence:
         gap = " " if fact.evidence[0].isalnum() or fact.evidence[0] == "`" else "\n\n"
         parts.append(f"**Evidence:**{gap}{inert(fact.evidence)}")
     if fact.depends_on:
-        lines = [f"- {_named(library, number)}" for number in fact.depends_on[:_MAX_LISTED]]
+        lines = [f"- {_named(library, other)}" for other in fact.depends_on[:_MAX_LISTED]]
         parts.append("\n".join(["**Depends on:**", *lines, *["- …"] * (len(fact.depends_on) > _MAX_LISTED)]))
     tags = f"Tags: {literal(', '.join(fact.tags))}" if fact.tags else ""
-    parts.append(" · ".join(filter(None, [tags, cited(library, doc.number or 0) if library.indexed else ""])))
+    parts.append(" · ".join(filter(None, [tags, cited(library, number) if library.indexed else ""])))
     return "\n\n".join(filter(None, parts))
 
 
-def _warnings(fact: Fact, context: Context) -> Iterator[str]:
-    library, stale, number = context.library, context.insights.stale, fact.doc.number or 0
-    if fact.is_dead:
-        return
-    if fact.doc.path in stale:
-        yield f"**Stale:** {literal(stale[fact.doc.path])}."
+def _warnings(path: str, number: int, context: Context) -> Iterator[str]:
+    library, stale = context.library, context.insights.stale
+    if path in stale:
+        yield f"**Stale:** {literal(stale[path])}."
     if (taint := library.health.taint(number)) and taint.distance:
         yield f"It rests on {fact_id(taint.source)}, which is invalidated."
     below = reach(number, library.dependencies) if stale else {}

@@ -9,6 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol, TypeVar
 
 from kb_lsp.library.graph import Health, reach
@@ -31,6 +32,7 @@ class Source(Protocol):
     """The disk, as far as the library needs it."""
 
     def read(self, path: str, kind: Kind) -> Document: ...
+    def recall(self, path: str) -> tuple[tuple[int, ...], str, bytes] | None: ...
     def exists(self, path: str) -> bool: ...
     def is_link(self, path: str) -> bool: ...
 
@@ -42,6 +44,7 @@ class Entry:
     cites: tuple[int, ...] | None = None
     card: str = ""
     summary: Summary | None = None
+    packed: bytes = b""  # the summary as an earlier run left it, until it is needed
 
 
 class Library:
@@ -70,7 +73,7 @@ class Library:
 
     def add(self, path: str, kind: Kind) -> Entry:
         """Makes a file known by name alone."""
-        number = number_in_name(os.path.basename(path)) if kind is Kind.FACT else None
+        number = number_in_name(path.rpartition(os.sep)[2]) if kind is Kind.FACT else None
         entry = self.entries[path] = Entry(kind, number)
         if number is not None:
             files = self.files_by_number.setdefault(number, [])
@@ -175,6 +178,9 @@ class Library:
 
     def summary(self, path: str) -> Summary:
         entry = self.entries[path]
+        if entry.summary is None and entry.packed:
+            packed, entry.packed = entry.packed, b""
+            return self.set_summary(path, Summary.unpack(packed))
         if entry.summary is None:
             return self.set_summary(path, Summary() if entry.kind is Kind.SPIKE else summarize(self.document(path)))
         return entry.summary
@@ -192,14 +198,20 @@ class Library:
         return summary
 
     def _ref_keys(self, summary: Summary) -> list[str]:
-        spikes = ["spike " + spike_key(self.layout.spike_path(ref)) for ref in summary.spikes]
-        return spikes + ["card " + card_key(card) for card in summary.cards]
+        return [
+            *(_spike_ref_key(self.layout, ref) for ref in summary.spikes),
+            *("card " + card_key(c) for c in summary.cards),
+        ]
 
-    def _index(self, path: str) -> None:
+    def _index(self, path: str, *, keep: bool = False) -> None:
         entry = self.entries[path]
-        doc = self.buffers.get(path) or self._recent.get(path) or self.source.read(path, entry.kind)
+        doc = self.buffers.get(path) or self._recent.get(path)
+        if doc is None and entry.summary is None and (recalled := self.source.recall(path)):
+            cites, card, entry.packed = recalled
+            return self.set_citations(path, cites, card)
+        doc = doc or (self.document(path) if keep else self.source.read(path, entry.kind))
         cites = tuple({mention.number for mention in doc.citations} - {entry.number})
-        self.set_citations(path, cites, card_id(doc) if entry.kind is Kind.CARD else "")
+        return self.set_citations(path, cites, card_id(doc) if entry.kind is Kind.CARD else "")
 
     def set_citations(self, path: str, cites: tuple[int, ...], card: str) -> None:
         entry = self.entries[path]
@@ -237,12 +249,11 @@ class Library:
             self._index(self._unindexed.pop())
 
     def finish_summaries(self) -> None:
-        # Summaries first: the index then finds each file's text still in memory.
         while self._unsummarized:
             path = self._unsummarized.pop()
-            self.summary(path)
             if path in self._unindexed:
-                self._index(path)
+                self._index(path, keep=True)
+            self.summary(path)
         self.finish_index()
 
     # Questions
@@ -278,11 +289,14 @@ class Library:
         return [path for path, entry in self.entries.items() if entry.kind is kind]
 
     def facts_saying(self, statement: str) -> list[str]:
-        self.finish_summaries()
         if not (words := statement.split()):
             return []
-        summaries = ((path, self.summary(path)) for files in self.files_by_number.values() for path in files)
-        return [path for path, each in summaries if words[0] in each.statement and each.statement.split() == words]
+        self.finish_index()
+        word = max(words, key=len).encode(errors="replace")
+        facts = (
+            path for path, entry in self.entries.items() if entry.number is not None and word in (entry.packed or word)
+        )
+        return [path for path in facts if words[0] in (said := self.summary(path).statement) and said.split() == words]
 
     def is_dead(self, number: int) -> bool:
         """Of a duplicated ID, only if every file says so."""
@@ -329,6 +343,11 @@ class Library:
             number += 1
             if not self.citing(number):
                 yield number
+
+
+@lru_cache(maxsize=16384)
+def _spike_ref_key(layout: Layout, ref: str) -> str:
+    return "spike " + spike_key(layout.spike_path(ref))
 
 
 def _discard(index: dict[Key, set[str]], key: Key, path: str) -> None:

@@ -1,5 +1,6 @@
 """The little that is kept in memory about every file."""
 
+import marshal
 import sys
 from typing import NamedTuple
 
@@ -21,6 +22,18 @@ class Summary(NamedTuple):
     broken: bool = False
     pins: tuple[Pin, ...] = ()
     repo: str = ""  # a card's
+
+    evidence: str = ""
+    dates: str = ""  # as a hover gives them
+
+    def pack(self) -> bytes:
+        return marshal.dumps((*self[:8], tuple(map(tuple, self.pins)), *self[9:]))
+
+    @staticmethod
+    def unpack(packed: bytes) -> "Summary":
+        fields = list(marshal.loads(packed))
+        fields[8] = tuple(map(Pin._make, fields[8]))
+        return Summary._make(fields)
 
     @property
     def dead(self) -> bool:
@@ -47,6 +60,10 @@ def summarize(doc: Document) -> Summary:
         tags=tuple(map(sys.intern, fact.tags)),
         cards=tuple(map(sys.intern, fact.ref_texts("card"))),
         spikes=tuple(map(sys.intern, fact.ref_texts("spike"))),
+        evidence=fact.evidence,
+        dates=sys.intern(
+            " · ".join(f"{key} {day}" for key in ("created", "confirmed") if (day := doc.front.text(key)))
+        ),
         broken=broken,
         pins=tuple(pin for _, pin in doc.view(pins_of)),
     )

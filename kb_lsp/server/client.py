@@ -75,11 +75,12 @@ def _off_the_end(doc: Document, edit: Edit) -> Edit:
 
 
 class Client(Editor):
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, name: str) -> None:
         self.server = server
         experimental = server.supports("experimental")
         self.can_prompt = self.can_save = isinstance(experimental, dict) and bool(experimental.get("kbLsp"))
         self.can_edit = bool(server.supports("workspace.apply_edit"))
+        self.can_show = bool(server.supports("window.show_document.support")) or name == "helix"  # it doesn't say so
         self._uris: dict[str, str] = {}  # where each closed file's findings were sent
         self._progress: dict[str, str] = {}  # the latest message of each piece of work
         self._refresh: asyncio.TimerHandle | None = None
@@ -128,9 +129,11 @@ class Client(Editor):
             await self._request(types.WORKSPACE_APPLY_EDIT, {"edit": {"documentChanges": [change]}})
 
     async def show(self, doc: Document, span: Span) -> None:
-        if self.server.supports("window.show_document.support"):
+        if self.can_show:
             params = {"uri": self.server.uri(doc.path), "takeFocus": True, "selection": self.server.range(doc, span)}
             await self._request(types.WINDOW_SHOW_DOCUMENT, params)
+        else:
+            self.tell(f"See {doc.path}:{doc.lines.number(span.start) + 1}")
 
     def tell(self, message: str, level: Level = "info") -> None:
         self.notify(types.WINDOW_SHOW_MESSAGE, {"type": _LEVELS[level], "message": printable(message)})

@@ -28,7 +28,11 @@ def register(server: Server) -> None:
 def initialize(server: Server, params: types.InitializeParams) -> None:
     units = server.workspace.position_encoding
     server.units = str(getattr(units, "value", units))
-    server.session = Session(Client(server), server.flags, _options(params.initialization_options))
+    server.session = Session(
+        Client(server, params.client_info.name if params.client_info else ""),
+        server.flags,
+        _options(params.initialization_options),
+    )
     note_workspace(server)
 
 

@@ -22,6 +22,7 @@ class Editor:
     can_prompt = False
     can_edit = False
     can_save = False
+    can_show = False
 
     async def ask(self, prompt: str, value: str = "") -> str | None:
         """None if the user cancels."""

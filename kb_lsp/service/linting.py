@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from kb_lsp.rules.run import check, fix_text, safe_fixes
+from kb_lsp.service.recheck import Recheck
 from kb_lsp.service.store import Store
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.text import differences
@@ -54,14 +55,28 @@ def fix_plan(store: Store, paths: list[str]) -> Plan:
     return plan
 
 
-def lint(store: Store, paths: list[str]) -> list[Row]:
+def lint(store: Store, paths: list[str] | None) -> list[Row]:
+    """With no paths, the whole library, passing over what can't have changed since the last time."""
     store.library.finish_summaries()
-    context, rows = store.context, []
-    for path in paths:
-        doc = store.library.document(path)
-        for finding in check(doc, context):
-            line, column, end_line, end_column = (n + 1 for end in finding.span for n in doc.lines.position(end))
-            related = tuple((other, message) for other, message, _ in finding.related)
-            place = (path, line, column, end_line, end_column)
-            rows.append(Row(*place, finding.code, finding.severity.value, finding.message, related))
+    if paths is not None:
+        return [row for path in paths for row in _rows(store, path)]
+    recheck, rows = Recheck(store), []
+    for path in sorted(store.library.entries):
+        if (known := recheck.known(path)) is not None:
+            rows += map(Row._make, known)
+            continue
+        found = _rows(store, path)
+        recheck.note(path, [tuple(row) for row in found], {row.code for row in found})
+        rows += found
+    recheck.save()
+    return rows
+
+
+def _rows(store: Store, path: str) -> list[Row]:
+    doc, rows = store.library.document(path), []
+    for finding in check(doc, store.context):
+        line, column, end_line, end_column = (n + 1 for end in finding.span for n in doc.lines.position(end))
+        related = tuple((other, message) for other, message, _ in finding.related)
+        place = (path, line, column, end_line, end_column)
+        rows.append(Row(*place, finding.code, finding.severity.value, finding.message, related))
     return rows

@@ -7,6 +7,7 @@ import time
 from collections.abc import Coroutine, Mapping
 from typing import Any
 
+from kb_lsp.library.layout import is_inside
 from kb_lsp.rules.run import CODES
 from kb_lsp.service.buffer import Buffer
 from kb_lsp.service.editor import Editor
@@ -17,6 +18,7 @@ from kb_lsp.service.store import Store
 from kb_lsp.storage.places import config_file
 from kb_lsp.storage.settings import Settings, load_settings
 from kb_lsp.storage.watcher import Watcher
+from kb_lsp.syntax.document import Kind
 
 log = logging.getLogger(__name__)
 
@@ -116,7 +118,11 @@ class Session:
         in_git = set(self.staleness.watched).intersection(paths or ())
         self.staleness.is_due |= bool(in_git)
         if paths is None or paths - in_git:
-            self.store.notice(paths)
+            self.store.notice(paths and paths - in_git - {config_file()})
+        layout = self.store.library.layout
+        if paths is None or any(
+            is_inside(path, layout.root) or layout.kind_of(path) is not Kind.OTHER for path in paths
+        ):
             self.knowledge.note_change()
         self._wake.set()
 
@@ -164,7 +170,12 @@ class Session:
         store, deadline = self.store, time.monotonic() + _SLICE_SECONDS
         busy = True
         while busy and time.monotonic() < deadline:
-            busy = store.step() or store.library.read_one() or (not store.dirty and self.reporter.step())
+            busy = (
+                store.step()
+                or store.library.read_one()
+                or store.remember_some()
+                or (not store.dirty and self.reporter.step())
+            )
         busy |= bool(store.dirty)
         self.reporter.flush()
         if (left := store.library.unread + self.reporter.waiting) > _WORTH_SHOWING or not left:

@@ -7,8 +7,11 @@ from kb_lsp.library.library import Library
 from kb_lsp.rules.model import Context, Insights
 from kb_lsp.service.buffer import Buffer, plain
 from kb_lsp.storage.disk import Disk
+from kb_lsp.storage.memo import save_memo
 from kb_lsp.storage.settings import Settings
 from kb_lsp.syntax.document import Kind
+
+_WORTH_REMEMBERING = 50
 
 
 class Store:
@@ -18,6 +21,7 @@ class Store:
         self.behind: set[Buffer] = set()  # buffers that the editor could reload
         self._pending: set[str] = set()
         self._scan: Iterator[None] | None = None
+        self._remembering: Iterator[None] | None = None
         self.settings = settings
         self._build()
 
@@ -44,6 +48,22 @@ class Store:
     @property
     def context(self) -> Context:
         return Context(self.library, self.settings.rules, self.insights)
+
+    @property
+    def has_much_to_remember(self) -> bool:
+        return self.disk.parsed >= _WORTH_REMEMBERING
+
+    def remember(self) -> Iterator[None]:
+        """Saves what is known of each file for the next run, a step at a time."""
+        library, disk, known = self.library, self.disk, {}
+        disk.parsed = 0
+        for path in list(library.entries):
+            entry, (stamp, digest) = library.entries.get(path), disk.seen.get(path, (None, b""))
+            if entry and entry.cites is not None and stamp is not None and path not in library.buffers:
+                packed = entry.summary.pack() if entry.summary else entry.packed
+                known[path] = (stamp, digest, entry.cites, entry.card, packed)
+            yield
+        save_memo(library.layout.root, "files", known)
 
     # Buffers
 
@@ -144,6 +164,14 @@ class Store:
         elif next(self._scan, True):
             self._scan = None
         return True
+
+    def remember_some(self) -> bool:
+        """False if there is nothing to do."""
+        if self._remembering is None and self.has_much_to_remember and self.library.summarized:
+            self._remembering = self.remember()
+        if self._remembering is not None and next(self._remembering, True):
+            self._remembering = None
+        return self._remembering is not None
 
     def _sweep(self) -> bool:
         """After a reworded fact reaches the disk, not at each keystroke, every spike and card is looked at again."""

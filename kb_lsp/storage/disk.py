@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from hashlib import blake2b
 
 from kb_lsp.library.layout import Layout, is_inside
+from kb_lsp.storage.memo import load_memo
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.encoding import MAX_FILE_BYTES, Unreadable, decode
 
@@ -63,6 +64,8 @@ class Disk:
         self.layout = layout
         self.seen: dict[str, tuple[int | None, bytes]] = {}  # stamp and digest, as the library first read each file
         self.links: dict[str, str] = {}  # a link's target, to its path in the library
+        self.parsed = 0  # files that could have been recalled, had they been remembered
+        self._memo: dict[str, tuple[int, bytes, tuple[int, ...], str, bytes]] | None = None
 
     def identity(self, path: str) -> str:
         """The one name by which the library knows a file, however it is spelled or linked."""
@@ -107,6 +110,17 @@ class Disk:
         if kind is not Kind.OTHER:
             self.seen.setdefault(path, (mark, digest))
         return doc
+
+    def recall(self, path: str) -> tuple[tuple[int, ...], str, bytes] | None:
+        """A file's citations, card ID and packed summary, if an earlier run saw it as it is now."""
+        if self._memo is None:
+            self._memo = load_memo(self.layout.root, "files")
+        known = self._memo.pop(path, None)
+        if known is None or known[0] != stamp(path):
+            self.parsed += 1
+            return None
+        self.seen.setdefault(path, known[:2])
+        return known[2:]
 
     def reread(self, path: str, kind: Kind) -> Document | None:
         """The document, unless its bytes are the ones that the library has."""

@@ -92,7 +92,8 @@ class Watcher:
 
     def _check_files(self) -> None:
         stamps = {path: stamp(path) for path in self._files()}
-        if changed := {path for path, mark in stamps.items() if self._stamps.get(path, mark) != mark}:
+        # A file that is new to the list may have changed since its owner read it.
+        if changed := {path for path, mark in stamps.items() if self._stamps.get(path, -1) != mark}:
             self._report(changed)
         self._stamps = stamps
 

@@ -1,6 +1,7 @@
 """A card's ID and the facts that it lists."""
 
 import re
+from functools import lru_cache
 
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.ids import Mention
@@ -19,6 +20,7 @@ def card_id_in(text: str) -> str:
     return match[1] if match else name.removesuffix(".md")
 
 
+@lru_cache(maxsize=16384)
 def card_key(identifier: str) -> str:
     """Equal for `7` and `007`: YAML tools strip the zeros."""
     return card_id_in(identifier).lstrip("0").casefold()

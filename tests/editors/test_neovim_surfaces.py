@@ -111,9 +111,10 @@ def test_commands_maps_status_health_and_help(nvim, sample):
 
 def test_beside_marksman(marksman_path, start, sample):
     write(".knowledge/.marksman.toml", "")
-    config = f"cmd = {{ [[{marksman_path}]], 'server' }}, filetypes = {{ 'markdown' }}, root_markers = {{ '.marksman.toml' }}"
-    env = {"DOTNET_ROOT": str(marksman_path.parents[1] / "lib/dotnet"), "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
-    nvim = start(f"vim.lsp.config('marksman', {{ {config} }}); vim.lsp.enable('marksman')", env)
+    config = f"{{ cmd = {{ [[{marksman_path}]], 'server' }}, root_markers = {{ '.marksman.toml' }} }}"
+    prefix = marksman_path.parents[1]  # what conda's activation would set
+    env = {"CONDA_PREFIX": str(prefix), "DOTNET_ROOT": str(prefix / "lib/dotnet")}
+    nvim = start(f"vim.lsp.config('marksman', {config}); vim.lsp.enable('marksman')", env)
     nvim.open(sample / PAYMENT, "FACT-002")
     nvim.wait(lambda: nvim.lua("return #vim.lsp.get_clients({ bufnr = 0 })") == 2)
     nvim.keys("K")

@@ -43,7 +43,7 @@ def test_search_views_status_graph_and_rename(model, sample, launch):
         expect(code.active_tab).to_contain_text("FACT-002")
 
         code.open(sample / PAYMENT, at="FACT-005")
-        expect(code.text).to_contain_text("Changing plan opens a new cycle")  # an inlay hint
+        expect(code.text).to_contain_text("A billing cycle cannot be edited")  # an inlay hint
         code.press("F2")
         name = code.page.locator(".rename-input:visible")
         expect(name).to_have_value("O mês fecha no 5º dia útil")

@@ -17,7 +17,7 @@ return {
   reuse_client = function(client, config)
     return client.name == config.name and not client:is_stopped()
   end,
-  capabilities = { experimental = { kbLsp = { version = 1 } } },
+  capabilities = { experimental = { kbLsp = { version = 1 } }, workspace = { codeLens = { refreshSupport = true } } },
   settings = {},
   before_init = settings.before_init,
   handlers = {
@@ -26,6 +26,7 @@ return {
     ["kb/save"] = buffers.save,
     ["kb/reload"] = buffers.reload,
     ["kb/status"] = require("kb_lsp")._receive,
+    ["workspace/codeLens/refresh"] = require("kb_lsp.lenses").refresh,
     ["workspace/applyEdit"] = buffers.apply_edit,
   },
 }

@@ -60,19 +60,6 @@ local function give_back(buf)
   end
 end
 
----@param buf integer
-local function show_lenses(buf)
-  if vim.lsp.codelens.enable then
-    return vim.lsp.codelens.enable(true, { bufnr = buf })
-  end
-  -- Neovim 0.11
-  local function refresh()
-    vim.lsp.codelens.refresh({ bufnr = buf })
-  end
-  vim.api.nvim_create_autocmd({ "BufEnter", "InsertLeave", "CursorHold" }, { buffer = buf, callback = refresh })
-  refresh()
-end
-
 ---@param client vim.lsp.Client
 ---@param buf integer
 ---@param callback fun(info: { kind: string, anchored: boolean })
@@ -93,7 +80,7 @@ function M.on_attach(client, buf)
       vim.lsp.inlay_hint.enable(true, { bufnr = buf })
     end
     if (info.kind ~= "other" or info.anchored) and settings.is_on("lenses") then
-      show_lenses(buf)
+      require("kb_lsp.lenses").show(buf)
     end
   end)
 end
