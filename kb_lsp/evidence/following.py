@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import accumulate
@@ -18,7 +19,10 @@ class Code:
     def __init__(self, data: bytes) -> None:
         codec = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
         self.raw = data.decode(codec, "replace").split("\n")
-        squeezed = ["".join(line.split()) for line in self.raw]
+        # Formatters add trailing commas, and in a Lisp a form's last line also closes the forms around it.
+        is_lisp = next((line.lstrip()[:1] for line in self.raw if line.strip()), "") in ("(", ";")
+        noise = ")" if is_lisp else ""
+        squeezed = ["".join(line.replace(",", "").split()).rstrip(noise) for line in self.raw]
         self.numbers = [number for number, line in enumerate(squeezed, 1) if line]
         self.lines = [line for line in squeezed if line]
 
@@ -28,19 +32,28 @@ class Code:
     def text(self, part: range) -> str:
         return "".join(self.lines[part.start : part.stop])
 
+    def depth(self, index: int) -> int:
+        line = self.raw[self.numbers[index] - 1].expandtabs(4)
+        return len(line) - len(line.lstrip())
+
+    def enclosing(self, index: int) -> Iterator[int]:
+        """The lines that open the blocks around this one, innermost first."""
+        level = self.depth(index)
+        while level and (index := index - 1) >= 0:
+            if self.depth(index) < level and not _CLOSER.match(self.lines[index]):
+                level = self.depth(index)
+                yield index
+
     def block(self, start: int) -> range:
         """A line, with what it opens: the deeper lines below it, and their closing line."""
-
-        def depth(index: int) -> int:
-            line = self.raw[self.numbers[index] - 1].expandtabs(4)
-            return len(line) - len(line.lstrip())
-
-        end, own = start + 1, depth(start)
+        end, own = start + 1, self.depth(start)
         is_open = False
         while end < len(self.lines):
-            level, line = depth(end), self.lines[end]
+            level, line = self.depth(end), self.lines[end]
             if level > own or (level == own and line == "{" and self.lines[end - 1][-1] not in ";},"):
                 is_open = True
+            elif level == own and self.lines[start][0] == "@" and self.lines[end - 1][0] in "@)":
+                is_open = False  # a decorator opens what it decorates
             elif level == own and is_open and _CLOSER.match(self.raw[self.numbers[end] - 1].lstrip()):
                 is_open = False
             else:
@@ -111,7 +124,30 @@ def _rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     return run[::-1]
 
 
+def _home(old: Code, part: range, new: Code) -> tuple[range, range] | None:
+    """The nearest block around the lines that can be told apart on both sides, such as their function."""
+    for head in old.enclosing(part.start):
+        if old.lines.count(line := old.lines[head]) == 1 == new.lines.count(line) and part.stop <= old.block(head).stop:
+            return old.block(head), new.block(new.lines.index(line))
+    return None
+
+
 def follow(old: Code, part: range, new: Code, matched: dict[int, int], *, is_block: bool) -> Followed:
+    """One line means something only in its function: it is looked for there, wherever that has gone."""
+    anywhere, home = _follow(old, part, new, matched, is_block=is_block), _home(old, part, new)
+    if home is None or (anywhere.verdict == "fresh" and (len(part) > 1 or anywhere.part.start in home[1])):
+        return anywhere
+    was, now = home
+    inner = match_lines(old.lines[was.start : was.stop], new.lines[now.start : now.stop])
+    local = {was.start + i: now.start + j for i, j in inner.items()} | {was.stop: now.stop}
+    there = _follow(old, part, new, local, is_block=is_block)
+    if there.part and there.part.start not in now:
+        is_wrapped = anywhere.verdict == "fresh" and old.depth(was.start) > 0  # it only left an `if`, say
+        return anywhere if is_wrapped else Followed("deleted")
+    return there
+
+
+def _follow(old: Code, part: range, new: Code, matched: dict[int, int], *, is_block: bool) -> Followed:
     text, kept = old.text(part), [matched[index] for index in part if index in matched]
 
     def is_whole(found: range) -> bool:
@@ -122,7 +158,7 @@ def follow(old: Code, part: range, new: Code, matched: dict[int, int], *, is_blo
         same = range(kept[0], kept[-1] + 1)
         return Followed("fresh", same) if is_whole(same) else Followed("changed", new.block(same.start))
     before = next((matched[index] for index in reversed(range(part.start)) if index in matched), -1)
-    after = next((matched[index] for index in range(part.stop, len(old.lines)) if index in matched), len(new.lines))
+    after = next((matched[index] for index in range(part.stop, len(old.lines) + 1) if index in matched), len(new.lines))
     # Moved or rewrapped. A look-alike that was there all along is neither, and a short line proves no move.
     taken = set(matched.values()) - set(kept)
     for found in sorted(new.find(text), key=lambda found: abs(found.start - before)):

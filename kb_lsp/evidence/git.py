@@ -18,6 +18,7 @@ _SAFE = ["--no-pager", "--literal-pathspecs"] + [
     for part in ("-c", setting)
 ]
 _NO_TOOLS = ("--no-ext-diff", "--no-textconv", "--no-color")
+_PROSE = (".md", ".txt", ".rst", ".adoc")
 _MAX_BLOB = 4_000_000
 _MAX_LOG = 2000
 
@@ -170,7 +171,7 @@ class Repo:
         return revisions
 
     def find_words(self, words: list[str], commit: str = "") -> dict[str, list[tuple[str, int]]]:
-        """Where each stands as a whole word, outside Markdown: a fact must not vouch for itself."""
+        """Where each stands as a whole word, outside prose: a fact must not vouch for itself."""
         style = (
             "-z",
             "-n",
@@ -187,7 +188,7 @@ class Repo:
         output = self.run("grep", *style, "-f", "-", where, "--", given="\n".join(words) + "\n", may_fail=True)
         found: dict[str, list[tuple[str, int]]] = {}
         for path, line, word in re.findall(r"([^\0\n]+)\0([0-9]+)\0(.*)\n", os.fsdecode(output)):
-            if not path.lower().endswith(".md"):
+            if not path.lower().endswith(_PROSE):
                 found.setdefault(word, []).append((path.removeprefix(f"{commit}:"), int(line)))
         return found
 
@@ -196,4 +197,4 @@ class Repo:
         pattern = f"-G(^|[^[:alnum:]_]){re.sub(r'[^A-Za-z0-9_-]', '.', word)}($|[^[:alnum:]_])"
         log = self.run("log", "-n20", "--format=%x01%h %s", "--name-only", *_NO_TOOLS, pattern, self.head, "--")
         entries = (entry.strip().splitlines() for entry in os.fsdecode(log).split("\x01")[1:])
-        return next((head for head, *files in entries if any(f and not f.lower().endswith(".md") for f in files)), "")
+        return next((head for head, *files in entries if any(f and not f.lower().endswith(_PROSE) for f in files)), "")

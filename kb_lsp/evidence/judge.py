@@ -73,6 +73,13 @@ class Judge:
             has_moved = (path, first) != (piece.path, piece.code.numbers[piece.part.start])
             return verdict._replace(reason=f"unchanged, now at {path}:{first}") if has_moved else verdict
         is_gone = all(each[2].verdict == DELETED for each in found)
+        if pin.kind == "commit":  # every piece, so that reconfirming loses none
+            spans = [
+                (at, new.numbers[f.part[0]], new.numbers[f.part[-1]])
+                for _, at, f in found
+                if f.part and (new := self.now.code(at))
+            ]
+            verdict = verdict._replace(places=", ".join(f"`{Pin('place', *span).label}`" for span in spans))
         what = f"Lines that {commit[:7]} added to {path}" if pin.kind == "commit" else f"The code at {pin.label}"
         what = path if code is None else what
         how = ("was" if what.startswith(("The", path)) else "were") + (" deleted" if first is None else " changed")
@@ -92,7 +99,12 @@ class Judge:
         followed = self._follow(piece, new) if new else Followed(DELETED)
         text = piece.code.text(piece.part)
         is_absent = followed.verdict == DELETED or (new and piece.code.lines[piece.part.start] not in new.lines)
-        if followed.verdict != FRESH and is_absent and len(text) >= _TELLING and len(piece.part) > 1:
+        if (
+            followed.verdict != FRESH
+            and is_absent
+            and len(text) >= _TELLING
+            and (len(piece.part) > 1 or not piece.code.depth(piece.part.start))
+        ):
             for other, code in self._candidates(piece, commit):
                 old = self.tree(commit).code(other) if code.find(text) else code
                 if other != path and len(code.find(text)) > (len(old.find(text)) if old else 0):
@@ -148,9 +160,11 @@ class Judge:
                 verdicts[pin] = Verdict(FRESH, "the file exists", self.repo.top, path, 1, 1)
             elif len(word) < 4:
                 verdicts[pin] = Verdict(UNKNOWN, "the name is too short to look for")
-            elif word in found:
-                path, line = min(found[word][:20], key=lambda place: not self._defines(word, *place))
+            elif places := [place for place in found.get(word, [])[:50] if self._stands_alone(word, *place)]:
+                path, line = min(places, key=lambda place: not self._defines(word, *place))
                 verdicts[pin] = Verdict(FRESH, "the name exists", self.repo.top, path, line, line)
+            elif pin.commit and word not in self.repo.find_words([word], pin.commit):
+                verdicts[pin] = Verdict(UNKNOWN, f"{pin.text} is not in {pin.commit[:7]}")
             elif self.repo.head and (last := self.repo.last_to_touch(word)):
                 is_committed = word not in self.repo.find_words([word], self.repo.head)
                 how = (
@@ -161,11 +175,18 @@ class Judge:
                 verdicts[pin] = Verdict(DELETED, f"{pin.text} was removed {how}", self.repo.top, now="gone")
         return verdicts
 
-    def _defines(self, word: str, path: str, line: int) -> bool:
+    def _has(self, pattern: str, path: str, line: int) -> bool:
         with contextlib.suppress(NoAnswer):
-            text = "".join(code.raw[line - 1 : line]) if (code := self.now.code(path)) else ""
-            return bool(re.search(rf"\b(?:def\w*-?|fn|fun|func\w*|class|void|it|test)\W+{re.escape(word)}", text))
-        return False
+            code = self.now.code(path)
+            return bool(code and re.search(pattern, "".join(code.raw[line - 1 : line])))
+        return True
+
+    def _defines(self, word: str, path: str, line: int) -> bool:
+        return self._has(rf"\b(?:def\w*-?|fn|fun|func\w*|class|void|it|test)\W+{re.escape(word)}", path, line)
+
+    def _stands_alone(self, word: str, path: str, line: int) -> bool:
+        """git takes a hyphen for the end of a word, and a Lisp does not."""
+        return self._has(rf"(?<!\w-){re.escape(word)}(?!-\w)", path, line)
 
 
 def digest_of(text: str) -> str:

@@ -45,6 +45,10 @@ def pin(evidence: str, near: Sequence[str], tops: Sequence[str], unsaved: Collec
         if len(homes) != 1:
             who = "Several repositories have" if homes else "No known repository has"
             return Pinned(note=f"{who} {places[0]}, so no commit is pinned.")
+        with judging(homes[0][0]) as judge:
+            for anchor, path in zip((each for each in anchors if each.kind == "place"), homes[0][1], strict=True):
+                if not (code := judge.now.code(path)) or not code.indexes(anchor.first, anchor.last):
+                    return Pinned(note=f"There is no code at {path}:{anchor.first}, so no commit is pinned.")
         return _at_head(*homes[0], unsaved)
     except NoAnswer as reason:
         return Pinned(note=f"No commit is pinned: {reason}.")
@@ -54,14 +58,13 @@ def repin(pins: Sequence[Pin], tops: Sequence[str], unsaved: Collection[str] = (
     """For reconfirming: where each anchor is now, and HEAD if that is how it is committed."""
     found = survey(pins, tops)
     verdicts = [found[each] for each in pins]
-    homes = {verdict.repo for verdict in verdicts}
-    if len(homes) != 1 or not verdicts[0].repo or any(verdict.verdict == DELETED for verdict in verdicts):
+    homes = {verdict.repo for verdict in verdicts} - {""}
+    if len(homes) != 1 or any(verdict.verdict == DELETED for verdict in verdicts):
         is_unchecked = all(verdict.verdict == UNKNOWN for verdict in verdicts)
-        return Pinned("", "The anchors could not be checked, and stay as they are." * is_unchecked, verdicts)
+        note = "The anchors could not be checked" if is_unchecked else "The anchors are in several repositories"
+        return Pinned("", f"{note}, so no commit is pinned.", verdicts)
     try:
-        return _at_head(verdicts[0].repo, [each.file for each in verdicts if each.file], unsaved)._replace(
-            verdicts=verdicts
-        )
+        return _at_head(homes.pop(), [each.file for each in verdicts if each.file], unsaved)._replace(verdicts=verdicts)
     except NoAnswer as reason:
         return Pinned("", f"No commit is pinned: {reason}.", verdicts)
 

@@ -14,6 +14,7 @@ class Verdict(NamedTuple):
     line: int | None = None  # where it is now
     last: int | None = None
     now: str = ""  # a digest of what stands there
+    places: str = ""  # for a commit alone: all that is left of its lines, as anchors
 
     @property
     def is_stale(self) -> bool:

@@ -27,7 +27,9 @@ _UPDATE_SECONDS = 120
 _EMBED_SECONDS = 900
 _RETRY_SECONDS = 60
 # `embed` says these and still exits 0.
-_NOT_DONE = re.compile(r"(?im)^.*(?:already running|\bfailed\b|session expired|aborting).*$")
+_NOT_DONE = re.compile(
+    r"(?im)^.*(?:already running|\b[1-9][0-9]* chunks? (?:still )?failed|session expired|aborting).*$"
+)
 
 
 class Status(NamedTuple):
@@ -63,7 +65,7 @@ class QmdSync:
     @property
     def has_vectors(self) -> bool:
         record = self._read()
-        return bool(record.embedded) or not record.error
+        return bool(record.embedded) or not record.error.startswith("`qmd embed`")
 
     def status(self) -> Status:
         if not self.settings.qmd_sync:
@@ -97,7 +99,8 @@ class QmdSync:
                 if name is not None:
                     self.qmd.run("update", seconds=_UPDATE_SECONDS)
                     record.collection, record.updated = name, now
-                    record.error = record.error if "embed" in record.error else ""
+                    if not record.error.startswith("`qmd embed`"):
+                        record.error, record.failures = "", 0
         return bool(self._read().updated)
 
     def embed(self, *, force: bool = False, until: Callable[[], bool] = lambda: False) -> None:

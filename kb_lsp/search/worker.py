@@ -164,7 +164,7 @@ class Worker:
                         sync.embed(until=self._qmd_due.is_set)
                 status = sync.status()
                 self.send(qmd=status)
-                self._qmd_due.wait(_QMD_RETRY_SECONDS if status.state in ("pending", "failed") else None)
+                self._qmd_due.wait(_QMD_RETRY_SECONDS if status.state in ("pending", "failed", "unset") else None)
 
 
 if __name__ == "__main__":

@@ -71,12 +71,17 @@ class Anchoring:
         pinned = pinning.repin([pin for _, pin in anchors], self.tops, self._unsaved())
         moved: dict[Span, str] = {}
         for (anchor, pin), verdict in zip(anchors, pinned.verdicts, strict=True):
-            if verdict.verdict == DELETED or (verdict.is_stale and not verdict.line):
+            if verdict.verdict == DELETED:
                 raise Refusal(f"{verdict.reason}. Give new evidence, or invalidate the fact.")
-            if verdict.line and (pin.kind == "place" or (pin.kind == "commit" and verdict.is_stale)):
-                last = (verdict.last or 0) if pin.last or pin.kind == "commit" else 0
-                moved[anchor.span] = Pin("place", verdict.file, verdict.line, last).label
+            if verdict.places:
+                moved[anchor.span] = verdict.places[1:-1]
+            elif verdict.line and pin.kind == "place":
+                moved[anchor.span] = Pin(
+                    "place", verdict.file, verdict.line, (verdict.last or 0) if pin.last else 0
+                ).label
         is_stale = any(verdict.is_stale for verdict in pinned.verdicts)
+        if is_stale and len({verdict.repo for verdict in pinned.verdicts} - {""}) > 1:
+            raise Refusal("The anchors are in several repositories. Give new evidence, with a commit for each.")
         # A commit alone anchors its own lines, so HEAD can't simply take its place.
         if not is_stale and (not pinned.commit or anchors[0][1].kind == "commit"):
             return Validation(fact, "", "", "" if pinned.commit else pinned.note)

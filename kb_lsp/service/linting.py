@@ -60,7 +60,8 @@ def lint(store: Store, paths: list[str] | None) -> list[Row]:
     store.library.finish_summaries()
     if paths is not None:
         return [row for path in paths for row in _rows(store, path)]
-    recheck, rows = Recheck(store), []
+    recheck = Recheck(store)
+    rows: list[Row] = []
     for path in sorted(store.library.entries):
         if (known := recheck.known(path)) is not None:
             rows += map(Row._make, known)

@@ -63,6 +63,8 @@ class Staleness:
             tops = known_repos(session.store, self.folders)
             pins = list({pin for each in live_pins(session.store.library).values() for pin in each}) if tops else []
             verdicts = await asyncio.to_thread(_survey, pins, tops) if pins else {}
+            if verdicts is None:  # what is known stands until the next change
+                continue
             self.watched = [
                 sign for top in {v.repo for v in verdicts.values()} | {*tops[:1]} for sign in signs_of_change(top)
             ]
@@ -72,11 +74,11 @@ class Staleness:
                 session.changed()
 
 
-def _survey(pins: list[Pin], tops: list[str]) -> dict[Pin, Verdict]:
+def _survey(pins: list[Pin], tops: list[str]) -> dict[Pin, Verdict] | None:
     command, given = own_module("kb_lsp.evidence.survey"), json.dumps([pins, tops]).encode()
     try:
         output = subprocess.run(command, input=given, stdout=subprocess.PIPE, timeout=_PATIENCE, check=True).stdout
     except (OSError, subprocess.SubprocessError) as error:
         log.warning("Anchors could not be checked: %s", error)
-        return {}
+        return None
     return {pins[index]: Verdict(*fields) for index, fields in json.loads(output)}

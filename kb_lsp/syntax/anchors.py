@@ -71,6 +71,7 @@ def _read(word: str, at: int, before: str, *, quoted: bool, alone: bool) -> list
         path = match["path"].lstrip("[") if match["path"].count("[") > match["path"].count("]") else match["path"]
         where = Span(at + match.end("path") - len(path), at + match.end())
         return [Anchor("place", where, path, first, max(first, int(match["last"] or 0)))]
+    word = re.sub(r"(?<=\w)\[.*\]\Z", "", word) if word.endswith("]") else word  # a test's parameters
     if _NAME.fullmatch(word) and not _NO_ANCHOR.fullmatch(word) and not word.upper().startswith("FACT-"):
         compound = re.search(r"[_.-]\w|[a-z][A-Z]", word)
         if _CODE_LIKE.search(word) or ((alone or _INTRODUCED.search(before)) and (quoted or compound)):

@@ -33,7 +33,10 @@ def pins_of(doc: Document) -> list[tuple[Anchor, Pin]]:
         alone = {anchor.text.lower(): anchor for anchor in reversed(written or commits[-1:])}
         return [(anchor, Pin("commit", name, commit=name)) for name, anchor in reversed(alone.items())]
     pins = []
+    has_place = any(anchor.kind == "place" for anchor in written)
     for anchor in (anchor for anchor in written if anchor.kind != "commit"):
+        if has_place and anchor.span.of(doc.text).endswith("()"):  # a function that the prose merely mentions
+            continue
         commit = _nearest(doc, anchor, written) or commits[-1] if commits else None
         last = anchor.last if _RANGE.search(anchor.span.of(doc.text)) else 0
         pins.append((anchor, Pin(anchor.kind, anchor.text, anchor.first, last, commit.text.lower() if commit else "")))

@@ -55,6 +55,55 @@ def test_what_an_edit_does_to_an_anchor(repo, place, old, new, verdict, line, co
     assert judged(repo) == [(verdict, "src/jobs.py", line)]
 
 
+GO = "func {0}() error {{\n\tif err := {1}(); err != nil {{\n\t\treturn err\n\t}}\n\treturn nil\n}}\n"
+CHECK = '    require_permission(user, "admin")\n'
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "anchor", "verdict", "line"),
+    [
+        (GO.format("A", "a") + GO.format("B", "b"), GO.format("B", "b") + GO.format("A", "a"), "a.x:5", "fresh", 11),
+        ("send(a, 3)\n", "send(\n  a,\n  3,\n)\n", "a.x:1", "fresh", 1),
+        ("(defn f [x]\n  (save! x))\n", "(defn f [x]\n  (save! x)\n  (log x))\n", "a.x:2", "fresh", 2),
+        (
+            f"def a():\n{CHECK}    x\ndef b():\n    y\n",
+            f"def a():\n    x\ndef b():\n{CHECK}    y\n",
+            "a.x:2",
+            "deleted",
+            None,
+        ),
+        ("@retry(3)\ndef f():\n    a\n", "@retry(3)\ndef f():\n    b\n", "a.x:1", "changed", 1),
+        (
+            "(defn close-it [])\n(defn close-it-all [])\n",
+            "(defn close-it-all [])\n",
+            "function close-it",
+            "deleted",
+            None,
+        ),
+        ("def test_p(n): 1\nx = 1\n", "def test_p(n): 1\nx = 2\n", "a.x::test_p[1]", "fresh", 1),
+        ("a = 1\nloads(x)\n", "a = 1\n", "a.x:1, unlike `loads()`", "fresh", 1),
+    ],
+)
+def test_other_languages_and_habits(old, new, anchor, verdict, line):
+    repo = Repo(files={"a.x": old})
+    anchored(1, anchor, refs=f"{{commit: '{repo.first}'}}")
+    repo.write("a.x", new)
+    assert [each[::2] for each in judged(repo)] == [(verdict, line)]
+
+
+def test_reconfirming_keeps_every_anchor(repo):
+    repo.edit("LIMIT = 5\n", "LIMIT = 5\nDELAY = 2\n")
+    repo.write("lock.json", "1\n")
+    anchored(1, f"Commit {(commit := repo.commit())}")
+    anchored(2, f"{commit}: lock.json:1 and vendor/x.py:9")
+    repo.write("lock.json", "2\n")
+    head = repo.commit()
+    for name in ("1", "2"):
+        cli("validate", name, cwd=repo.top)
+    assert cli_json("show", "1")["evidence"] == f"Commit {head}, `lock.json:1-1`, `src/jobs.py:4-4`"
+    assert cli_json("show", "2")["evidence"] == f"{head}: lock.json:1 and vendor/x.py:9"
+
+
 def test_a_block_in_braces():
     code = "int f(int a,\n      int b)\n{\n  if (a) {\n    g();\n  } else {\n    h();\n  }\n}\nint x;\n"
     repo = Repo(files={"a.c": code})
