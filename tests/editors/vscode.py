@@ -22,6 +22,7 @@ SETTINGS = {
     "workbench.reduceMotion": "on",
     "editor.minimap.enabled": False,
     "chat.disableAIFeatures": True,
+    "breadcrumbs.enabled": False,
     "git.enabled": False,
 }
 
@@ -173,7 +174,7 @@ class Window:
         write_settings(self.data / "Machine/settings.json", settings)
 
     def screenshot(self, name):
-        self.page.screenshot(path=SCREENSHOTS / f"vscode-{name}.png")
+        self.page.screenshot(path=SCREENSHOTS / f"vscode-{name}.png", animations="disabled")
 
     def _quick_open(self, query, label):
         self.press("F1")
