@@ -41,9 +41,11 @@ def isolated_env(home: Path) -> dict[str, str]:
 
 
 class Client:
-    def __init__(self, command: list[str], root: Path, env: dict[str, str], options: Json = None) -> None:
+    def __init__(
+        self, command: list[str], root: Path, env: dict[str, str], options: Json = None, log: Any = subprocess.DEVNULL
+    ) -> None:
         self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=root, env=env
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, cwd=root, env=env
         )
         self.diagnostics: dict[str, list[Json]] = {}
         self.handlers: dict[str, Callable[[Json], Json]] = {}
@@ -64,9 +66,11 @@ class Client:
         )
         self.notify("initialized", {})
 
-    def request(self, method: str, params: Json, timeout: float = 240) -> Json:
+    def request(self, method: str, params: Json, timeout: float = 240, cancel: bool = False) -> Json:
         self._last_id += 1
         self._send({"id": self._last_id, "method": method, "params": params})
+        if cancel:
+            self.notify("$/cancelRequest", {"id": self._last_id})
         deadline = time.monotonic() + timeout
         while True:
             message = self._next(deadline)

@@ -1,56 +1,27 @@
 """The `kb-lsp` command: arguments in, text or JSON out."""
 
 import gc
-import importlib
 import os
 import sys
 
-import click
-
-from kb_lsp import __version__
-
-# A command's module is imported only to run it: the server must not pay for the CLI, nor the CLI for the server.
-_MODULES = {
-    "check": "check",
-    "stale": "stale",
-    **dict.fromkeys(("show", "graph"), "reading"),
-    **dict.fromkeys(("search", "recall"), "searching"),
-    **dict.fromkeys(("new", "promote", "invalidate", "validate", "split", "renumber"), "writing"),
-    **dict.fromkeys(("init", "index", "doctor", "completion"), "setup"),
-    "serve": "serve",
-}
-
-
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
-            return None
-        command: click.Command = getattr(importlib.import_module(f"kb_lsp.cli.{_MODULES[cmd_name]}"), cmd_name)
-        return command
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.version_option(__version__, prog_name="kb-lsp")
-@click.option("--library", metavar="DIR", help="The library, if it is not ~/.knowledge or the one in the config file.")
-def cli(library: str | None) -> None:
-    """Check, search and change a library of facts, spikes and cards.
-
-    Exit status: 0 fine, 1 findings or refused, 2 could not run.
-    """
-
 
 def main() -> None:
+    gc.set_threshold(100_000, 20, 100)  # a library is many small objects that live long
+    if sys.argv[1:] in (["serve"], ["serve", "--stdio"]):  # an editor is waiting, and this needs no parser
+        from kb_lsp.server.main import serve
+
+        serve({})
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
-    gc.set_threshold(50_000, 20, 100)  # a library is many small objects that live long
     try:
+        from kb_lsp.cli.group import cli
+
         cli(prog_name="kb-lsp")
     except Exception as error:
         if os.environ.get("KB_LSP_DEBUG"):
             raise
-        click.echo(f"kb-lsp could not go on: {error!r}. Set KB_LSP_DEBUG=1 for the details.", err=True)
+        print(f"kb-lsp could not go on: {error!r}. Set KB_LSP_DEBUG=1 for the details.", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # else a large library is searched for garbage just before the process ends

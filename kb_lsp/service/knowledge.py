@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from kb_lsp.features.completion import sentence_before_arrow
 from kb_lsp.rules.similar import similar_facts
 from kb_lsp.search.passages import Hit
-from kb_lsp.search.qmd import Qmd
 from kb_lsp.search.queries import RECALLED, Query, recall_for
 from kb_lsp.service.searcher import Searcher
 from kb_lsp.syntax.document import Document
@@ -31,6 +30,8 @@ class Knowledge:
         self._related: dict[tuple[str, ...], asyncio.Future[list[Hit]]] = {}
 
     def note_change(self) -> None:
+        from kb_lsp.search.qmd import Qmd
+
         store = self._session.store
         self.searcher.note_change(start=store.exists and store.settings.qmd_sync and bool(Qmd(store.settings).program))
 

@@ -12,6 +12,10 @@ if TYPE_CHECKING:
 
 _CONTAINER_MARKS = re.compile(r"(?:[ \t\ufeff]*(?:>|[-*+][ \t]|\d{1,9}[.)][ \t]))*+[ \t\ufeff]*(?:\[[ xX]\] +)?")
 _CODE_OR_COMMENT = re.compile(r"(?<!`)(`{1,3})(?!`)[^\r\n]{1,300}?(?<!`)\1(?!`)|(?<!\\)<!--")
+_PLAIN_LINE = re.compile(
+    r"(?:(#{1,6} |- )?((?![0-9]+[.)]|\[[ xX]\])(?:[^\W_]|[→\[(]|`(?!`)|\*\*(?=[^\W_]))"
+    r"[^\r\n\0\xa0]*+(?<![\s#])))?(?:\r?\n|\Z)"
+)
 _NOT_LINE_END = re.compile(r"[^\r\n]")
 
 BlockKind = Literal["heading", "paragraph", "fence", "code", "comment", "rule"]
@@ -55,6 +59,29 @@ def _parser() -> "MarkdownIt":
 
 def parse_blocks(lines: Lines, start: int) -> list[Block]:
     """The leaf blocks from `start`, which begins a line."""
+    blocks = plain_blocks(lines.text, start)
+    return full_blocks(lines, start) if blocks is None else blocks
+
+
+def plain_blocks(text: str, start: int) -> list[Block] | None:
+    """The same, ten times faster, for text that is only headings, paragraphs and flat bullets. Else None."""
+    blocks: list[Block] = []
+    is_open = False
+    while start < len(text):
+        if (line := _PLAIN_LINE.match(text, start)) is None:
+            return None
+        start, span = line.end(), Span(*line.span(2))
+        if line[1] and line[1][0] == "#":
+            blocks.append(Block("heading", Span(line.start(), span.end), False, len(line[1]) - 1, line[2]))
+        elif line[2] and is_open and not line[1]:
+            blocks[-1] = blocks[-1]._replace(span=Span(blocks[-1].span.start, span.end))
+        elif line[2]:
+            blocks.append(Block("paragraph", span, bool(line[1])))
+        is_open = bool(line[2]) and blocks[-1].kind == "paragraph"
+    return blocks
+
+
+def full_blocks(lines: Lines, start: int) -> list[Block]:
     text, first = lines.text, lines.number(start)
     tokens = _parser().parse(text[start:].removeprefix("\ufeff").replace("\xa0", " "))
     blocks = []

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from kb_lsp.syntax.dates import read_date
 from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.markdown import full_blocks, plain_blocks
 from kb_lsp.syntax.text import Lines
 from tests.conftest import SAMPLE
 from tests.fuzz import exercise, exercise_bytes
@@ -34,6 +35,39 @@ def test_any_text_parses_and_spans_lie_inside_it(front, body):
 @given(st.sampled_from(SAMPLES), st.integers(0, 600), st.integers(0, 30), pieces)
 def test_a_damaged_sample_parses(text, at, cut, added):
     exercise(text[:at] + added[:20] + text[at + cut :])
+
+
+PLAIN = [
+    "a",
+    "a b",
+    "## ",
+    "# ",
+    "- ",
+    "\n",
+    "\n",
+    "\n\n",
+    "\r\n",
+    " ",
+    "#",
+    "1",
+    ". ",
+    "`",
+    "**",
+    "[",
+    " ]",
+    "→",
+    "-",
+    "=",
+]
+
+
+@settings(seeded, max_examples=3000)
+@given(
+    st.lists(st.sampled_from(PLAIN), max_size=10).map("".join)
+    | st.sampled_from(SAMPLES).map(lambda t: t.split("---\n")[-1])
+)
+def test_the_quick_block_parser_agrees_with_markdown_it(text):
+    assert plain_blocks(text, 0) in (None, full_blocks(Lines(text), 0))
 
 
 @seeded

@@ -1,0 +1,152 @@
+"""Two servers on one library, under seeded edits, requests, cancellations and outside writes.
+
+`python -m benchmarks.soak [STEPS]`. It fails on an error response or a logged fault, and unless both servers,
+a cached `check` and a fresh `check` end with the same findings.
+"""
+
+import json
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.lsp_client import Client, isolated_env
+from benchmarks.make_library import make_library
+
+FEATURES = ["hover", "definition", "references", "completion", "documentHighlight", "prepareCallHierarchy"]
+FEATURES += ["prepareRename", "codeAction", "inlayHint", "codeLens", "documentSymbol"]
+SWAPS = [
+    ("validated", "invalidated"),
+    ("invalidated", "validated"),
+    ("title: ", "title: a: "),
+    ("title: a: ", "title: "),
+]
+FACTS = 120
+
+
+class Soak:
+    def __init__(self, home: Path, seed: int) -> None:
+        self.home, self.rng = home, random.Random(seed)
+        make_library(home, FACTS)
+        (home / ".config/kb-lsp").mkdir(parents=True)
+        (home / ".config/kb-lsp/config.toml").write_text("[search]\nsemantic = false\n[qmd]\nsync = false\n")
+        self.env = isolated_env(home)
+        self.files = sorted(home.rglob("*.md"))
+        self.originals = {path: path.read_text(encoding="utf-8") for path in self.files}
+        self.log = (home / "servers.log").open("wb")
+        self.clients = [Client(["kb-lsp", "serve"], home / ".knowledge", self.env, log=self.log) for _ in range(2)]
+        self.buffers: list[dict[Path, str]] = [{}, {}]
+
+    def mutate(self, path: Path, text: str) -> str:
+        rng, name = self.rng, f"FACT-{self.rng.randint(1, FACTS + 5):03}"
+        at, lines = rng.randint(0, len(text)), text.splitlines(keepends=True)
+        statement = self.originals[rng.choice(self.files)].partition("## Statement")[2].partition("##")[0]
+        return rng.choice([
+            lambda: text.replace(*rng.choice(SWAPS), 1),
+            lambda: text.replace("## Depends on\n", f"## Depends on\n\n- {name}\n", 1),
+            lambda: text[:at] + rng.choice([f" {name} ", "\n", "🔥", "```\n", "<!--", "-->", "\n→ "]) + text[at:],
+            lambda: "".join(line for line in lines if rng.random() > 0.05),
+            lambda: text + statement,
+            lambda: self.originals[path],
+            lambda: self.originals[path],
+        ])()  # fmt: skip
+
+    def write(self) -> None:
+        path, chance = self.rng.choice(self.files), self.rng.random()
+        if chance < 0.1:
+            path.unlink(missing_ok=True)
+        elif chance < 0.15:
+            twin = path.with_name(f"{path.stem[:8]}-twin.md")
+            twin.unlink() if twin.exists() else twin.write_text(self.originals[path], encoding="utf-8")
+        else:
+            text = path.read_text(encoding="utf-8") if path.exists() else self.originals[path]
+            path.write_text(self.mutate(path, text), encoding="utf-8")
+
+    def step(self) -> None:
+        rng, side = self.rng, self.rng.randrange(2)
+        client, buffers, chance = self.clients[side], self.buffers[side], rng.random()
+        path = rng.choice(sorted(buffers)) if buffers else None
+        if chance < 0.1:
+            self.write()
+        elif path is None or (chance < 0.15 and len(buffers) < 6):
+            if (path := rng.choice(self.files)) not in buffers:
+                buffers[path] = self.originals[path]
+                client.open(path, buffers[path])
+        elif chance < 0.18:
+            self.close(side, path)
+        elif chance < 0.5:
+            buffers[path] = self.mutate(path, buffers[path])
+            client.change(path, buffers[path])
+        elif chance < 0.51:
+            argument = {"id": f"FACT-{rng.randint(1, FACTS):03}", "reason": "Soak"}
+            client.request("workspace/executeCommand", {"command": "kb.invalidateFact", "arguments": [argument]})
+        else:
+            at = {"line": rng.randint(0, 30), "character": rng.randint(0, 20)}
+            context = {"includeDeclaration": True, "triggerKind": 1, "diagnostics": []}
+            extra = {"range": {"start": {"line": 0, "character": 0}, "end": at}, "context": context}
+            params = {"textDocument": {"uri": path.as_uri()}, "position": at} | extra
+            client.request(f"textDocument/{rng.choice(FEATURES)}", params, cancel=chance > 0.9)
+
+    def close(self, side: int, path: Path) -> None:
+        del self.buffers[side][path]
+        self.clients[side].notify("textDocument/didClose", {"textDocument": {"uri": path.as_uri()}})
+
+    def check(self) -> set[tuple]:
+        done = subprocess.run(["kb-lsp", "check", "--json"], env=self.env, cwd=self.home, capture_output=True)
+        return {
+            (Path(row["path"]).as_uri(), row["line"] - 1, row["code"], row["message"])
+            for row in json.loads(done.stdout)
+        }
+
+    def finish(self) -> int:
+        for side in (0, 1):
+            for path in list(self.buffers[side]):
+                self.close(side, path)
+        time.sleep(2.5)  # a file this young is not cached
+        self.check()
+        for _ in range(15):
+            self.write()
+        cached = self.check()
+        shutil.rmtree(self.home / ".cache")
+        wanted = self.check()
+        assert cached == wanted, cached ^ wanted
+        deadline = time.monotonic() + 30
+        for client in self.clients:
+            while (shown := published(client)) != wanted:
+                assert time.monotonic() < deadline, shown ^ wanted
+                client.request("workspace/symbol", {"query": "none"})
+                time.sleep(0.2)
+        assert (self.home / "servers.log").read_text() == ""
+        return len(wanted)
+
+    def stop(self) -> None:
+        for client in self.clients:
+            client.close()
+        self.log.close()
+
+
+def published(client: Client) -> set[tuple]:
+    everything = client.diagnostics.items()
+    return {
+        (uri, each["range"]["start"]["line"], each["code"], each["message"]) for uri, own in everything for each in own
+    }
+
+
+def soak(home: Path, steps: int, seed: int = 1) -> None:
+    run = Soak(home, seed)
+    try:
+        for step in range(1, steps + 1):
+            run.step()
+            if step % (steps // 5) == 0:
+                print(f"step {step}: peak {run.clients[0].peak_memory_mb():.1f} MB", flush=True)
+        print(f"Both servers and `check` agree on {run.finish()} findings.")
+    finally:
+        run.stop()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        soak(Path(folder).resolve(), int((sys.argv[1:] or [10_000])[0]))

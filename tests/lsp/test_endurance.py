@@ -1,0 +1,114 @@
+import os
+import shutil
+import time
+
+import pytest
+
+from benchmarks.make_library import make_library
+from benchmarks.soak import soak
+from kb_lsp.service.store import Store
+from kb_lsp.storage import disk, watcher
+from kb_lsp.storage.settings import Settings
+from kb_lsp.workflows.invalidate import what_falls
+from tests.repo import Repo
+from tests.support import AUTH, cli, cli_json, dead_text, fact_path, fact_text, findings, load, write, write_fact
+
+
+def test_a_short_soak(home):
+    soak(home, 1000)
+
+
+async def test_a_checkout_that_changes_five_thousand_files(start):
+    repo = Repo(".knowledge", {f"facts/FACT-{number:03}-x.md": fact_text(number) for number in range(1, 5001)})
+    for number in range(1, 5001):
+        repo.write(f"facts/FACT-{number:03}-x.md", fact_text(number, title=f"Later {number}", tags="later"))
+    repo.commit()
+    repo.git("checkout", "-q", repo.first)
+    editor = await start()
+    note = editor.open(write("note.md", "FACT-5000"))
+    assert await editor.command("kb.review", {}) == []
+    repo.git("checkout", "-q", "main")
+    card = editor.open(write("card.md", "---\nfacts: []\ntags: [l"))
+    editor.append(card, "\n---\n")
+    deadline = time.monotonic() + 60
+    while [item.detail for item in await editor.complete(card, "[l")] != ["5000 facts"]:
+        assert time.monotonic() < deadline
+    assert "Later 5000" in await editor.hover(note, "FACT-5000")
+
+
+@pytest.mark.parametrize("how", ["renamed", "deleted"])
+async def test_the_library_vanishes_and_returns(editor, sample, how):
+    root, away = sample / ".knowledge", sample / "away"
+    card = editor.open(write("card.md", "---\nfacts: [FACT-006, FACT-020]\n---\n"))
+    await editor.sees(card, "invalidated-reference")
+    if how == "renamed":
+        root.rename(away)
+    else:
+        shutil.copytree(root, away)
+        shutil.rmtree(root)
+    await editor.until(lambda: editor.found(card) == [])
+    away.rename(root)
+    await editor.sees(card, "unknown-fact")
+    write_fact(20)
+    await editor.until(lambda: editor.found(card) == [("invalidated-reference", "FACT-006")])
+
+
+def test_out_of_watches_it_polls(sample, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError("OS file watch limit reached")
+
+    monkeypatch.setattr("watchfiles.watch", refuse)
+    monkeypatch.setattr(watcher, "_POLL_SECONDS", 0.05)
+    store, reports = load(), []
+    watching = watcher.Watcher(lambda: [store.library.layout.root], list, reports.append)
+    watching.start()
+    write_fact(20)
+    deadline = time.monotonic() + 15
+    while not reports:
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    watching.stop()
+    store.notice(reports[0])
+    while store.step():
+        pass
+    assert store.library.files(20)
+
+
+async def test_a_running_server_survives_losing_its_cache(editor, sample):
+    editor.open(sample / AUTH)
+    for damage in (lambda path: path.write_bytes(b"junk" * 2000), lambda path: path.unlink(), None):
+        assert (await editor.command("kb.search", {"query": "lazy"}))[0]["id"] == "FACT-008"
+        for path in sample.glob(".cache/kb-lsp/*/search*") if damage else ():
+            damage(path)
+
+
+def test_a_chain_five_thousand_deep():
+    write("facts/FACT-001-x.md", dead_text(1))
+    for number in range(2, 5001):
+        last = write_fact(number, [number - 1])
+    store = load()
+    assert "FACT-4999 → FACT-4998" in findings(last, store)[0].message
+    assert len(what_falls(store.library, 1)) == 5000
+    assert len(cli_json("graph", "FACT-2500")["edges"]) == 4999
+
+
+def test_a_cache_never_serves_old_text_and_a_damaged_one_is_ignored(home, monkeypatch):
+    make_library(home, 60)
+    monkeypatch.setattr(disk, "_SETTLED_NS", 0)
+    list(load().remember())
+    (memo,) = home.glob(".cache/kb-lsp/*/files")
+    path, times = fact_path(7), fact_path(7).stat()
+    time.sleep(0.02)
+    path.write_text(path.read_text().replace("validated", "asserted "))
+    os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+    store = Store(Settings())
+    store.library.finish_summaries()
+    assert (store.disk.parsed, store.library.fact(7).confidence) == (1, "asserted")
+    memo.write_bytes(memo.read_bytes().replace(b"validated", b"asserted "))
+    assert "validated" in cli("show", "FACT-008").stdout
+
+
+def test_a_young_file_is_never_trusted_by_its_stamp():
+    """Within one tick of a coarse clock, a second write of the same size leaves the stamp as it was."""
+    path = write_fact(1)
+    assert load().disk.may_have_changed(str(path))
