@@ -215,10 +215,10 @@ def validate(fact: str, evidence: str, commit: str, dry_run: bool, as_json: bool
     """Raise an asserted fact to validated, or reconfirm a validated one as of today."""
     store = open_store(library)
     with refusing():
-        found = the_fact(store.library, number := the_number(fact))
+        found = the_fact(store.library, the_number(fact))
         anchoring = Anchoring(store, [os.getcwd()], found.ref_texts("card"))
         validation = anchoring.for_validation(found, evidence, commit)
-    finish(store, lambda library: validation.plan(the_fact(library, number)), dry_run, as_json)
+    finish(store, validation.plan, dry_run, as_json)
 
 
 @click.command()

@@ -1,6 +1,7 @@
 """One repository. Only commands that read objects are used: `diff` and `status` would run its filters."""
 
 import contextlib
+import hashlib
 import os
 import re
 import shutil
@@ -88,13 +89,25 @@ class Repo:
             self._batch = None
 
     def commits(self, names: list[str]) -> dict[str, str]:
-        """The full hashes of those that are here. A branch that is named like a hash is none."""
+        """The full hashes of those that are here. A file's content stands for the commit that brought it in.
+
+        A branch that is named like a hash is neither.
+        """
         names = [name.lower() for name in names if COMMIT.fullmatch(name)]
-        lines = (
-            self.run("cat-file", "--batch-check", given="".join(f"{name}\n" for name in names)).decode().splitlines()
-        )
-        found = ((name, line.split()) for name, line in zip(names, lines, strict=False))
-        return {name: parts[0] for name, parts in found if parts[1:2] == ["commit"] and parts[0].startswith(name)}
+        listing = self.run("cat-file", "--batch-check", given="".join(f"{name}\n" for name in names))
+        found = {}
+        for name, (full, kind, *_) in zip(names, map(str.split, listing.decode().splitlines()), strict=False):
+            if kind == "commit" and full.startswith(name):
+                found[name] = full
+            elif kind == "blob" and full.startswith(name) and self.head:
+                log = self.run("log", f"-n{_MAX_LOG}", "--format=%H", "-s", f"--find-object={full}", self.head, "--")
+                found |= {name: commit for commit in log.decode().split()[-1:]}
+        return found
+
+    def content_id(self, data: bytes) -> str:
+        """The hash that these bytes will have once they are committed."""
+        digest = hashlib.sha256 if len(self.head) == 64 else hashlib.sha1
+        return digest(b"blob %d\0%s" % (len(data), data)).hexdigest()
 
     def resolve(self, revision: str) -> str:
         arguments = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")

@@ -1,12 +1,13 @@
 """Ties new or reconfirmed evidence to HEAD, and shows what changed under stale evidence."""
 
 import difflib
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from kb_lsp.evidence.git import NoAnswer
 from kb_lsp.evidence.survey import judging, survey
-from kb_lsp.evidence.verdict import DELETED, UNKNOWN, Verdict
+from kb_lsp.evidence.verdict import DELETED, FRESH, UNKNOWN, Verdict
 from kb_lsp.syntax.anchors import find_anchors
 from kb_lsp.syntax.pins import Pin
 
@@ -15,6 +16,7 @@ class Pinned(NamedTuple):
     commit: str = ""
     note: str = ""
     verdicts: Sequence[Verdict] = ()
+    contents: Sequence[tuple[str, str]] = ()  # with no commit: each file, and the hash of its content
 
 
 def _at_head(top: str, paths: Sequence[str], unsaved: Collection[str]) -> Pinned:
@@ -24,7 +26,9 @@ def _at_head(top: str, paths: Sequence[str], unsaved: Collection[str]) -> Pinned
             committed, present = (tree.code(path) if head else None for tree in (judge.tree(head), judge.now))
             texts = [[line.rstrip("\r") for line in code.raw] if code else None for code in (committed, present)]
             if committed is None or texts[0] != texts[1] or Verdict("", "", top, path).path in unsaved:
-                return Pinned(note=f"{path} has changes that are not committed, so no commit is pinned.")
+                saved = [each for each in paths if Verdict("", "", top, each).path not in unsaved]
+                contents = [(each, judge.repo.content_id(judge.now.data(each) or b"")[:12]) for each in saved]
+                return Pinned("", f"No commit is pinned: {path} has changes that are not committed.", (), contents)
         return Pinned(head[:10])
 
 
@@ -70,16 +74,22 @@ def repin(pins: Sequence[Pin], tops: Sequence[str], unsaved: Collection[str] = (
 
 
 def diff(stale: Pin, verdict: Verdict) -> str:
-    """The anchored lines then and now."""
+    """The changes that touch the anchored lines."""
     lines = [f"# {verdict.reason}."]
     with judging(verdict.repo) as judge:
         commit = judge.repo.commits([stale.commit]).get(stale.commit, "")
         for piece in judge.pieces(stale, commit) if stale.kind != "name" and commit else ():
             path, followed = judge.find(piece, commit)
-            sides = []
-            for code, part in ((piece.code, piece.part), (judge.now.code(path), followed.part)):
-                first, last = (code.numbers[part[0]], code.numbers[part[-1]]) if code and part else (1, 0)
-                sides.append(([line.rstrip() for line in code.raw[first - 1 : last]] if code else [], first))
-            names = (f"{piece.path}:{sides[0][1]} at {commit[:7]}", f"{path}:{sides[1][1]} now")
-            lines += difflib.unified_diff(sides[0][0], sides[1][0], *names, lineterm="", n=20)
+            new, names = judge.now.code(path), (f"{piece.path} at {commit[:7]}", f"{path} now")
+            old_lines, new_lines = ([line.rstrip() for line in code.raw] if code else [] for code in (piece.code, new))
+            first, last = (piece.code.numbers[piece.part[at]] for at in (0, -1))
+            patch = "\n".join(difflib.unified_diff(old_lines, new_lines, *names, lineterm=""))
+            head, *hunks = re.split(r"\n(?=@@ )", patch)
+            if followed.verdict != FRESH:
+                lines += [head, *(hunk for hunk in hunks if _touches(hunk, first, last))]
     return "\n".join(lines) + "\n"
+
+
+def _touches(hunk: str, first: int, last: int) -> bool:
+    start, _, size = hunk.split()[1][1:].partition(",")
+    return int(start) <= last and first <= int(start) + int(size or 1)

@@ -9,7 +9,8 @@ from typing import Any
 
 from kb_lsp.evidence.git import NoAnswer, Repo
 from kb_lsp.evidence.judge import Judge, digest_of
-from kb_lsp.evidence.verdict import UNKNOWN, Verdict
+from kb_lsp.evidence.trees import relative
+from kb_lsp.evidence.verdict import FRESH, UNKNOWN, Verdict
 from kb_lsp.storage.places import cache_folder, load_json, save_json
 from kb_lsp.syntax.pins import Pin
 
@@ -52,6 +53,9 @@ def _in_repo(judge: Judge, pins: list[Pin]) -> dict[Pin, Verdict]:
                 elif pin.kind == "place" and not pin.commit and (path := judge.now.locate(pin.text)):
                     reason = "it has no commit to compare with"
                     verdicts[pin] = Verdict(UNKNOWN, reason, repo.top, path, pin.first, pin.last or pin.first)
+                elif pin.kind == "place" and _is_as_pinned(judge, pin):
+                    reason = "unchanged, and not committed yet"
+                    verdicts[pin] = Verdict(FRESH, reason, repo.top, pin.text, pin.first, pin.last or pin.first)
             except NoAnswer as doubt:
                 verdicts[pin] = Verdict(UNKNOWN, str(doubt))
     with contextlib.suppress(NoAnswer):
@@ -59,6 +63,11 @@ def _in_repo(judge: Judge, pins: list[Pin]) -> dict[Pin, Verdict]:
             [pin for pin in pins if pin.kind == "name" and (not pin.commit or pin.commit in commits)]
         )
     return verdicts
+
+
+def _is_as_pinned(judge: Judge, pin: Pin) -> bool:
+    data = judge.now.data(pin.text) if pin.commit and relative(judge.repo, pin.text) == pin.text else None
+    return data is not None and judge.repo.content_id(data).startswith(pin.commit)
 
 
 class _Memory(contextlib.AbstractContextManager["_Memory"]):

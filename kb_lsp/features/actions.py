@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kb_lsp.features.lenses import additions
-from kb_lsp.features.navigation import number_at
+from kb_lsp.features.navigation import anchored_at, number_at
 from kb_lsp.rules.model import Command, Context, Finding
 from kb_lsp.rules.run import check, fix_text
 from kb_lsp.search.passages import Hit
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.spike import theorem_at
 from kb_lsp.syntax.text import Edit, Span, differences
 from kb_lsp.workflows.extract import selected
@@ -65,6 +66,13 @@ def _workflows(doc: Document, selection: Span, context: Context) -> Iterator[Act
         yield Action(title, EXTRACT, command=Command("kb.promoteTheorem", here | {"text": theorem.span.of(doc.text)}))
     if doc.kind is not Kind.FACT and selected(doc, selection):
         yield Action("Create fact", EXTRACT, command=Command("kb.createFact", here))
+    for path in dict.fromkeys(path for path, verdict in anchored_at(doc, selection.start, context) if verdict.is_stale):
+        name, own = fact_id(library.entries[path].number or 0), {"path": path}
+        yield Action(f"{name}: see the diff", REFACTOR, command=Command("kb.showDiff", {**own}))
+        yield Action(
+            f"{name}: reconfirm at HEAD", REFACTOR, command=Command("kb.validateFact", {**own, "evidence": ""})
+        )
+        yield Action(f"{name}: invalidate", REFACTOR, command=Command("kb.invalidateFact", {**own}))
     number = number_at(doc, selection.start)
     files = [] if number is None else [doc.path] if number == doc.number else library.files(number)
     if len(files) != 1 or files[0] not in library.entries or library.summary(files[0]).broken:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from kb_lsp.evidence.verdict import Verdict
 from kb_lsp.library.library import Library
 from kb_lsp.rules.model import Context, field_span
 from kb_lsp.syntax.document import Document, Kind
@@ -24,6 +25,16 @@ def number_at(doc: Document, offset: int) -> int | None:
     """The fact under the cursor, or else the fact that the cursor is in."""
     mention = doc.mention_at(offset)
     return mention.number if mention else doc.number
+
+
+def anchored_at(doc: Document, offset: int, context: Context) -> list[tuple[str, Verdict]]:
+    """The facts that rest on this line of source code, the stale ones first."""
+    here = context.insights.anchored.get(doc.path, ())
+    line = doc.lines.number(offset) + 1 if here else 0
+    found = [
+        (path, v) for path, v in here if (v.line or 0) <= line <= (v.last or 0) and path in context.library.entries
+    ]
+    return sorted(found, key=lambda each: (not each[1].is_stale, each[0]))
 
 
 def declarations(library: Library, number: int) -> list[Place]:

@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from kb_lsp.rules.model import Context
 from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.sections import DEPENDS_ON, EVIDENCE, sections_named
+
+_PLACED = 100  # finding the line means reading the file
 
 
 class Doubt(NamedTuple):
@@ -11,6 +14,7 @@ class Doubt(NamedTuple):
     path: str
     title: str
     reason: str
+    line: int
 
 
 def needs_review(context: Context) -> list[Doubt]:
@@ -22,4 +26,19 @@ def needs_review(context: Context) -> list[Doubt]:
             for path in library.files(number):
                 reasons.setdefault(path, f"It rests on {fact_id(dead)}, which is invalidated")
     live = sorted((library.entries[path].number or 0, path) for path in reasons if not library.summary(path).dead)
-    return [Doubt(fact_id(number), path, library.summary(path).title, reasons[path]) for number, path in live]
+    return [
+        Doubt(
+            fact_id(number),
+            path,
+            library.summary(path).title,
+            reasons[path],
+            _line(path, context) if at < _PLACED else 1,
+        )
+        for at, (number, path) in enumerate(live)
+    ]
+
+
+def _line(path: str, context: Context) -> int:
+    doc = context.library.document(path)
+    sections = sections_named(doc, EVIDENCE if path in context.insights.stale else DEPENDS_ON)
+    return doc.lines.number(sections[0].body.trimmed(doc.text).start) + 1 if sections else 1

@@ -6,7 +6,7 @@ caller that must not wait asks `indexed` or `summarized` beforehand.
 
 import os
 from bisect import bisect_left, bisect_right
-from collections import Counter, OrderedDict, defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,6 +15,7 @@ from typing import Protocol, TypeVar
 from kb_lsp.library.graph import Health, reach
 from kb_lsp.library.layout import Layout, spike_key
 from kb_lsp.library.phrases import Phrases
+from kb_lsp.library.recent import Recent
 from kb_lsp.library.summary import Summary, summarize
 from kb_lsp.library.words import Words
 from kb_lsp.syntax.card import card_id, card_key
@@ -22,8 +23,6 @@ from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.ids import number_in_name, slug_in_name
 
 _FEW = 200  # so many files can be read within a keystroke
-_KEPT_DOCUMENTS = 256
-_KEPT_CHARACTERS = 4_000_000
 
 Key = TypeVar("Key")
 
@@ -59,8 +58,7 @@ class Library:
         self._referring: dict[str, set[str]] = defaultdict(set)
         self._unindexed: set[str] = set()
         self._unsummarized: set[str] = set()
-        self._recent: OrderedDict[str, Document] = OrderedDict()
-        self._recent_size = 0
+        self._recent = Recent()
         self._numbers: list[int] | None = None
         self.health = self._new_health()
         self.words = Words(self._texts)
@@ -89,7 +87,7 @@ class Library:
         return entry
 
     def remove(self, path: str) -> Entry | None:
-        self._recent_size -= len(gone.text) if (gone := self._recent.pop(path, None)) else 0
+        self._recent.drop(path)
         entry = self.entries.pop(path, None)
         if entry is None:
             return None
@@ -121,7 +119,7 @@ class Library:
         if doc and doc.kind is not Kind.OTHER:
             new = self.add(path, doc.kind)
             if path not in self.buffers:
-                self._keep(doc)
+                self._recent.keep(doc)
             self._index(path)
             self.summary(path)
         if len(self.files_by_number) == known:
@@ -161,31 +159,19 @@ class Library:
     # Reading files
 
     def document(self, path: str) -> Document:
-        if path in self.buffers:
-            return self.buffers[path]
-        if path in self._recent:
-            self._recent.move_to_end(path)
-            return self._recent[path]
-        entry = self.entries.get(path)
-        return self._keep(self.source.read(path, entry.kind if entry else Kind.OTHER))
-
-    def _keep(self, doc: Document) -> Document:
-        self._recent[doc.path] = doc
-        self._recent_size += len(doc.text)
-        while len(self._recent) > _KEPT_DOCUMENTS or (self._recent_size > _KEPT_CHARACTERS and len(self._recent) > 1):
-            self._recent_size -= len(self._recent.popitem(last=False)[1].text)
-        return doc
+        kind = self.entries[path].kind if path in self.entries else Kind.OTHER
+        return self.buffers.get(path) or self._recent.get(path) or self._recent.keep(self.source.read(path, kind))
 
     def summary(self, path: str) -> Summary:
         entry = self.entries[path]
         if entry.summary is None and entry.packed:
             packed, entry.packed = entry.packed, b""
-            return self.set_summary(path, Summary.unpack(packed))
+            return self._set_summary(path, Summary.unpack(packed))
         if entry.summary is None:
-            return self.set_summary(path, Summary() if entry.kind is Kind.SPIKE else summarize(self.document(path)))
+            return self._set_summary(path, Summary() if entry.kind is Kind.SPIKE else summarize(self.document(path)))
         return entry.summary
 
-    def set_summary(self, path: str, summary: Summary) -> Summary:
+    def _set_summary(self, path: str, summary: Summary) -> Summary:
         self.entries[path].summary = summary
         self._unsummarized.discard(path)
         if (number := self.entries[path].number) is not None:
@@ -208,12 +194,12 @@ class Library:
         doc = self.buffers.get(path) or self._recent.get(path)
         if doc is None and entry.summary is None and (recalled := self.source.recall(path)):
             cites, card, entry.packed = recalled
-            return self.set_citations(path, cites, card)
+            return self._set_citations(path, cites, card)
         doc = doc or (self.document(path) if keep else self.source.read(path, entry.kind))
         cites = tuple({mention.number for mention in doc.citations} - {entry.number})
-        return self.set_citations(path, cites, card_id(doc) if entry.kind is Kind.CARD else "")
+        return self._set_citations(path, cites, card_id(doc) if entry.kind is Kind.CARD else "")
 
-    def set_citations(self, path: str, cites: tuple[int, ...], card: str) -> None:
+    def _set_citations(self, path: str, cites: tuple[int, ...], card: str) -> None:
         entry = self.entries[path]
         entry.cites, entry.card = cites, card
         self._unindexed.discard(path)

@@ -13,9 +13,10 @@ from kb_lsp.service.store import Store
 from kb_lsp.storage.settings import resolve
 from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.pins import Pin, pins_of
 from kb_lsp.syntax.text import Span
-from kb_lsp.workflows.plan import Plan, Refusal
+from kb_lsp.workflows.plan import Plan, Refusal, the_fact
 from kb_lsp.workflows.validate import Reconfirmation, validate
 
 
@@ -85,7 +86,10 @@ class Anchoring:
         # A commit alone anchors its own lines, so HEAD can't simply take its place.
         if not is_stale and (not pinned.commit or anchors[0][1].kind == "commit"):
             return Validation(fact, "", "", "" if pinned.commit else pinned.note)
-        return Validation(fact, "", "", pinned.note, Reconfirmation(pinned.commit, moved))
+        ids, pairs = dict(pinned.contents), zip(anchors, pinned.verdicts, strict=True)
+        contents = {a.span: ids[v.file] for (a, pin), v in pairs if pin.kind == "place" and v.file in ids}
+        note = pinned.note + " Its content is, so commit it as it stands." * bool(contents)
+        return Validation(fact, "", "", note, Reconfirmation(pinned.commit, moved, contents))
 
 
 class Validation:
@@ -94,11 +98,14 @@ class Validation:
     def __init__(
         self, fact: Fact, evidence: str, commit: str, note: str = "", again: Reconfirmation | None = None
     ) -> None:
-        self._text, self._note = fact.doc.text, note
+        self._doc, self._note = fact.doc, note
         self._given = (evidence, commit, date.today(), again)
 
-    def plan(self, fact: Fact) -> Plan:
-        if self._given[3] and fact.doc.text != self._text:
+    def plan(self, library: Library) -> Plan:
+        fact = the_fact(library, number := self._doc.number or 0, self._doc.path)
+        if self._given[3] and fact.doc.text != self._doc.text:
             raise Refusal(f"{fact.doc.name} changed meanwhile. Run it again.")
         plan = validate(fact, *self._given)
-        return replace(plan, notes=[*plan.notes, *filter(None, [self._note])])
+        taint = library.health.taint(number)
+        rests = taint and f"It still rests on {fact_id(taint.source)}, which is invalidated: see its Depends on."
+        return replace(plan, notes=[*plan.notes, *filter(None, [self._note, rests])])

@@ -53,7 +53,7 @@ async def validate_fact(request: Request) -> object:
             return await request.run(lambda library: ask_for_evidence(the_fact(library, number, path)))
     fact = the_fact(request.library, number, path)
     validation = await asyncio.to_thread(_anchoring(request, fact).for_validation, fact, evidence, commit)
-    return await request.run(lambda library: validation.plan(the_fact(library, number, path)))
+    return await request.run(validation.plan)
 
 
 def _anchoring(request: Request, fact: Fact) -> Anchoring:

@@ -74,6 +74,8 @@ async def graph(request: Request) -> object:
 
 
 async def review(request: Request) -> object:
+    if not request.session.store.exists:
+        return None
     await request.session.read_library()
     if request.flag("wait", default=True):
         await request.session.staleness.settled()

@@ -88,7 +88,7 @@ async def related_facts(request: Request) -> object:
         request.session.editor.tell("Related: " + "; ".join(choice(hit, request.library).label for hit in hits))
         return list(map(record, hits))
     if not hits:
-        request.session.editor.tell("The card cites every related fact already.")
+        request.session.editor.tell("No related fact is left to add to this card.")
         return None
     hit = hits[await request.pick("Add a related fact to the card", [choice(hit, request.library) for hit in hits])]
     return await _add(request, card, hit.number or 0)

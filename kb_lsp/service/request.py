@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from kb_lsp.features.navigation import anchored_at
 from kb_lsp.library.library import Library
 from kb_lsp.service.editor import Choice
 from kb_lsp.service.executor import Planner, carry_out
@@ -58,6 +59,11 @@ class Request:
         mention = self.doc.mention_at(self.span.start) if self.doc and self.span else None
         named = self.text("id")
         if named is None and mention is None and own is None:
+            resting = (
+                anchored_at(self.doc, self.span.start, self.session.store.context) if self.doc and self.span else []
+            )
+            if len(paths := {path for path, _ in resting}) == 1:
+                return self.library.entries[resting[0][0]].number or 0, paths.pop()
             named = await self.ask("id", "Which fact?", "FACT-")
         number = the_number(named) if named is not None else mention.number if mention else own or 0
         return number, self.doc.path if self.doc and number == own else None

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 _SLICE_SECONDS = 0.003
 _QUIET_SECONDS = 0.02  # requests come in bursts: after one, the next is let through first
-_LONGEST_PAUSE = 0.1
+_LONGEST_PAUSE = 0.04  # under requests that never let up, background work still gets a third of the time
 _WORTH_SHOWING = 2000  # about a second of work
 
 
@@ -84,11 +84,12 @@ class Session:
         if not self.store.exists and not (once and self._has_offered):
             self._has_offered = True
             layout = self.store.library.layout
-            question = f"There is no library at {layout.root}."
+            question = f"There is no library at {layout.root}. Create it?"
             if not os.path.isdir(layout.root) and await self.editor.offer(question, "Create it"):
                 try:
                     for folder in (layout.facts, layout.spikes):
                         os.makedirs(folder, exist_ok=True)
+                    self.editor.tell(f"Created the library at {layout.root}.")
                 except OSError as error:
                     self.editor.tell(f"Can't create {layout.root}: {error.strerror}.", "error")
             self.store.sync()
@@ -132,9 +133,9 @@ class Session:
             self._wake.clear()
             busy = True
             while busy:
-                await self._give_way()
+                waited = await self._give_way()
                 try:
-                    busy = self._slice()
+                    busy = self._slice(waited / 2 if waited >= _LONGEST_PAUSE and self._is_asked else _SLICE_SECONDS)
                 except Exception:
                     log.exception("Background work failed")
             self._settled()
@@ -159,15 +160,21 @@ class Session:
             "keywordOnly": self.knowledge.no_model or None,
         }
 
-    async def _give_way(self) -> None:
+    @property
+    def _is_asked(self) -> bool:
+        return time.monotonic() < self.last_request + _QUIET_SECONDS
+
+    async def _give_way(self) -> float:
+        """How long it waited, up to the longest pause."""
         started = time.monotonic()
         await asyncio.sleep(0)
-        while (now := time.monotonic()) < self.last_request + _QUIET_SECONDS and now < started + _LONGEST_PAUSE:
+        while self._is_asked and time.monotonic() < started + _LONGEST_PAUSE:
             await asyncio.sleep(_QUIET_SECONDS)
+        return min(time.monotonic() - started, _LONGEST_PAUSE)
 
-    def _slice(self) -> bool:
+    def _slice(self, seconds: float) -> bool:
         """Works for a moment, most urgent first. False if nothing is left."""
-        store, deadline = self.store, time.monotonic() + _SLICE_SECONDS
+        store, deadline = self.store, time.monotonic() + seconds
         busy = True
         while busy and time.monotonic() < deadline:
             busy = (

@@ -20,6 +20,7 @@ _FILLER = re.compile(r"\b(?:commits?|at|see|in|and|tests?)\b|[\W_]", re.IGNORECA
 class Reconfirmation(NamedTuple):
     commit: str  # none, if the code as it is now is not committed
     moved: Mapping[Span, str]  # where anchors are now
+    contents: Mapping[Span, str]  # in place of a commit, the hash of an anchor's file
 
 
 def validate(fact: Fact, evidence: str, commit: str, today: date, again: Reconfirmation | None = None) -> Plan:
@@ -35,11 +36,11 @@ def validate(fact: Fact, evidence: str, commit: str, today: date, again: Reconfi
         raise Refusal(f"{name} can't be validated without evidence: a commit, a file and line, or a test.")
     commit = commit or next((anchor.text for anchor in find_anchors(evidence) if anchor.kind == "commit"), "")
     if again:
-        doc, commit, was_validated = _repin(doc, *again, today), again.commit, True
+        doc, commit, was_validated = _repin(doc, again, today), again.commit, True
     elif evidence and evidence not in fact.evidence.split("\n\n"):
         doc = _add_evidence(_retire_evidence(doc, today) if was_validated and fact.anchors else doc, evidence)
     elif commit and not evidence and was_validated and fact.anchors:
-        doc = _repin(doc, commit, {}, today)
+        doc = _repin(doc, Reconfirmation(commit, {}, {}), today)
     elif commit and not evidence and commit not in fact.evidence:
         doc = _add_evidence(doc, f"Commit {commit}")
     doc = set_commit(doc, commit, replace=was_validated) if commit else doc
@@ -56,9 +57,9 @@ def _add_evidence(doc: Document, evidence: str) -> Document:
     return change(doc, [append_to_section(doc, EVIDENCE, escape(evidence))]).after
 
 
-def _repin(doc: Document, commit: str, moved: Mapping[Span, str], today: date) -> Document:
+def _repin(doc: Document, again: Reconfirmation, today: date) -> Document:
     """Sets Evidence to hold at `commit`, with the anchors that have `moved` respelled."""
-    fact = doc.view(Fact)
+    fact, (commit, moved, contents) = doc.view(Fact), again
     anchors = [anchor for anchor in fact.anchors if anchor.span.start >= doc.body.start or anchor.span in moved]
     commits = [anchor for anchor in anchors if anchor.kind == "commit"]
     words = fact.evidence
@@ -73,7 +74,10 @@ def _repin(doc: Document, commit: str, moved: Mapping[Span, str], today: date) -
         return change(doc, [Edit(span, text) for span, text in respelled.items() if span.of(doc.text) != text]).after
     # A sentence about the old commit may be false of the new one, so it is kept as it is, under Notes.
     kept = (anchor for anchor in anchors if anchor.kind != "commit" or anchor.span in moved)
-    rest = [f"`{moved.get(anchor.span, anchor.span.of(doc.text))}`" for anchor in kept]
+    rest = [
+        f"`{moved.get(span, span.of(doc.text))}`" + (f" at {contents[span]}" if span in contents else "")
+        for span in (anchor.span for anchor in kept)
+    ]
     return _add_evidence(_retire_evidence(doc, today), ", ".join([*[f"Commit {commit}"] * bool(commit), *rest]))
 
 

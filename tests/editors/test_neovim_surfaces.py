@@ -75,6 +75,16 @@ def test_hints_and_lenses_are_on_for_library_files(start, sample, is_on):
     assert not nvim.lua("return vim.lsp.inlay_hint.is_enabled({ bufnr = 0 })")
 
 
+def test_a_hidden_buffers_hints_catch_up(nvim, sample):
+    nvim.open(sample / CARD)
+    nvim.see("FACT-001 Token refresh")
+    nvim.open(sample / PAYMENT)
+    nvim.keys(":Kb invalidate FACT-001 Wrong<CR>")
+    finish(nvim)
+    nvim.open(sample / CARD)
+    nvim.see("FACT-001 [invalidated] Token refresh")
+
+
 def test_source_files_are_left_alone_until_they_hold_an_id(nvim, sample):
     nvim.edit(write("a.py", "x = 1\n"))
     omnifunc = nvim.lua("return vim.bo.omnifunc")

@@ -34,13 +34,27 @@ async def test_a_saved_edit_flags_the_fact_everywhere_and_reconfirming_clears_it
     shown = await editor.act(fact, "src/jobs", "See the diff")
     assert "-def retry(job):\n+def retry(job, now):\n" in shown["diff"]
 
-    await editor.act(fact, "src/jobs", "Reconfirm at HEAD")
+    await editor.act(code, "queue.put", "FACT-001: reconfirm at HEAD")
     assert "not committed" in editor.messages[-1]
-    assert "## Evidence\n\n`src/jobs.py:7`\n" in read(fact)
+    assert "## Evidence\n\n`src/jobs.py:7` at " in read(fact)
     await editor.sees(fact, "stale-evidence", present=False)
-    assert await editor.act(fact, "src/jobs.py:7", "Pin to HEAD") is None
+
+    # Once that content is committed, it is followed like any commit.
+    repo.commit()
+    editor.replace(code, "# New.\n", "# New.\n# Newer.\n")
+    editor.replace(code, "< LIMIT", "> LIMIT")
+    editor.save(code)
+    await editor.sees(fact, "stale-evidence")
+    assert await editor.definition(fact, "src/jobs.py:7") == [(code, "def retry(job, now):")]
+
+
+async def test_pin_to_head_waits_for_a_clean_file(start, repo):
+    fact = anchored(1, "src/jobs.py:6")
+    editor = await start(root=repo.top)
+    repo.edit("= 5", "= 6")
+    assert await editor.act(editor.open(fact), "src/jobs", "Pin to HEAD") is None
     head = repo.commit()
-    await editor.act(fact, "src/jobs.py:7", "Pin to HEAD")
+    await editor.act(fact, "src/jobs", "Pin to HEAD")
     assert frontmatter.load(fact)["refs"] == [{"commit": head}]
     await editor.sees(fact, "anchor-without-commit", present=False)
 

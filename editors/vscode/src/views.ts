@@ -54,14 +54,14 @@ export class Views implements vscode.Disposable {
     this.lists = [
       new List("kbLsp.review", async () => {
         const rows = await ask("kb.review", {});
-        if (!rows) return "kb-lsp is not running.";
+        if (!rows) return "No library is open. Run Knowledge: Create fact to start one.";
         return rows.length ? rows : "No fact is known to be stale, or to rest on an invalidated one.";
       }),
       new List("kbLsp.related", async () => {
         const card = here();
         const rows = await ask("kb.listRelated", card);
         if (!rows) return "Open a card to see the related facts that it doesn't cite yet.";
-        return rows.length ? rows.map((row) => ({ ...row, card })) : "This card cites every related fact.";
+        return rows.length ? rows.map((row) => ({ ...row, card })) : "No related fact is left to add.";
       }),
     ];
     const refresh = this.refresh.bind(this);

@@ -71,13 +71,31 @@ local function ask_about(client, buf, callback)
   end)
 end
 
+--- Neovim refreshes hints only in visible buffers, so one that comes back into view asks again.
+---@param buf integer
+local function show_hints(buf)
+  local filter = { bufnr = buf }
+  local group = vim.api.nvim_create_augroup("kb_lsp.hints", { clear = false })
+  vim.api.nvim_clear_autocmds({ group = group, buffer = buf })
+  vim.api.nvim_create_autocmd("BufWinEnter", {
+    group = group,
+    buffer = buf,
+    callback = function()
+      if vim.lsp.inlay_hint.is_enabled(filter) then
+        vim.lsp.inlay_hint.enable(true, filter)
+      end
+    end,
+  })
+  vim.lsp.inlay_hint.enable(true, filter)
+end
+
 ---@param client vim.lsp.Client
 ---@param buf integer
 function M.on_attach(client, buf)
   give_back(buf)
   ask_about(client, buf, function(info)
     if info.kind ~= "other" and settings.is_on("hints") then
-      vim.lsp.inlay_hint.enable(true, { bufnr = buf })
+      show_hints(buf)
     end
     if (info.kind ~= "other" or info.anchored) and settings.is_on("lenses") then
       require("kb_lsp.lenses").show(buf)

@@ -50,7 +50,8 @@ local function to_quickfix(title, rows)
     local words = vim.tbl_filter(function(word)
       return type(word) == "string"
     end, { row.id or false, row.title or row.text, row.reason and ("(%s)"):format(row.reason) or false })
-    return { filename = row.path, lnum = row.line or 1, text = table.concat(words, " ") }
+    local name = vim.fs.basename(row.path)
+    return { filename = row.path, module = name, lnum = row.line or 1, text = table.concat(words, " ") }
   end, rows)
   vim.fn.setqflist({}, " ", { title = title, items = items })
   vim.cmd("botright copen")
@@ -118,6 +119,8 @@ function M.run(options)
     server.execute(client, subcommand.command, argument, function(result)
       if subcommand.list and result then
         to_quickfix(subcommand.list, result)
+      elseif name == "review" then
+        vim.notify(require("kb_lsp").describe())
       end
     end)
   end)
