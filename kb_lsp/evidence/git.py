@@ -101,7 +101,8 @@ class Repo:
                 found[name] = full
             elif kind == "blob" and full.startswith(name) and self.head:
                 log = self.run("log", f"-n{_MAX_LOG}", "--format=%H", "-s", f"--find-object={full}", self.head, "--")
-                found |= {name: commit for commit in log.decode().split()[-1:]}
+                if log:
+                    found[name] = log.decode().split()[-1]
         return found
 
     def content_id(self, data: bytes) -> str:
