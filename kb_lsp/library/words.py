@@ -1,6 +1,7 @@
 """Finds facts by the beginnings of their words, fast enough for every keystroke."""
 
 import re
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -8,6 +9,7 @@ from itertools import islice
 from kb_lsp.syntax.text import fold
 
 _BUCKET = 256
+_PATIENCE = 0.015  # seconds
 _COMMON = 100  # a word in this many facts tells nothing
 _NOT_WORD = re.compile(r"[\W_]+")
 
@@ -32,20 +34,22 @@ class Words:
         """False if all was up to date."""
         if not self._outdated:
             return False
-        bucket = self._outdated.pop()
+        bucket = next(iter(self._outdated - self._buckets.keys() or self._outdated))
         tiers: list[list[str]] = [[], [], []]
         for number in reversed(range(bucket * _BUCKET, (bucket + 1) * _BUCKET)):
             line = f"\n{number}:"
             for tier, text in zip(tiers, self._texts(number) or (), strict=False):
                 line += " " + _NOT_WORD.sub(" ", fold(text))
                 tier.append(line)
-        self._outdated.discard(bucket)  # reading a fact for its words is no change to it
+        self._outdated.discard(bucket)  # last: reading a fact for its words is no change to it
         self._buckets[bucket] = ["".join(tier) + "\n" for tier in tiers]
         return True
 
     def find(self, words: list[str], tiers: int = 3) -> Iterator[int]:
         """Facts with all the words: by tier, and within a tier the newest first."""
-        while self.refresh_one():
+        # During the first scan much is outdated. An earlier pass over it is answer enough for this keystroke.
+        deadline = time.monotonic() + _PATIENCE
+        while (time.monotonic() < deadline or not self._outdated <= self._buckets.keys()) and self.refresh_one():
             pass
         # Scripts without spaces have no word beginnings.
         wanted = [word if word > "\u0e00" else f" {word}" for word in sorted(words, key=len, reverse=True)]

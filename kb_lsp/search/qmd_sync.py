@@ -73,9 +73,9 @@ class QmdSync:
         if self.qmd.program is None:
             is_named = self.settings.qmd_path != Settings.qmd_path
             return Status("failed", "`[qmd] path` names no program") if is_named else Status("missing", "not installed")
-        record, now = self._read(), self._fingerprint()
-        if record.is_unset:
+        if (record := self._read()).is_unset:
             return UNSET
+        now = self._fingerprint()
         if record.error:
             return Status("failed", record.error + ("; keyword search is up to date" if record.updated == now else ""))
         if record.updated == record.embedded == now:

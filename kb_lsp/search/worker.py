@@ -37,7 +37,7 @@ class Worker:
         self.inbox: queue.Queue[Json] = queue.Queue()
         self._index: Index | None = None
         self._total = 0
-        self._is_outdated = False
+        self._is_outdated = self._has_loaded = False
         self._reported = self._fetched = 0.0
         self._qmd_due, self._stopped = threading.Event(), threading.Event()
         self._output = threading.Lock()
@@ -81,13 +81,13 @@ class Worker:
             self._index, self._is_outdated = Index(self.settings), True
         index = self._index
         wants_model = index.model is None and self.settings.search_semantic
-        if wants_model and (not self._fetched or time.monotonic() - self._fetched > _MODEL_RETRY_SECONDS):
-            self._fetched = time.monotonic()
-            index.no_model = "the model is not downloaded yet"
-            if find_model(self.settings.search_model):
-                self._take_model()
-            else:
-                threading.Thread(target=self._fetch, daemon=True).start()
+        is_due = not self._fetched or time.monotonic() - self._fetched > _MODEL_RETRY_SECONDS
+        if wants_model and not self._has_loaded and find_model(self.settings.search_model):
+            self._has_loaded = self._is_outdated = True
+            index.use_model(lambda: downloaded_model(self.settings.search_model))
+        elif wants_model and not self._has_loaded and is_due:
+            self._fetched, index.no_model = time.monotonic(), "the model is not downloaded yet"
+            threading.Thread(target=self._fetch, daemon=True).start()
         return index
 
     @property
@@ -102,18 +102,12 @@ class Worker:
             reason = str(failure)
         self.inbox.put({"op": "model", "failure": reason})
 
-    def _take_model(self, failure: str = "") -> None:
-        if failure:
-            self.index.no_model = failure
-        else:
-            self.index.use_model(lambda: downloaded_model(self.settings.search_model))
-        self._is_outdated = True
-
     def _handle(self, message: Json) -> None:
         if message["op"] == "start":
             self.index.note_change()
         elif message["op"] == "model":
-            self._take_model(message["failure"])
+            self.index.no_model = message["failure"] or self.index.no_model
+            self._is_outdated = True
         elif message["op"] == "changed" and self._index:
             self._index.note_change()
             self._is_outdated = True
@@ -164,7 +158,13 @@ class Worker:
                         sync.embed(until=self._qmd_due.is_set)
                 status = sync.status()
                 self.send(qmd=status)
-                self._qmd_due.wait(_QMD_RETRY_SECONDS if status.state in ("pending", "failed", "unset") else None)
+                self._qmd_due.wait(_QMD_RETRY_SECONDS if status.state in ("pending", "failed") else 0)
+                # `kb-lsp init` may run at any time. Its record is cheap to read, where asking qmd is not.
+                while status.state == "unset" and not self._qmd_due.wait(5):
+                    status = sync.status()
+                if status.state in ("off", "missing", "synced"):
+                    self.send(qmd=status)
+                    self._qmd_due.wait()
 
 
 if __name__ == "__main__":

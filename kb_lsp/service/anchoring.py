@@ -69,6 +69,10 @@ class Anchoring:
             return Validation(fact, evidence, *self.pin(evidence)[:2])
         if not any(pin.commit for _, pin in anchors) and any(pin.kind == "place" for _, pin in anchors):
             return Validation(fact, "", *self.pin(fact.evidence)[:2])
+        return self._reconfirmation(fact)
+
+    def _reconfirmation(self, fact: Fact) -> "Validation":
+        anchors = fact.doc.view(pins_of)
         pinned = pinning.repin([pin for _, pin in anchors], self.tops, self._unsaved())
         moved: dict[Span, str] = {}
         for (anchor, pin), verdict in zip(anchors, pinned.verdicts, strict=True):
@@ -77,9 +81,8 @@ class Anchoring:
             if verdict.places:
                 moved[anchor.span] = verdict.places[1:-1]
             elif verdict.line and pin.kind == "place":
-                moved[anchor.span] = Pin(
-                    "place", verdict.file, verdict.line, (verdict.last or 0) if pin.last else 0
-                ).label
+                now = pin._replace(text=verdict.file, first=verdict.line, last=pin.last and (verdict.last or 0))
+                moved[anchor.span] = now.label
         is_stale = any(verdict.is_stale for verdict in pinned.verdicts)
         if is_stale and len({verdict.repo for verdict in pinned.verdicts} - {""}) > 1:
             raise Refusal("The anchors are in several repositories. Give new evidence, with a commit for each.")
@@ -99,13 +102,13 @@ class Validation:
         self, fact: Fact, evidence: str, commit: str, note: str = "", again: Reconfirmation | None = None
     ) -> None:
         self._doc, self._note = fact.doc, note
-        self._given = (evidence, commit, date.today(), again)
+        self._evidence, self._commit, self._again = evidence, commit, again
 
     def plan(self, library: Library) -> Plan:
         fact = the_fact(library, number := self._doc.number or 0, self._doc.path)
-        if self._given[3] and fact.doc.text != self._doc.text:
+        if self._again and fact.doc.text != self._doc.text:
             raise Refusal(f"{fact.doc.name} changed meanwhile. Run it again.")
-        plan = validate(fact, *self._given)
+        plan = validate(fact, self._evidence, self._commit, date.today(), self._again)
         taint = library.health.taint(number)
         rests = taint and f"It still rests on {fact_id(taint.source)}, which is invalidated: see its Depends on."
         return replace(plan, notes=[*plan.notes, *filter(None, [self._note, rests])])

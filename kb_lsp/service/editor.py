@@ -22,7 +22,6 @@ class Editor:
     can_prompt = False
     can_edit = False
     can_save = False
-    can_show = False
 
     async def ask(self, prompt: str, value: str = "") -> str | None:
         """None if the user cancels."""
