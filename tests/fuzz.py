@@ -43,8 +43,7 @@ class Memory:
 def exercise(text):
     for kind, path in PATHS.items():
         library = Library(Layout("/k", "/k/facts", "/k/spikes", ("/k/cards",), "/"), Memory())
-        for other in OTHERS:
-            library.add(other, Kind.FACT)
+        library.add((other, Kind.FACT) for other in OTHERS)
         doc = library.buffers[path] = Document(path, text, kind)
         library.replace(path, doc)
         library.finish_summaries()

@@ -6,11 +6,13 @@ import sys
 
 
 def main() -> None:
-    gc.set_threshold(100_000, 20, 100)  # a library is many small objects that live long
+    gc.disable()  # starting makes many small objects that live long; the server turns this back on when it is up
     if sys.argv[1:] in (["serve"], ["serve", "--stdio"]):  # an editor is waiting, and this needs no parser
         from kb_lsp.server.main import serve
 
         serve({})
+    gc.set_threshold(100_000, 20, 100)
+    gc.enable()
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")

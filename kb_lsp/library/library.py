@@ -7,7 +7,7 @@ caller that must not wait asks `indexed` or `summarized` beforehand.
 import os
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Protocol, TypeVar
@@ -69,22 +69,22 @@ class Library:
 
     # Changing it
 
-    def add(self, path: str, kind: Kind) -> Entry:
-        """Makes a file known by name alone."""
-        number = number_in_name(path.rpartition(os.sep)[2]) if kind is Kind.FACT else None
-        entry = self.entries[path] = Entry(kind, number)
-        if number is not None:
-            files = self.files_by_number.setdefault(number, [])
-            files.append(path)
-            if len(files) > 1:
-                files.sort()
-            self.words.forget(number)
-            self._numbers = None
-        elif kind is Kind.SPIKE:
-            self._spikes[spike_key(path)].add(path)
-        self._unindexed.add(path)
-        self._unsummarized.add(path)
-        return entry
+    def add(self, files: Iterable[tuple[str, Kind]]) -> None:
+        """Makes files known by name alone. The first hover waits for this loop."""
+        added, by_number, fact, numbers = {}, self.files_by_number, Kind.FACT, []
+        for path, kind in files:
+            number = number_in_name(path[path.rfind(os.sep) + 1 :]) if kind is fact else None
+            added[path] = Entry(kind, number)
+            if number is not None:
+                by_number[number] = sorted([*by_number[number], path]) if number in by_number else [path]
+                numbers.append(number)
+            elif kind is Kind.SPIKE:
+                self._spikes[spike_key(path)].add(path)
+        self.words.forget(*numbers)
+        self._numbers = None
+        self.entries |= added
+        self._unindexed.update(added)
+        self._unsummarized.update(added)
 
     def remove(self, path: str) -> Entry | None:
         self._recent.drop(path)
@@ -117,7 +117,8 @@ class Library:
         numbers, known = self._numbers, len(self.files_by_number)
         old, new = self.remove(path), None
         if doc and doc.kind is not Kind.OTHER:
-            new = self.add(path, doc.kind)
+            self.add([(path, doc.kind)])
+            new = self.entries[path]
             if path not in self.buffers:
                 self._recent.keep(doc)
             self._index(path)

@@ -27,8 +27,8 @@ class Words:
         self._buckets: dict[int, list[str]] = {}
         self._outdated: set[int] = set()
 
-    def forget(self, number: int) -> None:
-        self._outdated.add(number // _BUCKET)
+    def forget(self, *numbers: int) -> None:
+        self._outdated |= {number // _BUCKET for number in numbers}
 
     def refresh_one(self) -> bool:
         """False if all was up to date."""

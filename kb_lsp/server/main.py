@@ -1,6 +1,7 @@
 """Runs the server on standard input and output until the editor leaves."""
 
 import asyncio
+import gc
 import logging
 import os
 import sys
@@ -13,6 +14,7 @@ from kb_lsp.server import acting, lifecycle, overview, reading, structure
 from kb_lsp.server.base import Server
 
 _CHUNK = 1 << 16
+_STARTUP_SECONDS = 1
 
 
 def serve(flags: Mapping[str, object]) -> None:
@@ -48,6 +50,8 @@ async def _listen(server: Server) -> None:
             loop.call_soon_threadsafe(feed, data)
         loop.call_soon_threadsafe(feed, b"")
 
+    gc.set_threshold(50_000, 20, 100)
+    loop.call_later(_STARTUP_SECONDS, gc.enable)
     try:
         loop.add_reader(source, lambda: feed(os.read(source, _CHUNK)))
     except (NotImplementedError, OSError):  # Windows, or a plain file

@@ -40,8 +40,7 @@ class Store:
         self.exists = os.path.isdir(layout.root)
         self._scan = None
         self._pending.clear()
-        for path, kind in self.disk.walk():
-            self.library.add(path, kind)
+        self.library.add(self.disk.walk())
         for buffer in self.buffers.values():
             self._follow_disk(buffer)
 

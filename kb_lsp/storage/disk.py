@@ -86,7 +86,12 @@ class Disk:
             folders = [top]
             while folders:
                 for entry in _entries(folders.pop()):
-                    if entry.name.startswith("."):
+                    if (name := entry.name)[0] == ".":
+                        continue
+                    if name[-3:] == ".md" and entry.is_file(
+                        follow_symlinks=False
+                    ):  # nearly all, so nothing more is asked
+                        yield entry.path, kind
                         continue
                     is_folder = os.path.isdir(entry.path) if entry.is_symlink() else entry.is_dir()
                     if entry.is_symlink():
@@ -140,9 +145,9 @@ class Disk:
         return os.path.islink(path)
 
 
-def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
+def _entries(folder: str) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:
-            yield from entries
+            return list(entries)
     except OSError:
-        return
+        return []
