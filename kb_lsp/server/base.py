@@ -24,6 +24,7 @@ Json = dict[str, Any]
 
 FILE_START = {"start": {"line": 0, "character": 0}, "end": {"line": 0, "character": 0}}
 
+_NEED_THE_INDEX = (types.TEXT_DOCUMENT_REFERENCES, types.CALL_HIERARCHY_INCOMING_CALLS)
 # Requests that we send as plain JSON.
 _SENT = (
     types.WORKSPACE_APPLY_EDIT,
@@ -64,9 +65,16 @@ class Protocol(LanguageServerProtocol):
         return None if method in _SENT else super().get_message_type(method)
 
     def handle_message(self, message: Any) -> None:
-        # Every request is short, or is a write that must not stop halfway.
-        if getattr(message, "method", "") != types.CANCEL_REQUEST:
+        method, session = getattr(message, "method", ""), getattr(self._server, "session", None)
+        if method in _NEED_THE_INDEX and session and not session.store.library.indexed:
+            session.spawn(self._when_indexed(session, message))
+        elif method != types.CANCEL_REQUEST:  # a request is short, or is a write that must not stop halfway
             super().handle_message(message)
+
+    async def _when_indexed(self, session: Session, message: Any) -> None:
+        """So that typing goes on while a large library is read."""
+        await session.read_library(summaries=False)
+        super().handle_message(message)
 
 
 class Server(LanguageServer):

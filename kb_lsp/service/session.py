@@ -100,7 +100,7 @@ class Session:
         """Waits for the background reading, where finishing it here would hold up typing."""
         while not (self.store.library.summarized if summaries else self.store.library.indexed):
             self._wake.set()
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(0.02)
 
     # Called from the watcher's thread, so each takes a copy in one step.
 
