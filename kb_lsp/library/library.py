@@ -151,7 +151,7 @@ class Library:
         below = {number}
         for dependency in {*(before or Summary()).depends_on, *(after or Summary()).depends_on}:
             below |= {dependency, *reach(dependency, self.dependencies)}
-        facts = {number, *self.cascade(number), *filter(self.is_dead, below)}
+        facts = {number, *self.cascade(number), *(n for n in below if any(self.summary(p).dead for p in self.files(n)))}
         return self.citing(number).union(*(self.files_by_number.get(fact, ()) for fact in facts))
 
     def _new_health(self) -> Health:

@@ -10,7 +10,7 @@ from kb_lsp.syntax.markdown import full_blocks, plain_blocks
 from kb_lsp.syntax.text import Lines
 from tests.conftest import SAMPLE
 from tests.fuzz import exercise, exercise_bytes
-from tests.support import found, load, write, write_fact
+from tests.support import dead_text, found, load, write, write_fact
 
 PIECES = [
     *("---\n", "\n", "\n\n", "\r\n", "\r", " ", "    ", "\t", "- ", "> ", "#", "## ", "```\n", "`", "<!--", "-->"),
@@ -158,6 +158,14 @@ def test_ids_sort_as_numbers():
     write("spikes/x.md", "FACT-1001")
     library = load().library
     assert (library.numbers, next(library.next_numbers())) == ([20, 999, 1000], 1002)
+
+
+def test_a_change_reaches_the_cascade_of_a_dead_fact_that_has_a_live_twin():
+    dead = write("facts/FACT-001-dead.md", dead_text(1))
+    write_fact(1)
+    store = load()
+    store.refresh(str(write_fact(2, [1])))
+    assert str(dead) in store.dirty
 
 
 def test_typing_parses_only_that_buffer(monkeypatch):
