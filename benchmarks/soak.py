@@ -119,7 +119,7 @@ class Soak:
                 assert time.monotonic() < deadline, shown ^ wanted
                 client.request("workspace/symbol", {"query": "none"})
                 time.sleep(0.2)
-        assert (self.home / "servers.log").read_text() == ""
+        assert not (logged := (self.home / "servers.log").read_text()), logged[:3000]
         return len(wanted)
 
     def stop(self) -> None:

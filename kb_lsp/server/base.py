@@ -64,6 +64,10 @@ class Protocol(LanguageServerProtocol):
     def get_message_type(self, method: str) -> Any:
         return None if method in _SENT else super().get_message_type(method)
 
+    def get_result_type(self, method: str) -> Any:
+        """Untyped, so that a sloppy answer is still an answer, and nobody waits for another."""
+        return None if method in _SENT else super().get_result_type(method)
+
     def handle_message(self, message: Any) -> None:
         method, session = getattr(message, "method", ""), getattr(self._server, "session", None)
         if method in _NEED_THE_INDEX and session and not session.store.library.indexed:

@@ -50,7 +50,7 @@ async def _listen(server: Server) -> None:
             loop.call_soon_threadsafe(feed, data)
         loop.call_soon_threadsafe(feed, b"")
 
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(5000, 5, 5)
     loop.call_later(_STARTUP_SECONDS, gc.enable)
     try:
         loop.add_reader(source, lambda: feed(os.read(source, _CHUNK)))

@@ -112,8 +112,8 @@ class Disk:
 
     def read(self, path: str, kind: Kind) -> Document:
         doc, mark, digest = read_document(path, kind)
-        if kind is not Kind.OTHER:
-            self.seen.setdefault(path, (mark, digest))
+        if kind is not Kind.OTHER and self.seen.setdefault(path, (mark, digest))[1] != digest:
+            self.seen[path] = (None, b"")  # the library now holds two versions, so even a change back must count
         return doc
 
     def recall(self, path: str) -> tuple[tuple[int, ...], str, bytes] | None:

@@ -36,7 +36,7 @@ def installed(tmp_path_factory):
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_installed_program_works(installed, model, sample, monkeypatch, source):
     monkeypatch.setenv("PATH", str(installed[source]), prepend=os.pathsep)
-    assert cli_json("search", "are charging periods immutable?")[0]["id"] == "FACT-002"
+    assert cli_json("search", "are charging periods immutable, or can we amend them?")[0]["id"] == "FACT-002"
     assert cli_json("check", status=1)
 
 
