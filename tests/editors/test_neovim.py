@@ -386,7 +386,7 @@ def test_invalidate_from_a_citation_shows_and_records_the_cascade(nvim, sample):
     nvim.open(fact(sample, 4))
     nvim.open(sample / PAYMENT, "FACT-002")
     nvim.act(INVALIDATE)
-    nvim.see("Changing plan opens a new cycle", "An upgrade month yields two invoices", "Type number")
+    nvim.see("└─ FACT-003 Changing plan opens a new cycle", "└─ FACT-004 An upgrade month", "2: Cancel")
     nvim.keys("1<CR>")
     give(nvim, "reason", "Cycles can be amended now")
     finish(nvim)
@@ -431,7 +431,7 @@ def test_cancelling_changes_nothing(nvim, sample, cancel):
         nvim.keys("<Esc><C-l>")
         nvim.wait(lambda: "Type number" not in nvim.screen())
         nvim.act(INVALIDATE)
-        nvim.see("An upgrade month yields two invoices", "Type number")
+        nvim.see("└─ FACT-004 An upgrade month", "2: Cancel")
         if at_reason:
             nvim.keys("1<CR>")
             prompted(nvim, "reason")
