@@ -11,7 +11,7 @@ import click
 from kb_lsp.cli.console import COULD_NOT_RUN, REFUSED, notice, say, say_json, short, stop
 from kb_lsp.library.library import Library
 from kb_lsp.service.store import Store
-from kb_lsp.syntax.text import printable
+from kb_lsp.syntax.text import printable, split_lines
 from kb_lsp.workflows.plan import Change, Create, Move, Plan, Refusal
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -62,10 +62,8 @@ def diff_of(plan: Plan) -> str:
             continue
         old = "" if isinstance(step, Create) else step.doc.text
         new = step.text if isinstance(step, Create) else step.after.text if isinstance(step, Change) else ""
-        sides = (re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text) for text in (old, new))
-        for line in difflib.unified_diff(
-            next(sides), next(sides), name if old else "/dev/null", name if new else "/dev/null"
-        ):
+        names = (name if old else "/dev/null", name if new else "/dev/null")
+        for line in difflib.unified_diff(split_lines(old), split_lines(new), *names):
             parts.append(line if line.endswith(("\n", "\r")) else f"{line}\n\\ No newline at end of file\n")
     return "".join(parts)
 

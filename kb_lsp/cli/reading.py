@@ -10,7 +10,7 @@ from kb_lsp.library.library import Library
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.text import one_line
-from kb_lsp.workflows.plan import the_file, the_number
+from kb_lsp.workflows.plan import check_exists, the_file, the_number
 
 
 @click.command()
@@ -78,7 +78,7 @@ def graph(name: str | None, style: str, as_json: bool, library: str | None) -> N
     with refusing(""):
         number = None if name is None else the_number(name)
         if number is not None:
-            the_file(store.library, number, next(iter(store.library.files(number)), None))
+            check_exists(store.library, number)
     found = graph_of(store.context, number)
     if as_json:
         say_json(found.record())

@@ -8,6 +8,7 @@ from kb_lsp.syntax.ids import fact_id
 
 WORTH_READING, LOOK_FIRST = 0.5, 0.6
 RECALLED = 8
+DEAD_WEIGHT = 0.8  # the share of its score that an invalidated fact keeps, in either engine
 
 
 class Query(NamedTuple):

@@ -9,13 +9,13 @@ import numpy as np
 from kb_lsp.search.database import Database
 from kb_lsp.search.model import Model, Vector
 from kb_lsp.search.passages import Hit, keywords
+from kb_lsp.search.queries import DEAD_WEIGHT
 from kb_lsp.search.vectors import Matrix
 from kb_lsp.syntax.fact import DEAD
 
 _MEANING = 0.65
 # A paraphrase that shares no word can still reach 0.5. All scores rise with it, so the order stays.
 _MEANING_ALONE = 0.92
-_DEAD = 0.8
 _MAX_TERMS = 48
 _CANDIDATES = 100
 # Raw blends, and the scores that they become.
@@ -80,7 +80,14 @@ class Ranker:
         columns = "id, path, number, title, confidence, line"
         query = f"SELECT {columns} FROM passages JOIN files USING (path) WHERE id IN ({among})"
         hits = [
-            Hit(os.fsdecode(path), number, title, level, round(scores[row] * (_DEAD if level == DEAD else 1), 4), line)
+            Hit(
+                os.fsdecode(path),
+                number,
+                title,
+                level,
+                round(scores[row] * (DEAD_WEIGHT if level == DEAD else 1), 4),
+                line,
+            )
             for row, path, number, title, level, line in self._sql.execute(query)
         ]
         best: dict[str, Hit] = {}

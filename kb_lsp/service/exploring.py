@@ -10,7 +10,7 @@ from kb_lsp.service.request import Request
 from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.text import one_line
-from kb_lsp.workflows.plan import the_file
+from kb_lsp.workflows.plan import check_exists, the_file
 
 _MAX_CHOICES = 200
 
@@ -44,14 +44,14 @@ def _listed(places: list[Place]) -> list[dict[str, object]]:
 async def show_citations(request: Request) -> object:
     number, _ = await request.fact()
     places = [place for place in references(request.library, number) if place.doc.number != number]
+    if request.flag("list"):
+        return _listed(places)
     choices = [
         Choice(
             f"{doc.name}:{doc.lines.number(span.start) + 1}", one_line(doc.lines.around(span.start).of(doc.text), 80)
         )
         for doc, span in places[:_MAX_CHOICES]
     ]
-    if request.flag("list"):
-        return _listed(places)
     return await _go(request, f"What cites {fact_id(number)}", places, choices)
 
 
@@ -66,7 +66,7 @@ async def show_dependents(request: Request) -> object:
 async def graph(request: Request) -> object:
     """The data; or with `show`, a Mermaid picture in a Markdown file."""
     number, _ = await request.fact()
-    the_file(request.library, number, next(iter(request.library.files(number)), None))
+    check_exists(request.library, number)
     found = graph_of(request.session.store.context, number)
     if request.flag("show"):
         await request.show_text(f"{fact_id(number)}-graph.md", f"```mermaid\n{mermaid(found)}\n```\n")

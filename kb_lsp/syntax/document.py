@@ -133,6 +133,9 @@ class Document:
         first = bisect_left(self.blocks, span.start, key=lambda block: block.span.start)
         return self.blocks[first : bisect_left(self.blocks, span.end, key=lambda block: block.span.start)]
 
+    def comments_in(self, span: Span) -> list[str]:
+        return [comment.of(self.text) for comment in self.comments if span.covers(comment)]
+
     def content(self, span: Span) -> str:
         """The text of `span` without comments, with `\\n` line ends and no trailing spaces."""
         first = bisect_right(self.comments, span.start, key=lambda comment: comment.end)

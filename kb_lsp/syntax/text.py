@@ -58,11 +58,16 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     return "".join(parts) + text[done:]
 
 
+def split_lines(text: str) -> list[str]:
+    """Each with its line end."""
+    return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
+
+
 def differences(old: str, new: str) -> list[Edit]:
     """Edits from `old` to `new` that leave equal lines alone."""
     from difflib import SequenceMatcher
 
-    before, after = (re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text) for text in (old, new))
+    before, after = split_lines(old), split_lines(new)
     starts = [0, *accumulate(map(len, before))]
     changes = (change for change in SequenceMatcher(None, before, after).get_opcodes() if change[0] != "equal")
     return [Edit(Span(starts[i], starts[j]), "".join(after[k:m])) for _, i, j, k, m in changes]

@@ -44,5 +44,5 @@ def cite_selection(doc: Document, span: Span, text: str, name: str, *, keep: boo
         span = Span(doc.text.index(text), doc.text.index(text) + len(text))
     if keep:
         return change(doc, [Edit(Span(span.end, span.end), f" {doc.arrow} {name}")])
-    comments = [comment.of(doc.text) for comment in doc.comments if span.covers(comment)]
+    comments = doc.comments_in(span)
     return change(doc, [Edit(span, " ".join([doc.arrow, name, *comments]))])

@@ -93,11 +93,15 @@ def the_number(name: str) -> int:
     return number
 
 
+def check_exists(library: Library, number: int) -> None:
+    if not library.files(number):
+        raise Refusal(f"There is no {fact_id(number)} in the library.")
+
+
 def the_file(library: Library, number: int, path: str | None = None) -> Document:
     """`path` picks among duplicates."""
+    check_exists(library, number)
     files = [path] if path in library.files(number) and path else library.files(number)
-    if not files:
-        raise Refusal(f"There is no {fact_id(number)} in the library.")
     if len(files) > 1:
         names = " and ".join(map(library.layout.display, files))
         raise Refusal(f"{fact_id(number)} is ambiguous: it is {names}. Renumber one of them first.")

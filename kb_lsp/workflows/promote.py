@@ -82,7 +82,7 @@ def _has_words(theorem: Theorem) -> bool:
 
 def cite_instead(doc: Document, theorem: Theorem, number: int) -> Edit:
     """Replaces the theorem with a citation. Its comments are not content, so they stay."""
-    comments = [comment.of(doc.text) for comment in doc.comments if theorem.span.covers(comment)]
+    comments = doc.comments_in(theorem.span)
     return Edit(theorem.span, " ".join([doc.arrow, fact_id(number), *comments]))
 
 

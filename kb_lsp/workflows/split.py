@@ -66,6 +66,6 @@ def split(library: Library, fact: Fact, today: date, titles: Sequence[str] = ())
 def _remove(fact: Fact, paragraph: Span) -> Edit:
     """Comments are not content, so they don't move with the claim."""
     doc = fact.doc
-    comments = [comment.of(doc.text) for comment in doc.comments if paragraph.covers(comment)]
+    comments = doc.comments_in(paragraph)
     start = paragraph.start if comments else len(doc.text[: paragraph.start].rstrip())
     return Edit(Span(start, paragraph.end), " ".join(comments))
