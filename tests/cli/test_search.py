@@ -37,6 +37,12 @@ def test_meaning_finds_what_words_do_not(model, sample):
     assert (spike["id"], spike["path"], spike["title"]) == (None, str(sample / PAYMENT), "Payment flow")
 
 
+def test_the_model_leaves_no_telemetry_behind(model, sample, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")  # importing kb_lsp has set it for this process
+    assert "keyword only" not in cli("search", "are charging periods immutable?").stderr
+    assert [path.name for path in (sample / ".cache").iterdir()] == ["kb-lsp"]
+
+
 def test_an_id_comes_first_and_an_invalidated_fact_is_marked_and_lower(model, sample):
     assert ids(cli_json("search", "billing FACT-006"))[0] == "FACT-006"
     assert "(INVALIDATED)" in cli("search", "FACT-006").stdout.splitlines()[0]
