@@ -57,7 +57,7 @@ def spans_of(doc, context):
     yield from doc.comments
     yield from (span for pair in doc.front.fields.values() for span in (pair.key.span, pair.value.span))
     if doc.kind is Kind.FACT:
-        fact = doc.view(Fact)
+        fact = Fact(doc)
         yield from (span for section in doc.view(parse_sections) for span in section[1:])
         yield from (span for entry in fact.invalidation.values() for span in entry)
         yield from (*fact.paragraphs, *(anchor.span for anchor in fact.anchors))

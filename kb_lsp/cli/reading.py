@@ -22,7 +22,7 @@ def show(name: str, as_json: bool, library: str | None) -> None:
     known = open_store(library).library
     with refusing(""):
         number = the_number(name)
-        fact = the_file(known, number).view(Fact)
+        fact = Fact(the_file(known, number))
     if fault := fact.doc.unreadable or (fact.front.problem and fact.front.problem.message):
         notice(f"{fact.doc.name}: {fault}")
     citing = sorted(known.citing(number))

@@ -77,7 +77,7 @@ def _workflows(doc: Document, selection: Span, context: Context) -> Iterator[Act
     files = [] if number is None else [doc.path] if number == doc.number else library.files(number)
     if len(files) != 1 or files[0] not in library.entries or library.summary(files[0]).broken:
         return
-    fact, which = library.document(files[0]).view(Fact), {"path": files[0]}
+    fact, which = Fact(library.document(files[0])), {"path": files[0]}
     offers = {
         ("Validate fact", "kb.validateFact"): not fact.is_dead,
         ("Invalidate fact", "kb.invalidateFact"): not fact.is_dead,

@@ -34,7 +34,7 @@ def describe(path: str, context: Context) -> str:
     fact, number = library.summary(path), library.entries[path].number or 0
     parts = [f"**{fact_id(number)}: {literal(fact.title)}**"]
     if fact.dead:
-        when, why = map(library.document(path).view(Fact).invalidation_text, ("date", "reason"))
+        when, why = map(Fact(library.document(path)).invalidation_text, ("date", "reason"))
         parts.insert(0, f"**Invalidated{' on ' + literal(when) if when else ''}:** {inert(why) or 'no reason given.'}")
     if fact.broken:
         parts.append(f"⚠ {literal(library.document(path).unreadable) or 'Its front matter can not be read.'}")

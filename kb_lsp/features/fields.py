@@ -112,7 +112,7 @@ def _values(doc: Document, key: str, wanted: str, context: Context) -> Iterator[
     elif key in ("created", "confirmed") and str(context.today).startswith(wanted):
         yield str(context.today), str(context.today), "today"
     elif key == "tags":
-        own = doc.view(Fact).tags if doc.kind is Kind.FACT else []
+        own = Fact(doc).tags if doc.kind is Kind.FACT else []
         tags = [tag for tag in library.tags if fold(tag).startswith(wanted) and library.tags[tag] > own.count(tag)]
         for tag in heapq.nlargest(LIMIT, sorted(tags), key=library.tags.__getitem__):
             if tag not in own or fold(tag) == wanted:
@@ -132,7 +132,7 @@ def _values(doc: Document, key: str, wanted: str, context: Context) -> Iterator[
 def explain_field(doc: Document, offset: int, context: Context) -> tuple[Span, str] | None:
     if doc.kind is not Kind.FACT:
         return None
-    fact, library = doc.view(Fact), context.library
+    fact, library = Fact(doc), context.library
     for pairs, meanings in ((doc.front.fields.values(), KEYS), (fact.ref_pairs, REFS)):
         for pair in pairs:
             if pair.key.span.holds(offset) and pair.name in meanings:

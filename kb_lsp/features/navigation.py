@@ -58,7 +58,7 @@ def _linked(doc: Document, offset: int, library: Library) -> list[Place]:
     line = doc.lines.around(offset)
     spikes, cards = doc.front.scalars("spikes"), []
     if doc.kind is Kind.FACT:
-        spikes, cards = doc.view(Fact).refs("spike"), doc.view(Fact).refs("card")
+        spikes, cards = Fact(doc).refs("spike"), Fact(doc).refs("card")
     refs, names = ([node.text for node in nodes if node.span.holds(offset)] for nodes in (spikes, cards))
     window = (max(line.start, offset - 300), min(line.end, offset + 300))
     refs += [match[0] for match in _SPIKE_PATH.finditer(doc.text, *window) if Span(*match.span()).holds(offset)]
@@ -104,7 +104,7 @@ def renameable(doc: Document, offset: int, library: Library) -> tuple[Span, str]
     mention, title = doc.mention_at(offset), doc.front.fields.get("title") if doc.number is not None else None
     if mention and (summary := library.fact(mention.number)):
         return mention.span if mention.span.holds(offset) else mention.extent(doc.text), one_line(summary.title)
-    return (title.span, one_line(doc.view(Fact).title)) if title and title.span.holds(offset) else None
+    return (title.span, one_line(Fact(doc).title)) if title and title.span.holds(offset) else None
 
 
 def references(library: Library, number: int) -> list[Place]:

@@ -51,7 +51,7 @@ def summarize(doc: Document) -> Summary:
             broken=broken,
             repo=doc.front.text("repo"),
         )
-    fact = doc.view(Fact)
+    fact = Fact(doc)
     return Summary(
         title=fact.title,
         statement=fact.statement,

@@ -114,7 +114,7 @@ def invalidated_reference(doc: Document, context: Context) -> Iterator[Finding]:
     dead = [m for m in doc.citations if m.number != doc.number and library.is_dead(m.number)]
     is_history = doc.kind is Kind.SPIKE
     if dead and doc.kind is Kind.FACT:
-        fact = doc.view(Fact)
+        fact = Fact(doc)
         cascade = fact.invalidation.get("cascade")
         exempt = {*fact.dependencies, *(doc.citations_in(cascade.value) if cascade else ())}
         dead = [mention for mention in dead if mention not in exempt]

@@ -23,7 +23,7 @@ def invalid_confidence(doc: Document, context: Context) -> Iterator[Finding]:
     Fix: choose a level.
     """
     written = doc.front.text("confidence")
-    if written and not doc.view(Fact).confidence:
+    if written and not Fact(doc).confidence:
         levels = dict.fromkeys([*get_close_matches(written[:40].lower(), CONFIDENCE_LEVELS, 1), ASSERTED, VALIDATED])
         yield Finding(
             field_span(doc, "confidence"),
@@ -43,7 +43,7 @@ def asserted_with_confirmed(doc: Document, context: Context) -> Iterator[Finding
 
     Fix: clear the date, or validate the fact.
     """
-    if doc.view(Fact).confidence == ASSERTED and doc.front.text("confirmed"):
+    if Fact(doc).confidence == ASSERTED and doc.front.text("confirmed"):
         message = "An asserted fact is not confirmed yet. Clear this date, or validate the fact."
         yield Finding(field_span(doc, "confirmed"), message, [_clear_confirmed(doc), _validate(doc)])
 
@@ -60,7 +60,7 @@ def validated_without_confirmed(doc: Document, context: Context) -> Iterator[Fin
     Fix: set today's date, or lower the fact to asserted.
     """
     pair = doc.front.fields.get("confirmed")
-    if doc.view(Fact).confidence == VALIDATED and (pair is None or pair.value.is_empty):
+    if Fact(doc).confidence == VALIDATED and (pair is None or pair.value.is_empty):
         yield Finding(
             pair.key.span if pair else field_span(doc, "confidence"),
             "A validated fact says when it was confirmed. Set `confirmed`, or lower the fact to asserted.",
@@ -78,7 +78,7 @@ def validated_without_evidence(doc: Document, context: Context) -> Iterator[Find
 
     Fix: give the evidence, or lower the fact to asserted.
     """
-    fact = doc.view(Fact)
+    fact = Fact(doc)
     if fact.confidence == VALIDATED and not says_something(fact.evidence) and not fact.anchors:
         sections = sections_named(doc, EVIDENCE)
         yield Finding(
@@ -100,7 +100,7 @@ def anchor_without_commit(doc: Document, context: Context) -> Iterator[Finding]:
 
     Fix: pin it to HEAD, if the file has no uncommitted changes.
     """
-    fact = doc.view(Fact)
+    fact = Fact(doc)
     places = [anchor for anchor in fact.anchors if anchor.kind == "place"]
     if places and not fact.is_dead and not any(anchor.kind == "commit" for anchor in fact.anchors):
         yield Finding(

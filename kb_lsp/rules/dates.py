@@ -31,7 +31,7 @@ def dates_in(doc: Document) -> dict[str, Dated]:
         # A list in `created` is missing-field's to report.
         if pair and not pair.value.is_empty and (pair.value.kind == "scalar" or name == "confirmed"):
             spans[name] = (pair.value.span, pair.value.text.strip() or pair.value.span.of(doc.text))
-    if (entry := doc.view(Fact).invalidation.get("date")) and entry.value.end > entry.value.start:
+    if (entry := Fact(doc).invalidation.get("date")) and entry.value.end > entry.value.start:
         head = _BEFORE_A_REMARK.match(doc.text, *entry.value)
         span = Span(*head.span()) if head else entry.value
         spans["Date"] = (span, span.of(doc.text))

@@ -26,7 +26,7 @@ def invalidated_dependency(doc: Document, context: Context) -> Iterator[Finding]
 
     Fix: drop the dependency if the fact stands without it, or invalidate this fact too.
     """
-    fact, library = doc.view(Fact), context.library
+    fact, library = Fact(doc), context.library
     if fact.is_dead:
         return
     for mention in _each_once(fact):
@@ -69,7 +69,7 @@ def dependency_cycle(doc: Document, context: Context) -> Iterator[Finding]:
     Fix: drop one dependency.
     """
     library, own = context.library, doc.number
-    for mention in _each_once(doc.view(Fact)):
+    for mention in _each_once(Fact(doc)):
         if own is None or not library.health.in_one_cycle(own, mention.number):
             continue
         chain = [own]

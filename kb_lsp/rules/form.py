@@ -49,7 +49,7 @@ def nonstandard_form(doc: Document, context: Context) -> Iterator[Finding]:
             yield from _respell(doc, pair.key.span, like(pair.key, name))
     yield from _title(doc)
     if doc.kind is Kind.FACT:
-        yield from _fact_forms(doc, doc.view(Fact))
+        yield from _fact_forms(doc, Fact(doc))
     else:
         yield from _quote_typed(doc, doc.front.scalars("id"))
 

@@ -91,7 +91,7 @@ def _new_front_matter(doc: Document, number: int, context: Context) -> Iterator[
 
 
 def _defaults(doc: Document, context: Context) -> dict[str, str]:
-    fact = doc.view(Fact)
+    fact = Fact(doc)
     title = default_title(fact.statement) or fact.title.capitalize()
     confidence = DEAD if sections_named(doc, INVALIDATED) else ASSERTED
     values = {"title": quote(title), "confidence": confidence, "created": str(context.today)}

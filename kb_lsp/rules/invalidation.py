@@ -26,7 +26,7 @@ def incomplete_invalidation(doc: Document, context: Context) -> Iterator[Finding
 
     Fix: complete the record, or set the confidence.
     """
-    fact, sections = doc.view(Fact), sections_named(doc, INVALIDATED)
+    fact, sections = Fact(doc), sections_named(doc, INVALIDATED)
     complete = Fix("Complete the invalidation", command=Command("kb.invalidateFact", {"path": doc.path}))
     if not fact.is_dead:
         if fact.confidence and section_text(doc, INVALIDATED):
@@ -60,7 +60,7 @@ def incomplete_cascade(doc: Document, context: Context) -> Iterator[Finding]:
 
     Fix: complete the Cascade. Fix-all does.
     """
-    fact, library = doc.view(Fact), context.library
+    fact, library = Fact(doc), context.library
     if not fact.is_dead or doc.number is None or not (sections := sections_named(doc, INVALIDATED)):
         return
     entry = fact.invalidation.get("cascade")

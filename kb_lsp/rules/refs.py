@@ -27,7 +27,7 @@ def broken_ref(doc: Document, context: Context) -> Iterator[Finding]:
 
     Fix: change it to the spike that was likely meant.
     """
-    fact, library = doc.view(Fact), context.library
+    fact, library = Fact(doc), context.library
     for node in fact.refs("spike"):
         if "://" not in node.text and library.spike(node.text) is None:
             message = f"There is no spike {code(node.text)}. Correct the path, or remove the ref."
@@ -58,7 +58,7 @@ def missing_from_card(doc: Document, context: Context) -> Iterator[Finding]:
 
     Fix: add it to the card. `check --fix` does.
     """
-    fact, library, number = doc.view(Fact), context.library, doc.number
+    fact, library, number = Fact(doc), context.library, doc.number
     if number is None or fact.is_dead:
         return
     for node in fact.refs("card"):

@@ -20,7 +20,7 @@ def stale_evidence(doc: Document, context: Context) -> Iterator[Finding]:
 
     Fix: see the diff, then reconfirm the fact at HEAD or invalidate it.
     """
-    if not context.insights.verdicts or doc.view(Fact).is_dead:
+    if not context.insights.verdicts or Fact(doc).is_dead:
         return
     for anchor, pin in doc.view(pins_of):
         if (verdict := context.insights.verdicts.get(pin)) and verdict.is_stale:

@@ -29,7 +29,7 @@ def missing_statement(doc: Document, context: Context) -> Iterator[Finding]:
 
     Fix: add it, starting from the title.
     """
-    if doc.view(Fact).statement or doc.fence is None:
+    if Fact(doc).statement or doc.fence is None:
         return
     sections = sections_named(doc, STATEMENT)
     if not sections and (run_in := _RUN_IN.search(doc.prose, doc.body.start)):
@@ -66,7 +66,7 @@ def multi_paragraph_statement(doc: Document, context: Context) -> Iterator[Findi
 
     Fix: split the fact.
     """
-    fact = doc.view(Fact)
+    fact = Fact(doc)
     if len(fact.paragraphs) > 1 and not fact.is_dead:
         yield Finding(
             Span(fact.paragraphs[1].start, fact.paragraphs[-1].end),
@@ -118,7 +118,7 @@ def leftover_placeholder(doc: Document, context: Context) -> Iterator[Finding]:
 
     Fix: remove it.
     """
-    fact = doc.view(Fact)
+    fact = Fact(doc)
     fields = [field_span(doc, name) for name in ("title", "created", "confirmed") if doc.front.text(name)]
     for span in [*fields, *(entry.value for entry in fact.invalidation.values())]:
         text = span.of(doc.text).strip("\"'")

@@ -48,7 +48,7 @@ def keywords(text: str) -> list[str]:
 def describe(doc: Document) -> tuple[str, str, list[Passage]]:
     """A file's title, confidence and passages."""
     if doc.kind is Kind.FACT and doc.number is not None:
-        fact = doc.view(Fact)
+        fact = Fact(doc)
         extra = " ".join([*fact.tags, fact.evidence, section_text(doc, NOTES)])
         return fact.title, fact.confidence, [Passage(fact_text(fact.title, fact.statement), extra)]
     passages = list(_spike_passages(doc))

@@ -37,7 +37,7 @@ def _item(server: Server, doc: Document, span: Span) -> Json:
 
 
 def _ranges(server: Server, dependent: Document, number: int | None) -> list[Json]:
-    return [server.range(dependent, each.span) for each in dependent.view(Fact).dependencies if each.number == number]
+    return [server.range(dependent, each.span) for each in Fact(dependent).dependencies if each.number == number]
 
 
 def on_prepare_hierarchy(server: Server, params: types.CallHierarchyPrepareParams) -> list[Json] | None:
@@ -54,7 +54,7 @@ def on_incoming(server: Server, params: types.CallHierarchyIncomingCallsParams) 
 
 def on_outgoing(server: Server, params: types.CallHierarchyOutgoingCallsParams) -> list[Json]:
     library, doc = server.context.library, server.document(params.item.uri)
-    places = (place for other in doc.view(Fact).depends_on for place in navigation.declarations(library, other))
+    places = (place for other in Fact(doc).depends_on for place in navigation.declarations(library, other))
     return [{"to": _item(server, *place), "fromRanges": _ranges(server, doc, place.doc.number)} for place in places]
 
 

@@ -30,12 +30,19 @@ class Labelled(NamedTuple):
     value: Span
 
 
+def _cached_parts(doc: Document) -> dict[str, object]:
+    return {}
+
+
 class Fact:
-    """Get one with `doc.view(Fact)`."""
+    """A document, read as a fact. It costs nothing to make another."""
+
+    __slots__ = ("__dict__", "doc", "front")
 
     def __init__(self, doc: Document) -> None:
-        self.doc = doc
-        self.front = doc.front
+        self.doc, self.front = doc, doc.front
+        # The document keeps the cached parts, and not this object: a cycle would outlive each keystroke.
+        self.__dict__ = doc.view(_cached_parts)
 
     @property
     def title(self) -> str:

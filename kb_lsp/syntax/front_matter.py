@@ -115,7 +115,8 @@ def parse_front_matter(text: str, fence: Fence | None, *, expected: bool) -> Fro
         if expected and (opening := _OPENING.match(text)):
             raise Problem(Span(*opening.span(1)), "The front matter is never closed. End it with a line of `---`.")
     except Problem as problem:
-        return FrontMatter(fence, problem=problem.with_traceback(None))
+        problem.__traceback__ = problem.__context__ = None  # their frames hold the document that will hold this
+        return FrontMatter(fence, problem=problem)
     return FrontMatter()
 
 

@@ -26,7 +26,7 @@ class Pin(NamedTuple):
 
 def pins_of(doc: Document) -> list[tuple[Anchor, Pin]]:
     """A commit is an anchor of its own only in a fact that has no other kind."""
-    anchors = doc.view(Fact).anchors[:_MAX_PINS]
+    anchors = Fact(doc).anchors[:_MAX_PINS]
     written = [anchor for anchor in anchors if anchor.span.start >= doc.body.start]
     commits = [anchor for anchor in anchors if anchor.kind == "commit"]
     if len(commits) == len(anchors):

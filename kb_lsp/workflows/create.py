@@ -66,7 +66,7 @@ def find_written(library: Library, draft: Draft, candidates: list[str]) -> Fact 
     wanted = [unescape(escape(text)) for text in (draft.statement, draft.evidence)]
     for path in sorted(candidates):
         # As it is on disk: unsaved typing is no safe home for words that are about to be removed.
-        fact = library.source.read(path, Kind.FACT).view(Fact)
+        fact = Fact(library.source.read(path, Kind.FACT))
         if [fact.statement, fact.evidence] == wanted and not fact.is_dead and fact.doc.number is not None:
             has_links = {*draft.depends_on} <= {*fact.depends_on} and {*draft.spikes} <= {*fact.ref_texts("spike")}
             if has_links and escape(draft.notes) in fact.doc.text and set(draft.tags) <= set(fact.tags):

@@ -42,12 +42,12 @@ def invalidate(library: Library, number: int, reason: str, today: date, path: st
             edits += add_to_cascade(fact, unlisted)
         edits.insert(0, set_field(doc, "confidence", DEAD))
     step = change(doc, edits)
-    entries = step.after.view(Fact).invalidation
+    entries = Fact(step.after).invalidation
     if "reason" not in entries:
         raise Refusal(f"{doc.name} ends inside a code fence. Close it first.")
     review = f"Review what rests on it: {cascade_text(cascade)}." if cascade else "Nothing depends on it."
     plan = Plan(f"Invalidated {name}. {review}", result, [step])
-    if not step.after.view(Fact).invalidation_text("reason"):
+    if not Fact(step.after).invalidation_text("reason"):
         plan.show = (doc.path, entries["reason"].label.end)
         plan.notes.append("Fill in the Reason.")
     return plan

@@ -112,7 +112,7 @@ def the_fact(library: Library, number: int, path: str | None = None) -> Fact:
     """The fact to edit."""
     doc = the_file(library, number, path)
     check_editable(doc)
-    return doc.view(Fact)
+    return Fact(doc)
 
 
 def check_text(*texts: str) -> None:

@@ -73,7 +73,7 @@ def renumber(library: Library, doc: Document) -> Plan:
 
 
 def _name(doc: Document, number: int) -> str:
-    return f"{fact_id(number)}-{slug_in_name(doc.name) or slugify(doc.view(Fact).title)}.md"
+    return f"{fact_id(number)}-{slug_in_name(doc.name) or slugify(Fact(doc).title)}.md"
 
 
 def _renumbered(doc: Document, number: int) -> str:

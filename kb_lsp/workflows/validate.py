@@ -59,7 +59,7 @@ def _add_evidence(doc: Document, evidence: str) -> Document:
 
 def _repin(doc: Document, again: Reconfirmation, today: date) -> Document:
     """Sets Evidence to hold at `commit`, with the anchors that have `moved` respelled."""
-    fact, (commit, moved, contents) = doc.view(Fact), again
+    fact, (commit, moved, contents) = Fact(doc), again
     anchors = [anchor for anchor in fact.anchors if anchor.span.start >= doc.body.start or anchor.span in moved]
     commits = [anchor for anchor in anchors if anchor.kind == "commit"]
     words = fact.evidence
@@ -98,7 +98,7 @@ def ask_for_evidence(fact: Fact) -> Plan:
 
 
 def _retire_evidence(doc: Document, today: date) -> Document:
-    fact = doc.view(Fact)
+    fact = Fact(doc)
     spans = [section.body.trimmed(doc.text) for section in sections_named(doc, EVIDENCE)]
     spans = [span for span in spans if span.end > span.start]
     commits = [node for node in fact.refs("commit") if node.text not in fact.evidence]
@@ -111,7 +111,7 @@ def _retire_evidence(doc: Document, today: date) -> Document:
 
 def set_commit(doc: Document, commit: str, *, replace: bool) -> Document:
     """Makes it the last commit in `refs`, which is the one that anchors are measured from."""
-    fact, refs = doc.view(Fact), doc.front.fields.get("refs")
+    fact, refs = Fact(doc), doc.front.fields.get("refs")
     pairs = [pair for pair in fact.ref_pairs if pair.name == "commit" and pair.value.is_empty]
     if commit in fact.ref_texts("commit")[-1:]:
         return doc
@@ -132,6 +132,6 @@ def set_commit(doc: Document, commit: str, *, replace: bool) -> Document:
     else:
         edits = append_items(doc, "refs", [f"commit: {scalar(commit)}"])
     after = change(doc, edits).after
-    if commit not in after.view(Fact).ref_texts("commit"):
+    if commit not in Fact(after).ref_texts("commit"):
         raise Refusal(f"`refs` in {doc.name} is not a list or a map. Mend it first.")
     return after

@@ -1,16 +1,20 @@
+import gc
 import unicodedata
+import weakref
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kb_lsp.rules.run import check
 from kb_lsp.syntax.dates import read_date
+from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.markdown import full_blocks, plain_blocks
 from kb_lsp.syntax.text import Lines
 from tests.conftest import SAMPLE
 from tests.fuzz import exercise, exercise_bytes
-from tests.support import dead_text, found, load, write, write_fact
+from tests.support import dead_text, fact_text, found, load, write, write_fact
 
 PIECES = [
     *("---\n", "\n", "\n\n", "\r\n", "\r", " ", "    ", "\t", "- ", "> ", "#", "## ", "```\n", "`", "<!--", "-->"),
@@ -134,7 +138,7 @@ SAVED = {
 def test_a_file_as_people_save_it_reads_like_the_clean_one(form):
     write_fact(2)
     path = write("facts/FACT-001-x.md", SAVED[form])
-    fact = load().library.document(str(path)).view(Fact)
+    fact = Fact(load().library.document(str(path)))
     words = [unicodedata.normalize("NFC", text) for text in (fact.title, fact.statement, fact.evidence)]
     assert words == ["O mês fecha", "É assim.", "src/a.py:4"]
     assert (fact.confidence, fact.tags, fact.depends_on) == ("validated", ["a", "b"], (2,))
@@ -148,7 +152,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(form):
 
 def test_every_scalar_keeps_its_text():
     path = write_fact(1, tags="[no, on]", refs="\n  - card: 010\n  - commit: 0123456\n  - card: 011\n  - spike:")
-    fact = load().library.document(str(path)).view(Fact)
+    fact = Fact(load().library.document(str(path)))
     assert (fact.tags, fact.ref_texts("card"), fact.ref_texts("commit")) == (["no", "on"], ("010", "011"), ("0123456",))
 
 
@@ -178,3 +182,17 @@ def test_typing_parses_only_that_buffer(monkeypatch):
     store.edit(buffer, "FACT-005 and FACT-404", 2)
     assert store.dirty == {buffer.path}
     assert found(buffer.path, store) == [("unknown-fact", "FACT-404")]
+
+
+@pytest.mark.parametrize("title", ["Fine", "Not: YAML"])
+def test_a_checked_document_is_freed_without_the_collector(title):
+    """The server hides a scanned library from the collector, so a cycle would never be freed."""
+    store = load()
+    doc = Document(str(write_fact(1)), fact_text(1, [2], title=title, tail="\n```\nx\n```\n"), Kind.FACT)
+    assert check(doc, store.context)
+    gc.disable()
+    try:
+        held, doc = weakref.ref(doc), None
+        assert held() is None
+    finally:
+        gc.enable()

@@ -21,7 +21,7 @@ def promoted(text, at="Claim", name="spikes/x.md"):
         return promote(library, doc, find_theorem(doc, Span(*[doc.text.index(at)] * 2)), "", TODAY)
 
     path = fact_path(int(run(planner).result["id"][5:]))
-    return Document(str(path), read(path), Kind.FACT).view(Fact), read(spike)
+    return Fact(Document(str(path), read(path), Kind.FACT)), read(spike)
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ class Workflows(RuleBasedStateMachine):
         draft = Draft(title, statement, tags=tags, depends_on=depends, cards=("007",))
         path = self.do(lambda library: create(library, draft, TODAY), lambda _: False).result["path"]
         assert Path(path).parent == Path.home() / ".knowledge/facts"
-        fact, theirs = load().library.document(path).view(Fact), frontmatter.load(path)
+        fact, theirs = Fact(load().library.document(path)), frontmatter.load(path)
         assert (fact.title, fact.statement, fact.tags) == (title.strip(), tidy(statement), list(tags))
         assert (theirs["title"], theirs["tags"], theirs["refs"]) == (title.strip(), list(tags), [{"card": "007"}])
         assert frontmatter.loads(read(self.card)[1:])["facts"].count(theirs["id"]) == 1

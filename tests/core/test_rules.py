@@ -104,7 +104,7 @@ def test_safe_fixes_keep_the_meaning(case):
     path = lay_out(case)
     store = load()
     doc = store.library.document(str(path))
-    old, new = doc.view(Fact), fix_text(doc, store.context).view(Fact)
+    old, new = Fact(doc), Fact(fix_text(doc, store.context))
     if doc.fence and not doc.front.problem:
         assert (new.confidence, new.evidence, new.tags, new.title) == (
             old.confidence,
