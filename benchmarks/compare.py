@@ -1,12 +1,14 @@
 """Time language servers side by side on the same library and the same requests.
 
-    python -m benchmarks.compare [--facts 1000] [--json] [kb-lsp] [marksman]
+    python -m benchmarks.compare [--facts 1000] [--json] [--settle] [kb-lsp] [marksman]
 
 Each server is found on PATH (Marksman is on conda-forge and needs its environment active:
 `micromamba run -p ENV python -m benchmarks.compare`). Every answer is checked before its time counts.
 "first start" runs from spawn to a correct hover with no cache, "ready" on to the first
 complete list of references and the first diagnostic; "restart" is "first start" again with
 the server's cache in place. Request times are medians, taken after the restart.
+--settle then waits until each server is idle, which for kb-lsp is when the whole library is
+checked and embedded, and gives the peak memory again.
 """
 
 import argparse
@@ -21,6 +23,7 @@ from pathlib import Path
 
 from benchmarks.lsp_client import Client, Json, ResponseError, isolated_env
 from benchmarks.make_library import Fact, make_library
+from benchmarks.processes import memory_mb, wait_for_rest
 
 COMMANDS = {"kb-lsp": ["kb-lsp", "serve"], "marksman": ["marksman", "server"]}
 MISSING = "FACT-999999"
@@ -43,7 +46,7 @@ def median_ms(action: Callable[[int, Fact], bool], facts: list[Fact]) -> float |
     return statistics.median(times)
 
 
-def measure(server: str, home: Path, count: int) -> dict[str, float | None]:
+def measure(server: str, home: Path, count: int, settle: bool) -> dict[str, float | None]:
     facts = random.Random(2).sample(make_library(home, count, wiki=True), SAMPLES)
     root, env = home / ".knowledge", isolated_env(home)
     spike = root / "spikes/000-benchmark.md"
@@ -95,7 +98,12 @@ def measure(server: str, home: Path, count: int) -> dict[str, float | None]:
                 results["ready ms"] = (time.perf_counter() - start) * 1000 if complete else None
             for action in (hover, definition, references, completion, diagnostic):
                 results[f"{action.__name__} ms"] = median_ms(action, facts)
-            results["peak memory MB"] = client.peak_memory_mb()
+            results["peak memory MB"] = sum(memory_mb(client.process.pid))
+            if run == "restart" and settle:
+                wait_for_rest(client.process.pid)
+                if server == "kb-lsp":  # a search loads every vector
+                    assert client.command("kb.search", query=facts[0].title)[0]["id"] == facts[0].id
+                results["settled peak MB"] = sum(memory_mb(client.process.pid))
         finally:
             client.close()
     return results
@@ -106,11 +114,12 @@ def main() -> None:
     parser.add_argument("servers", nargs="*", default=[s for s in COMMANDS if shutil.which(s)])
     parser.add_argument("--facts", type=int, default=1000)
     parser.add_argument("--json", action="store_true")
+    parser.add_argument("--settle", action="store_true")
     args = parser.parse_args()
     table = {}
     for server in args.servers:
         with tempfile.TemporaryDirectory() as home:
-            table[server] = measure(server, Path(home).resolve(), args.facts)
+            table[server] = measure(server, Path(home).resolve(), args.facts, args.settle)
     if args.json:
         print(json.dumps(table))
         return

@@ -1,6 +1,5 @@
 """A minimal blocking LSP client over stdio, with no dependencies, for black-box measurements."""
 
-import contextlib
 import json
 import os
 import queue
@@ -102,15 +101,8 @@ class Client:
         while not holds():
             self._next(deadline)
 
-    def peak_memory_mb(self) -> float:
-        """Peak resident memory of the server and its live descendants (Linux only)."""
-        pids, total_kb = [str(self.process.pid)], 0
-        for pid in pids:
-            with contextlib.suppress(OSError, IndexError):
-                total_kb += int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0])
-                for children in Path(f"/proc/{pid}/task").glob("*/children"):
-                    pids += children.read_text().split()
-        return total_kb / 1024
+    def command(self, name: str, **argument: Json) -> Json:
+        return self.request("workspace/executeCommand", {"command": name, "arguments": [argument]})
 
     def close(self) -> None:
         try:

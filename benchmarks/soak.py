@@ -15,6 +15,7 @@ from pathlib import Path
 
 from benchmarks.lsp_client import Client, isolated_env
 from benchmarks.make_library import make_library
+from benchmarks.processes import memory_mb
 
 FEATURES = ["hover", "definition", "references", "completion", "documentHighlight", "prepareCallHierarchy"]
 FEATURES += ["prepareRename", "codeAction", "inlayHint", "codeLens", "documentSymbol"]
@@ -81,8 +82,7 @@ class Soak:
             buffers[path] = self.mutate(path, buffers[path])
             client.change(path, buffers[path])
         elif chance < 0.51:
-            argument = {"id": f"FACT-{rng.randint(1, FACTS):03}", "reason": "Soak"}
-            client.request("workspace/executeCommand", {"command": "kb.invalidateFact", "arguments": [argument]})
+            client.command("kb.invalidateFact", id=f"FACT-{rng.randint(1, FACTS):03}", reason="Soak")
         else:
             at = {"line": rng.randint(0, 30), "character": rng.randint(0, 20)}
             context = {"includeDeclaration": True, "triggerKind": 1, "diagnostics": []}
@@ -141,7 +141,8 @@ def soak(home: Path, steps: int, seed: int = 1) -> None:
         for step in range(1, steps + 1):
             run.step()
             if step % (steps // 5) == 0:
-                print(f"step {step}: peak {run.clients[0].peak_memory_mb():.1f} MB", flush=True)
+                sizes = " + ".join(f"{each:.1f}" for each in memory_mb(run.clients[0].process.pid, "VmRSS"))
+                print(f"step {step}: one server and its search process hold {sizes} MB", flush=True)
         print(f"Both servers and `check` agree on {run.finish()} findings.")
     finally:
         run.stop()

@@ -37,13 +37,16 @@ class Memory:
     def exists(self, path):
         return False
 
-    is_link = recall = exists
+    def recall(self, wanted):
+        return iter(())
+
+    is_link = exists
 
 
 def exercise(text):
     for kind, path in PATHS.items():
         library = Library(Layout("/k", "/k/facts", "/k/spikes", ("/k/cards",), "/"), Memory())
-        library.add((other, Kind.FACT) for other in OTHERS)
+        library.add(Kind.FACT, list(OTHERS))
         doc = library.buffers[path] = Document(path, text, kind)
         library.replace(path, doc)
         library.finish_summaries()

@@ -1,6 +1,5 @@
 """What every command but `serve` starts and ends with. Results go to stdout, and all else to stderr."""
 
-import collections
 import json
 import os
 import sys
@@ -33,7 +32,7 @@ def open_store(library: str | None) -> Store:
     def remember() -> None:
         if store.library.indexed and store.has_much_to_remember:
             store.library.finish_summaries()
-            collections.deque(store.remember(), 0)
+            list(store.remember())
 
     click.get_current_context().call_on_close(remember)
     return store

@@ -35,9 +35,8 @@ class Phrases:
     def __init__(self, statement: Callable[[int], str]) -> None:
         self._statement = statement
         self._held: dict[int, str] = {}
-        self._owners: dict[
-            int, int | list[int]
-        ] = {}  # by a phrase's hash; most have one owner, and a list costs memory
+        # By a phrase's hash. Most have one owner, and a list costs memory.
+        self._owners: dict[int, int | list[int]] = {}
         self._outdated: set[int] = set()
 
     def forget(self, number: int) -> None:

@@ -41,6 +41,8 @@ class Summary(NamedTuple):
 
 
 def summarize(doc: Document) -> Summary:
+    if doc.kind is Kind.SPIKE:
+        return Summary()
     broken = bool(doc.unreadable or doc.front.problem)
     if doc.kind is Kind.CARD:
         listed = tuple(mention.number for mention in listed_facts(doc))

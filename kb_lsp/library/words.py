@@ -3,7 +3,7 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from kb_lsp.syntax.text import fold
@@ -26,15 +26,18 @@ class Words:
         self._texts = texts
         self._buckets: dict[int, list[str]] = {}
         self._outdated: set[int] = set()
+        self._new: set[int] = set()  # the outdated buckets that were never filled
 
-    def forget(self, *numbers: int) -> None:
-        self._outdated |= {number // _BUCKET for number in numbers}
+    def forget(self, numbers: Iterable[int]) -> None:
+        buckets = {number // _BUCKET for number in numbers}
+        self._outdated |= buckets
+        self._new.update(bucket for bucket in buckets if bucket not in self._buckets)
 
-    def refresh_one(self) -> bool:
-        """False if all was up to date."""
-        if not self._outdated:
+    def refresh_one(self, *, new_only: bool = False) -> bool:
+        """False if all was up to date. With `new_only`, an earlier pass over some facts will do."""
+        if not (due := self._new if new_only else self._new or self._outdated):
             return False
-        bucket = next(iter(self._outdated - self._buckets.keys() or self._outdated))
+        bucket = next(iter(due))
         tiers: list[list[str]] = [[], [], []]
         for number in reversed(range(bucket * _BUCKET, (bucket + 1) * _BUCKET)):
             line = f"\n{number}:"
@@ -42,6 +45,7 @@ class Words:
                 line += " " + _NOT_WORD.sub(" ", fold(text))
                 tier.append(line)
         self._outdated.discard(bucket)  # last: reading a fact for its words is no change to it
+        self._new.discard(bucket)
         self._buckets[bucket] = ["".join(tier) + "\n" for tier in tiers]
         return True
 
@@ -49,7 +53,7 @@ class Words:
         """Facts with all the words: by tier, and within a tier the newest first."""
         # During the first scan much is outdated. An earlier pass over it is answer enough for this keystroke.
         deadline = time.monotonic() + _PATIENCE
-        while (time.monotonic() < deadline or not self._outdated <= self._buckets.keys()) and self.refresh_one():
+        while self.refresh_one(new_only=time.monotonic() > deadline):
             pass
         # Scripts without spaces have no word beginnings.
         wanted = [word if word > "\u0e00" else f" {word}" for word in sorted(words, key=len, reverse=True)]

@@ -3,7 +3,8 @@
 import contextlib
 import os
 import sqlite3
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterable, Iterator
 
 from kb_lsp.library.layout import Layout
 from kb_lsp.search.passages import describe, digest, keywords
@@ -12,7 +13,7 @@ from kb_lsp.syntax.document import Kind
 
 VERSION = 1
 
-_BATCH = 100
+_UNEMBEDDED = "NOT EXISTS (SELECT 1 FROM vectors v WHERE v.digest = p.digest AND v.is_fact = p.is_fact)"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp INT, bytes BLOB, number INT, title, confidence);
 CREATE TABLE IF NOT EXISTS passages (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB, digest, text, line, is_fact);
@@ -74,32 +75,39 @@ class Database:
             yield
 
     def sync(self, layout: Layout) -> None:
-        known = {path: rest for path, *rest in self.sql.execute("SELECT path, stamp, bytes FROM files")}
-        outdated = []
-        for path, kind in Disk(layout).walk():
+        stamps = dict(self.sql.execute("SELECT path, stamp FROM files"))
+        for kind, paths in Disk(layout).walk():
             if kind is not Kind.CARD:
-                mark, content = known.pop(os.fsencode(path), (None, None))
-                if mark is None or mark != stamp(path):
-                    outdated.append((path, kind, content))
-        for start in range(0, len(outdated), _BATCH):
-            read = [(*read_document(path, kind), old) for path, kind, old in outdated[start : start + _BATCH]]
-            parsed = [(doc, mark, new, describe(doc) if new != old else None) for doc, mark, new, old in read]
+                known = ((path, stamps.pop(os.fsencode(path), None)) for path in paths)
+                if outdated := [path for path, mark in known if mark is None or mark != stamp(path)]:
+                    self._update(outdated, kind)
+        if stamps:
             with self.transaction():
-                for doc, mark, content, described in parsed:
-                    key = os.fsencode(doc.path)
-                    if described is None:
-                        update = "UPDATE files SET stamp = ?1 WHERE path = ?2 AND bytes = ?3 AND stamp IS NOT ?1"
-                        self.sql.execute(update, (mark, key, content))
-                        continue
+                for key in stamps:
                     self._forget(key)
-                    row = (key, mark, content, doc.number, _storable(described[0]), described[1])
-                    self.sql.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?)", row)
-                    for passage in described[2]:
-                        self._add(key, *passage, is_fact=doc.number is not None)
-        if known:
-            with self.transaction():
-                for key in known:
-                    self._forget(key)
+
+    def _update(self, paths: list[str], kind: Kind) -> None:
+        """Reads before it writes, so that other processes wait as little as may be."""
+        read = []
+        for path in paths:
+            doc, mark, content = read_document(path, kind)
+            key = os.fsencode(path)
+            read.append((key, mark, content, doc.number, None if self._holds(key, content) else describe(doc)))
+        with self.transaction():
+            for key, mark, content, number, described in read:
+                if described is None or self._holds(key, content):  # another process may have been quicker
+                    update = "UPDATE files SET stamp = ?1 WHERE path = ?2 AND bytes = ?3 AND stamp IS NOT ?1"
+                    self.sql.execute(update, (mark, key, content))
+                    continue
+                title, confidence, passages = described
+                self._forget(key)
+                row = (key, mark, content, number, _storable(title), confidence)
+                self.sql.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?)", row)
+                for passage in passages:
+                    self._add(key, *passage, is_fact=number is not None)
+
+    def _holds(self, key: bytes, content: bytes) -> bool:
+        return bool(self.sql.execute("SELECT 1 FROM files WHERE path = ? AND bytes = ?", (key, content)).fetchone())
 
     def _add(self, key: bytes, text: str, extra: str, line: int, *, is_fact: bool) -> None:
         row = (key, digest(text), _storable(text), line, is_fact)
@@ -112,13 +120,17 @@ class Database:
         self.sql.execute("DELETE FROM passages WHERE path = ?", (key,))
         self.sql.execute("DELETE FROM files WHERE path = ?", (key,))
 
-    def unembedded(self, *, facts_only: bool) -> list[tuple[str, int, str]]:
-        """The digest, kind and text of each passage that has no vector: facts first, and the newest first."""
-        query = """
-            SELECT digest, is_fact, text FROM passages p WHERE text != '' AND is_fact >= ?
-            AND NOT EXISTS (SELECT 1 FROM vectors v WHERE v.digest = p.digest AND v.is_fact = p.is_fact)
-            ORDER BY is_fact DESC, id DESC"""
-        return list(dict.fromkeys(self.sql.execute(query, (facts_only,))))
+    def unembedded(self, *, facts_only: bool) -> "array[int]":
+        """A passage for each text that has no vector: spikes before facts, and the oldest first."""
+        query = f"""
+            SELECT max(id) AS last FROM passages p WHERE is_fact >= ? AND {_UNEMBEDDED} AND text != ''
+            GROUP BY digest, is_fact ORDER BY is_fact, last"""
+        return array("q", (row[0] for row in self.sql.execute(query, (facts_only,))))
+
+    def texts(self, passages: Iterable[int]) -> list[tuple[str, int, str]]:
+        """The digest, kind and text of those that have no vector."""
+        query = f"SELECT digest, is_fact, text FROM passages p WHERE id = ? AND {_UNEMBEDDED}"
+        return [row for passage in passages for row in self.sql.execute(query, (passage,))]
 
     def similar(self) -> list[tuple[str, str, str, str]]:
         """Pairs of live facts that say nearly the same: each one's path, with the digest of its text."""

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from array import array
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
@@ -38,7 +39,7 @@ class Index:
         self._is_synced = False
         self._vectors: Vectors | None = None
         self._ranker: tuple[object, Ranker] | None = None
-        self._queue: list[tuple[str, int, str]] = []
+        self._queue = array("q")  # passages to embed, from the end
 
     def _safely(self, action: Callable[[], Result]) -> Result:
         try:
@@ -55,8 +56,13 @@ class Index:
         """A small library gets its vectors back at once. A large one's are left to whoever calls `embed_some`."""
         if self.model:
             self._queue = self._database.unembedded(facts_only=False)
-            self._get_vectors().add(self._queue[:_REFILLED])
-            del self._queue[:_REFILLED]
+            self._embed(_REFILLED)
+
+    def _embed(self, count: int) -> None:
+        self._get_vectors().add(self._queue[-count:])
+        del self._queue[-count:]
+        if not self._queue:
+            self._get_vectors().prune()
 
     @property
     def left(self) -> int:
@@ -100,10 +106,7 @@ class Index:
 
     def embed_some(self) -> int:
         """Embeds a few queued passages, and returns how many are left."""
-        batch, self._queue = self._queue[:_BATCH], self._queue[_BATCH:]
-        self._safely(lambda: self._get_vectors().add(batch))
-        if not self._queue:
-            self._safely(lambda: self._get_vectors().prune())
+        self._safely(lambda: self._embed(_BATCH))
         return len(self._queue)
 
     def similar(self) -> list[tuple[str, str, str, str]]:
@@ -122,6 +125,7 @@ class Index:
             model = None if query.keyword else self.model
             key = (self._database.generation, model)
             if self._ranker is None or self._ranker[0] != key:
+                self._ranker = None  # first, or both would be in memory
                 self._ranker = (key, Ranker(self._database, model))
             rank = self._ranker[1].rank
             hits = [

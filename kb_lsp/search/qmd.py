@@ -14,9 +14,8 @@ from collections.abc import Callable, Mapping
 from typing import IO
 
 from kb_lsp.search.passages import Hit, digest
-from kb_lsp.search.queries import DEAD_WEIGHT, Query
+from kb_lsp.search.queries import Query, weighted
 from kb_lsp.storage.settings import Settings, resolve
-from kb_lsp.syntax.fact import DEAD
 from kb_lsp.syntax.text import one_line
 
 _NAME = "knowledge"
@@ -117,9 +116,7 @@ class Qmd:
         hits = []
         for file, score in rows:
             if hit := files.get(resolve(os.path.join(self.root, file.removeprefix(f"qmd://{name}/")))):
-                hits.append(
-                    hit._replace(score=round(min(max(score, 0), 1) * (DEAD_WEIGHT if hit.confidence == DEAD else 1), 4))
-                )
+                hits.append(hit._replace(score=weighted(score, hit.confidence)))
         return sorted((hit for hit in hits if hit.score >= query.min_score), key=lambda hit: -hit.score), notice
 
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kb_lsp.search.passages import Hit, fact_text
+from kb_lsp.syntax.fact import DEAD
 from kb_lsp.syntax.ids import fact_id
 
 WORTH_READING, LOOK_FIRST = 0.5, 0.6
 RECALLED = 8
-DEAD_WEIGHT = 0.8  # the share of its score that an invalidated fact keeps, in either engine
+_DEAD_WEIGHT = 0.8  # the share of its score that an invalidated fact keeps, in either engine
 
 
 class Query(NamedTuple):
@@ -26,6 +27,10 @@ class Query(NamedTuple):
         for hit in [*named, *sorted(hits, key=lambda hit: -hit.score)]:
             best.setdefault(hit.path, hit)
         return list(best.values())[: self.limit]
+
+
+def weighted(score: float, confidence: str) -> float:
+    return round(min(max(score, 0), 1) * (_DEAD_WEIGHT if confidence == DEAD else 1), 4)
 
 
 def search_for(text: str, limit: int = 10, min_score: float = 0.0, *, keyword: bool = False) -> Query:

@@ -9,9 +9,8 @@ import numpy as np
 from kb_lsp.search.database import Database
 from kb_lsp.search.model import Model, Vector
 from kb_lsp.search.passages import Hit, keywords
-from kb_lsp.search.queries import DEAD_WEIGHT
+from kb_lsp.search.queries import weighted
 from kb_lsp.search.vectors import Matrix
-from kb_lsp.syntax.fact import DEAD
 
 _MEANING = 0.65
 # A paraphrase that shares no word can still reach 0.5. All scores rise with it, so the order stays.
@@ -28,13 +27,13 @@ class Ranker:
 
     def __init__(self, database: Database, model: Model | None) -> None:
         self._sql, self.model = database.sql, model
-        data = "(SELECT data FROM vectors v WHERE v.digest = p.digest AND v.is_fact = p.is_fact)" if model else "NULL"
-        rows = self._sql.execute(f"SELECT id, is_fact, {data} FROM passages p ORDER BY id").fetchall()
-        self._ids = np.array([row[0] for row in rows], np.int64)
-        self._is_fact = np.array([row[1] for row in rows], bool)
-        self._has_vector = np.array([row[2] is not None for row in rows], bool)
+        passages = self._sql.execute("SELECT id, is_fact FROM passages ORDER BY id")
+        rows = np.fromiter(passages, [("id", np.int64), ("is_fact", bool)])
+        self._ids, self._is_fact = rows["id"].copy(), rows["is_fact"]
         self._matrix = Matrix(model.width if model else 1)
-        self._matrix.extend(row[2] for row in rows)
+        query = "SELECT data FROM passages LEFT JOIN vectors USING (digest, is_fact) ORDER BY passages.id"
+        self._matrix.extend(data for (data,) in (self._sql.execute(query) if model else ()))
+        self._has_vector = self._matrix.filled if model else np.zeros(len(rows), bool)
 
     def rank(self, query: str, limit: int, *, facts_only: bool, keep: Callable[[Hit], bool]) -> list[Hit]:
         terms = list(dict.fromkeys(keywords(query)))[:_MAX_TERMS]
@@ -79,17 +78,9 @@ class Ranker:
         among = ",".join(map(str, scores))
         columns = "id, path, number, title, confidence, line"
         query = f"SELECT {columns} FROM passages JOIN files USING (path) WHERE id IN ({among})"
-        hits = [
-            Hit(
-                os.fsdecode(path),
-                number,
-                title,
-                level,
-                round(scores[row] * (DEAD_WEIGHT if level == DEAD else 1), 4),
-                line,
-            )
-            for row, path, number, title, level, line in self._sql.execute(query)
-        ]
+        hits = []
+        for row, path, number, title, level, line in self._sql.execute(query):
+            hits.append(Hit(os.fsdecode(path), number, title, level, weighted(scores[row], level), line))
         best: dict[str, Hit] = {}
         for hit in sorted(filter(keep, hits), key=lambda hit: (-hit.score, hit.path)):
             best.setdefault(hit.path, hit)

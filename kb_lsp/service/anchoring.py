@@ -33,6 +33,7 @@ def _card_repos(library: Library, cards: Iterable[str]) -> list[str]:
 
 def known_repos(store: Store, folders: Sequence[str]) -> list[str]:
     """In order of preference: those at hand, those in the settings, the cards', and those seen before."""
+    store.library.finish_index()  # which recalls the cards that would else be parsed
     named = [*map(resolve, store.settings.repos), *_card_repos(store.library, store.library.paths(Kind.CARD))]
     return with_remembered(repos_in([*folders, *named]))
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from kb_lsp.library.phrases import words_of
 from kb_lsp.service.store import Store
-from kb_lsp.storage.memo import load_memo, save_memo
+from kb_lsp.storage.memo import read_memo, write_memo
 from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.text import fold
 
@@ -25,12 +25,14 @@ class Recheck:
     def __init__(self, store: Store) -> None:
         self._store, self._library = store, store.library
         self._key = repr((sorted(store.settings.rules.items()), store.library.layout))
-        saved = load_memo(self._library.layout.root, "findings")
+        saved: dict[str, Any] = next(read_memo(self._library.layout.root, "findings"), {})
         saved = saved if saved.get("key") == self._key else {}
         self._old: dict[str, tuple[int, Rows]] = saved.get("files", {})
         self._new: dict[str, tuple[int, Rows]] = {}
         facts = filter(None, map(self._library.fact, self._library.numbers))
-        live = {zlib.crc32(repr(fact[:2]).encode()): fact.statement for fact in facts if not fact.dead}
+        live = {
+            zlib.crc32(repr((fact.title, fact.statement)).encode()): fact.statement for fact in facts if not fact.dead
+        }
         self._statements = set(live)
         self._reworded = [live[key] for key in live.keys() - saved.get("statements", set())]
         self._is_shaky = cache(self._shaky)
@@ -51,7 +53,7 @@ class Recheck:
     def save(self) -> None:
         if self._new != self._old or self._reworded:
             everything = {"key": self._key, "files": self._new, "statements": self._statements}
-            save_memo(self._library.layout.root, "findings", everything)
+            list(write_memo(self._library.layout.root, "findings", [everything]))
 
     def _stamp(self, path: str) -> int | None:
         return self._store.disk.seen.get(path, (None,))[0]

@@ -1,6 +1,7 @@
 """One editor's connection: its settings, the watcher, and the work done between its requests."""
 
 import asyncio
+import gc
 import logging
 import os
 import time
@@ -22,9 +23,11 @@ from kb_lsp.syntax.document import Kind
 
 log = logging.getLogger(__name__)
 
-_SLICE_SECONDS = 0.003
+_SLICE_SECONDS = 0.002
+_TURNS_TO_ANSWER = 3  # of the event loop, from a request's arrival to its answer
 _QUIET_SECONDS = 0.02  # requests come in bursts: after one, the next is let through first
 _LONGEST_PAUSE = 0.04  # under requests that never let up, background work still gets a third of the time
+_WATCH_AFTER_SECONDS = 0.1
 _WORTH_SHOWING = 2000  # about a second of work
 
 
@@ -49,7 +52,8 @@ class Session:
         def report(paths: set[str] | None) -> None:
             loop.call_soon_threadsafe(self._notice, paths)
 
-        Watcher(self._folders, self._files, report).start()
+        # Its imports would compete with the first request. Its first report covers what changed meanwhile.
+        loop.call_later(_WATCH_AFTER_SECONDS, Watcher(self._folders, self._files, report).start)
         self.spawn(self._work())
         self.changed()
 
@@ -107,7 +111,7 @@ class Session:
     def _folders(self) -> list[str]:
         layout = self.store.library.layout
         linked = filter(os.path.isdir, list(self.store.disk.links))
-        return [layout.root, *(folder for folder, _ in layout.folders), *linked]
+        return [layout.root, *(folder for folder, _ in layout.folders), *linked, *self.store.disk.subfolders]
 
     def _files(self) -> list[str]:
         buffers = [buffer.path for buffer in list(self.store.buffers.values()) if buffer.markdown]
@@ -167,7 +171,8 @@ class Session:
     async def _give_way(self) -> float:
         """How long it waited, up to the longest pause."""
         started = time.monotonic()
-        await asyncio.sleep(0)
+        for _ in range(_TURNS_TO_ANSWER):
+            await asyncio.sleep(0)
         while self._is_asked and time.monotonic() < started + _LONGEST_PAUSE:
             await asyncio.sleep(_QUIET_SECONDS)
         return min(time.monotonic() - started, _LONGEST_PAUSE)
@@ -179,7 +184,7 @@ class Session:
         while busy and time.monotonic() < deadline:
             busy = (
                 store.step()
-                or store.library.read_one()
+                or store.library.read_some()
                 or store.remember_some()
                 or (not store.dirty and self.reporter.step())
             )
@@ -187,6 +192,14 @@ class Session:
         self.reporter.flush()
         if (left := store.library.unread + self.reporter.waiting) > _WORTH_SHOWING or not left:
             self.editor.progress("scan", f"Reading the library: {left} steps to go" if left else "")
+        if store.library.unread > _WORTH_SHOWING:
+            _hide_from_collector()
         while store.behind:
             self.spawn(self.editor.reload(store.behind.pop()))
         return busy
+
+
+def _hide_from_collector() -> None:
+    """A large library lives long and has no cycles. Each full collection over it would hold up typing."""
+    gc.collect()
+    gc.freeze()

@@ -7,7 +7,6 @@ from kb_lsp.library.library import Library
 from kb_lsp.rules.model import Context, Insights
 from kb_lsp.service.buffer import Buffer, plain
 from kb_lsp.storage.disk import Disk
-from kb_lsp.storage.memo import save_memo
 from kb_lsp.storage.settings import Settings
 from kb_lsp.syntax.document import Kind
 
@@ -36,11 +35,11 @@ class Store:
         self.disk = Disk(layout)
         self.library = Library(layout, self.disk)
         self.insights = Insights()
-        self.library.repinned = True
         self.exists = os.path.isdir(layout.root)
-        self._scan = None
+        self._scan = self._remembering = None
         self._pending.clear()
-        self.library.add(self.disk.walk())
+        for kind, paths in self.disk.walk():
+            self.library.add(kind, paths)
         for buffer in self.buffers.values():
             self._follow_disk(buffer)
 
@@ -50,19 +49,18 @@ class Store:
 
     @property
     def has_much_to_remember(self) -> bool:
-        return self.disk.parsed >= _WORTH_REMEMBERING
+        return self.library.parsed >= _WORTH_REMEMBERING
 
     def remember(self) -> Iterator[None]:
         """Saves what is known of each file for the next run, a step at a time."""
-        library, disk, known = self.library, self.disk, {}
-        disk.parsed = 0
-        for path in list(library.entries):
-            entry, (stamp, digest) = library.entries.get(path), disk.seen.get(path, (None, b""))
-            if entry and entry.cites is not None and stamp is not None and path not in library.buffers:
-                packed = entry.summary.pack() if entry.summary else entry.packed
-                known[path] = (stamp, digest, entry.cites, entry.card, packed)
-            yield
-        save_memo(library.layout.root, "files", known)
+        library = self.library
+        library.parsed = 0
+        closed = ((path, library.entries.get(path)) for path in list(library.entries) if path not in library.buffers)
+        return self.disk.remember(
+            (path, entry.cites, entry.card, entry.summary.pack() if entry.summary else entry.packed)
+            for path, entry in closed
+            if entry and entry.cites is not None
+        )
 
     # Buffers
 
@@ -109,7 +107,8 @@ class Store:
     def _follow_disk(self, buffer: Buffer) -> None:
         self._read_disk(buffer)
         self._overlay(buffer)
-        if buffer.is_behind and buffer.disk is not None and not buffer.is_modified:
+        # Only the editor knows if the user typed: it may just have read a version that we never saw.
+        if buffer.is_behind and buffer.disk is not None:
             self.behind.add(buffer)
 
     def _overlay(self, buffer: Buffer) -> None:
@@ -147,10 +146,9 @@ class Store:
             self.dirty |= set(self.library.entries)
             return
         unseen = {*self.library.entries, *self.library.buffers}
-        for path, _ in self.disk.walk():
-            if path not in unseen or self.disk.may_have_changed(path):
-                self._pending.add(path)
-            unseen.discard(path)
+        for _, paths in self.disk.walk():
+            self._pending.update(path for path in paths if path not in unseen or self.disk.may_have_changed(path))
+            unseen.difference_update(paths)
             yield
         self._pending |= unseen
 

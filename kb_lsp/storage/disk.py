@@ -1,18 +1,23 @@
 """Finding and reading the library's files, and noticing that one has changed."""
 
+import contextlib
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from hashlib import blake2b
+from itertools import islice
 
+from kb_lsp.library.catalog import Recalled
 from kb_lsp.library.layout import Layout, is_inside
-from kb_lsp.storage.memo import load_memo
+from kb_lsp.storage.memo import read_memo, write_memo
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.encoding import MAX_FILE_BYTES, Unreadable, decode
 
 # File times are coarse (2 s on FAT): a stamp this young could survive another write, so it is not trusted.
 _SETTLED_NS = 2_100_000_000
+_LISTED_AT_ONCE = 256
+_REMEMBERED_AT_ONCE = 128
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
@@ -64,8 +69,7 @@ class Disk:
         self.layout = layout
         self.seen: dict[str, tuple[int | None, bytes]] = {}  # stamp and digest, as the library first read each file
         self.links: dict[str, str] = {}  # a link's target, to its path in the library
-        self.parsed = 0  # files that could have been recalled, had they been remembered
-        self._memo: dict[str, tuple[int, bytes, tuple[int, ...], str, bytes]] | None = None
+        self.subfolders: list[str] = []  # as the last walk found them
 
     def identity(self, path: str) -> str:
         """The one name by which the library knows a file, however it is spelled or linked."""
@@ -79,36 +83,37 @@ class Disk:
                     return link + candidate[len(target) :]
         return os.path.realpath(near)
 
-    def walk(self) -> Iterator[tuple[str, Kind]]:
+    def walk(self) -> Iterator[tuple[Kind, list[str]]]:
+        """The library's files, a batch at a time."""
         visited = {folder for folder, _ in self.layout.folders}
         links: dict[str, str] = {}
+        subfolders: list[str] = []
         for top, kind in dict(reversed(self.layout.folders)).items():
             folders = [top]
             while folders:
-                for entry in _entries(folders.pop()):
-                    if (name := entry.name)[0] == ".":
-                        continue
-                    if name[-3:] == ".md" and entry.is_file(
-                        follow_symlinks=False
-                    ):  # nearly all, so nothing more is asked
-                        yield entry.path, kind
-                        continue
-                    is_folder = os.path.isdir(entry.path) if entry.is_symlink() else entry.is_dir()
-                    if entry.is_symlink():
-                        target = os.path.realpath(entry.path)
-                        if is_folder and any(is_inside(target, seen) or is_inside(seen, target) for seen in visited):
-                            continue
-                        visited.add(target)
-                        links[target] = entry.path
-                    if is_folder and entry.path not in visited:
-                        folders.append(entry.path)
-                    elif not is_folder and entry.name[-3:].lower() == ".md":
-                        yield entry.path, kind
-        if self.layout.root not in visited:
-            for entry in _entries(self.layout.root):
-                if self.layout.kind_of(entry.path) is Kind.FACT and not os.path.isdir(entry.path):
-                    yield entry.path, Kind.FACT
-        self.links = links
+                for batch in _listing(folders.pop()):
+                    plain = [each.path for each in batch if _is_plain_file(each)]
+                    others = [] if len(plain) == len(batch) else [each for each in batch if not _is_plain_file(each)]
+                    for entry in (each for each in others if each.name[0] != "."):
+                        is_folder = os.path.isdir(entry.path)
+                        if entry.is_symlink():
+                            target = os.path.realpath(entry.path)
+                            if is_folder and any(is_inside(target, at) or is_inside(at, target) for at in visited):
+                                continue
+                            visited.add(target)
+                            links[target] = entry.path
+                        if is_folder and entry.path not in visited:
+                            folders.append(entry.path)
+                            subfolders.append(os.path.realpath(entry.path))
+                        elif not is_folder and entry.name[-3:].lower() == ".md":
+                            plain.append(entry.path)
+                    yield kind, plain
+        for batch in () if self.layout.root in visited else _listing(self.layout.root):
+            inner = [each.path for each in batch if each.name[0] != "." and os.path.isdir(each.path)]
+            subfolders += [path for path in inner if not os.path.islink(path)]  # qmd indexes these too
+            strays = (each.path for each in batch if each.path not in inner)
+            yield Kind.FACT, [path for path in strays if self.layout.kind_of(path) is Kind.FACT]
+        self.links, self.subfolders = links, subfolders
 
     def read(self, path: str, kind: Kind) -> Document:
         doc, mark, digest = read_document(path, kind)
@@ -116,16 +121,18 @@ class Disk:
             self.seen[path] = (None, b"")  # the library now holds two versions, so even a change back must count
         return doc
 
-    def recall(self, path: str) -> tuple[tuple[int, ...], str, bytes] | None:
-        """A file's citations, card ID and packed summary, if an earlier run saw it as it is now."""
-        if self._memo is None:
-            self._memo = load_memo(self.layout.root, "files")
-        known = self._memo.pop(path, None)
-        if known is None or known[0] != stamp(path):
-            self.parsed += 1
-            return None
-        self.seen.setdefault(path, known[:2])
-        return known[2:]
+    def recall(self, wanted: Container[str]) -> Iterator[list[Recalled]]:
+        """In batches, what an earlier run knew of the wanted files that have not changed since."""
+        for batch in read_memo(self.layout.root, "files"):
+            current = [(seen, known) for seen, known in batch if known[0] in wanted and seen[0] == stamp(known[0])]
+            for seen, known in current:
+                self.seen.setdefault(known[0], seen)
+            yield [known for _, known in current]
+
+    def remember(self, files: Iterator[Recalled]) -> Iterator[None]:
+        """Saves what `recall` gives, a step at a time. A file whose stamp is not to be trusted is left out."""
+        rows = ((seen, known) for known in files if (seen := self.seen.get(known[0])) and seen[0] is not None)
+        return write_memo(self.layout.root, "files", iter(lambda: list(islice(rows, _REMEMBERED_AT_ONCE)), []))
 
     def reread(self, path: str, kind: Kind) -> Document | None:
         """The document, unless its bytes are the ones that the library has."""
@@ -145,9 +152,12 @@ class Disk:
         return os.path.islink(path)
 
 
-def _entries(folder: str) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as entries:
-            return list(entries)
-    except OSError:
-        return []
+def _is_plain_file(entry: os.DirEntry[str]) -> bool:
+    """Nearly all are, and need no more looking at."""
+    return entry.name.endswith(".md") and entry.name[0] != "." and entry.is_file(follow_symlinks=False)
+
+
+def _listing(folder: str) -> Iterator[list[os.DirEntry[str]]]:
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        while batch := list(islice(entries, _LISTED_AT_ONCE)):
+            yield batch

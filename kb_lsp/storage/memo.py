@@ -1,39 +1,47 @@
-"""Remembers something about each file between runs, for as long as the file's stamp holds."""
+"""Remembers things between runs, as a series of records. Neither writer nor reader holds more than one."""
 
+import contextlib
+import glob
 import marshal
 import os
 import sys
 import zlib
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
-from kb_lsp.storage.places import library_cache, save_cache
+from kb_lsp.storage.places import library_cache, write_cache
 
 
 @cache
 def _version() -> int:
     """What is remembered depends on all of our code, so any change to that starts afresh."""
     top = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    files = [entry for name in ("syntax", "library", "rules") for entry in os.scandir(os.path.join(top, name))]
+    layers = ("syntax", "library", "storage", "rules", "service")
+    files = [entry for name in layers for entry in os.scandir(os.path.join(top, name))]
     marks = sorted((file.name, file.stat().st_mtime_ns, file.stat().st_size) for file in files if file.is_file())
     return zlib.crc32(repr((sys.version, marks)).encode())
 
 
-def load_memo(root: str, name: str) -> dict[Any, Any]:
-    """Empty if it is missing, damaged or outdated."""
-    try:
-        with open(os.path.join(library_cache(root), name), "rb") as file:
-            check, data = file.read(4), file.read()
-        remembered = marshal.loads(data) if check == _checksum(data) else {}
-    except (OSError, ValueError, EOFError, TypeError):
-        return {}
-    return remembered if isinstance(remembered, dict) else {}
+def read_memo(root: str, name: str) -> Iterator[Any]:
+    """The records, up to the first that is damaged or outdated."""
+    with contextlib.suppress(OSError), open(os.path.join(library_cache(root), name), "rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        while head := file.read(8):
+            data = file.read(min(int.from_bytes(head[:4]), size))
+            if head != _head(data):
+                return
+            yield marshal.loads(data)
 
 
-def save_memo(root: str, name: str, remembered: dict[Any, Any]) -> None:
-    data = marshal.dumps(remembered)
-    save_cache(os.path.join(library_cache(root), name), _checksum(data) + data)
+def write_memo(root: str, name: str, records: Iterable[Any]) -> Iterator[None]:
+    """A step for each record."""
+    file = os.path.join(library_cache(root), name)
+    for unfinished in glob.glob(glob.escape(file) + ".*"):  # its writer was killed, or loses only this cache
+        with contextlib.suppress(OSError):
+            os.unlink(unfinished)
+    return write_cache(file, (_head(data) + data for data in map(marshal.dumps, records)))
 
 
-def _checksum(data: bytes) -> bytes:
-    return zlib.crc32(data, _version()).to_bytes(4)
+def _head(data: bytes) -> bytes:
+    return len(data).to_bytes(4) + zlib.crc32(data, _version()).to_bytes(4)

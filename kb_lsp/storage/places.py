@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import sys
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 
 
@@ -45,15 +46,20 @@ def save_json(file: str, value: object) -> None:
 
 
 def save_cache(file: str, data: bytes) -> None:
-    """Readers see all of it or none. A cache that can't be written only costs time."""
+    list(write_cache(file, [data]))
+
+
+def write_cache(file: str, parts: Iterable[bytes]) -> Iterator[None]:
+    """A step for each part. Readers see all of them or none. A cache that can't be written only costs time."""
     temporary = f"{file}.{os.getpid()}"
     try:
-        os.makedirs(os.path.dirname(file), exist_ok=True)
-        with open(
-            os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0), 0o600), "wb"
-        ) as stream:
-            stream.write(data)
-        os.replace(temporary, file)
-    except OSError:
+        with contextlib.suppress(OSError):
+            os.makedirs(os.path.dirname(file), exist_ok=True)
+            with open(temporary, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+                for part in parts:
+                    stream.write(part)
+                    yield
+            os.replace(temporary, file)
+    finally:
         with contextlib.suppress(OSError):
             os.unlink(temporary)

@@ -5,7 +5,6 @@ import os
 import threading
 from collections.abc import Callable
 
-from kb_lsp.library.layout import is_inside
 from kb_lsp.storage.disk import stamp
 
 log = logging.getLogger(__name__)
@@ -20,7 +19,9 @@ Report = Callable[[set[str] | None], None]
 class Watcher:
     """Reports changed paths, or None when anything may have changed.
 
-    `folders` may be missing, and may come and go. `files` are few, and are watched by their stamps.
+    `folders` may be missing, and may come and go. Each is watched without its subfolders: a recursive watch looks
+    at every file as it starts, and all Python threads stand still meanwhile. `files` are few, and are watched by
+    their stamps.
     """
 
     def __init__(self, folders: Callable[[], list[str]], files: Callable[[], list[str]], report: Report) -> None:
@@ -61,9 +62,9 @@ class Watcher:
     def _watch(self, present: dict[str, int]) -> None:
         import watchfiles
 
-        tops = [path for path in present if not any(path != other and is_inside(path, other) for other in present)]
         batches = watchfiles.watch(
-            *tops,
+            *present,
+            recursive=False,
             watch_filter=None,
             debounce=300,
             step=50,
@@ -74,9 +75,9 @@ class Watcher:
             ignore_permission_denied=False,
         )
         for count, batch in enumerate(batches):
-            paths = {path for _, path in batch if not _is_hidden(path, tops)}
+            paths = {path for _, path in batch if path in present or not os.path.basename(path).startswith(".")}
             # A folder made anew can get its old inode back, but not its old watch.
-            if self._present() != present or any((watchfiles.Change.deleted, top) in batch for top in tops):
+            if self._present() != present or any((watchfiles.Change.deleted, each) in batch for each in present):
                 return
             if paths:
                 self._report(paths)
@@ -96,7 +97,3 @@ class Watcher:
         if changed := {path for path, mark in stamps.items() if self._stamps.get(path, -1) != mark}:
             self._report(changed)
         self._stamps = stamps
-
-
-def _is_hidden(path: str, tops: list[str]) -> bool:
-    return any(is_inside(path, top) and os.sep + "." in path[len(top) :] for top in tops)

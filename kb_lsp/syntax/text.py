@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 # Only what LSP counts as a line end: str.splitlines also splits at U+2028, U+0085 and form feed.
 LINE_END = re.compile(r"\r\n|\r|\n")
+_LINE_FEED = re.compile(r"\n")  # several times quicker to find
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2)}
@@ -84,7 +85,7 @@ class Lines:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.starts = [0, *(match.end() for match in LINE_END.finditer(text))]
+        self.starts = [0, *map(re.Match.end, (LINE_END if "\r" in text else _LINE_FEED).finditer(text))]
         self._strides: dict[str, list[int]] = {}
 
     def number(self, offset: int) -> int:

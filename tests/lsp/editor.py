@@ -26,6 +26,7 @@ class Editor:
             ),
         )
         self.texts, self.versions = {}, {}
+        self.clean = {}  # the text of each buffer as it was last read or saved
         self.answers, self.questions = [], []
         self.refusals = 0  # how many edits to turn down
         self.before_edit = self.status = None
@@ -111,6 +112,7 @@ class Editor:
 
     def open(self, path, text=None, language="markdown"):
         self.texts[path], self.versions[path] = self.text(path) if text is None else text, 1
+        self.clean[path] = self.texts[path] if text is None else None
         item = types.TextDocumentItem(path.as_uri(), language, 1, self.texts[path])
         self.client.text_document_did_open(types.DidOpenTextDocumentParams(item))
         return path
@@ -128,6 +130,10 @@ class Editor:
         document = types.VersionedTextDocumentIdentifier(self.versions[path], path.as_uri())
         self.client.text_document_did_change(types.DidChangeTextDocumentParams(document, [change]))
 
+    def load(self, path, text):
+        self.splice(path, 0, len(self.texts[path]), text)
+        self.clean[path] = text
+
     def replace(self, path, old, new):
         start = self.texts[path].index(old)
         self.splice(path, start, start + len(old), new)
@@ -136,6 +142,7 @@ class Editor:
         self.splice(path, len(self.texts[path]), len(self.texts[path]), new)
 
     def save(self, path):
+        self.clean[path] = self.texts[path]
         path.write_bytes(self.texts[path].encode())
         self.client.text_document_did_save(types.DidSaveTextDocumentParams(self.name(path)))
 
@@ -250,5 +257,6 @@ class Editor:
 
     def _reload(self, params):
         path = Path(to_fs_path(params.uri))
-        self.splice(path, 0, len(self.texts[path]), path.read_bytes().decode("utf-8-sig"))
+        if path in self.texts and self.texts[path] == self.clean[path]:
+            self.load(path, path.read_bytes().decode("utf-8-sig"))
         return {}

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import shutil
 import time
@@ -11,7 +12,20 @@ from kb_lsp.storage import disk, watcher
 from kb_lsp.storage.settings import Settings
 from kb_lsp.workflows.invalidate import what_falls
 from tests.repo import Repo
-from tests.support import AUTH, cli, cli_json, dead_text, fact_path, fact_text, findings, load, write, write_fact
+from tests.support import (
+    AUTH,
+    CARD,
+    cli,
+    cli_json,
+    dead_text,
+    fact_path,
+    fact_text,
+    findings,
+    load,
+    read,
+    write,
+    write_fact,
+)
 
 
 def test_a_short_soak(home):
@@ -51,6 +65,24 @@ async def test_the_library_vanishes_and_returns(editor, sample, how):
     await editor.sees(card, "unknown-fact")
     write_fact(20)
     await editor.until(lambda: editor.found(card) == [("invalidated-reference", "FACT-006")])
+
+
+async def test_an_editor_that_read_a_passing_version_gets_the_last_one(editor, sample):
+    card = editor.open(sample / CARD)
+    editor.load(card, read(card) + "A version that the server never saw.\n")
+    write(card, read(card) + "The last version.\n")
+    await editor.until(lambda: editor.text(card) == read(card))
+
+
+async def test_new_folders_are_watched_too(editor):
+    fact = editor.open(write_fact(20, refs="[{spike: spikes/a/b/late.md}]"))
+    for folder in ("a", "a/b"):
+        write(f"spikes/{folder}/early.md", "FACT-777")
+        await editor.sees(fact.parents[1] / f"spikes/{folder}/early.md", "unknown-fact")
+    await editor.sees(fact, "broken-ref")
+    await asyncio.sleep(2)  # past the rescans that follow a new watch
+    write("spikes/a/b/late.md", "")
+    await editor.sees(fact, "broken-ref", present=False)
 
 
 def test_out_of_watches_it_polls(sample, monkeypatch):
@@ -103,7 +135,7 @@ def test_a_cache_never_serves_old_text_and_a_damaged_one_is_ignored(home, monkey
     os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
     store = Store(Settings())
     store.library.finish_summaries()
-    assert (store.disk.parsed, store.library.fact(7).confidence) == (1, "asserted")
+    assert (store.library.parsed, store.library.fact(7).confidence) == (1, "asserted")
     memo.write_bytes(memo.read_bytes().replace(b"validated", b"asserted "))
     assert "validated" in cli("show", "FACT-008").stdout
 

@@ -1,0 +1,250 @@
+"""What is known of each file, learnt in three stages: its name at once, then its citations, then its summary.
+
+A question reads just the files that it needs. One that needs a whole stage finishes it first, so a
+caller that must not wait asks `indexed` or `summarized` beforehand.
+"""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import repeat
+from typing import Protocol, TypeVar
+
+from kb_lsp.library.layout import Layout, spike_key
+from kb_lsp.library.phrases import Phrases
+from kb_lsp.library.recent import Recent
+from kb_lsp.library.summary import Summary, summarize
+from kb_lsp.library.words import Words
+from kb_lsp.syntax.card import card_id, card_key
+from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.ids import numbers_in_paths, slug_in_name
+
+_FEW = 200  # so many files can be read within a keystroke
+
+Key = TypeVar("Key")
+Recalled = tuple[str, tuple[int, ...], str, bytes]  # a file's path, citations, card ID and packed summary
+
+
+class Source(Protocol):
+    """The disk, as far as the library needs it."""
+
+    def read(self, path: str, kind: Kind) -> Document: ...
+    def recall(self, wanted: Container[str]) -> Iterator[list[Recalled]]: ...
+    def exists(self, path: str) -> bool: ...
+    def is_link(self, path: str) -> bool: ...
+
+
+@dataclass(slots=True)
+class Entry:
+    kind: Kind
+    number: int | None
+    cites: tuple[int, ...] | None = None
+    card: str = ""
+    summary: Summary | None = None
+    packed: bytes = b""  # the summary as an earlier run left it, until it is needed
+
+
+class Catalog:
+    def __init__(self, layout: Layout, source: Source) -> None:
+        self.layout, self.source = layout, source
+        self.entries: dict[str, Entry] = {}
+        self.buffers: dict[str, Document] = {}
+        self.files_by_number: dict[int, list[str]] = {}
+        self.words = Words(self._texts)
+        self.phrases = Phrases(self._live_statement)
+        self.tags: Counter[str] = Counter()
+        self.parsed = 0  # files that the scan could have recalled, had they been remembered
+        self._citing: dict[int, set[str]] = defaultdict(set)
+        self._cards: dict[str, set[str]] = defaultdict(set)
+        self._spikes: dict[str, set[str]] = defaultdict(set)
+        self._referring: dict[tuple[Kind, str], set[str]] = defaultdict(set)  # facts, by the spike or card in `refs`
+        self._unindexed: set[str] = set()
+        self._unsummarized: set[str] = set()
+        self._recalling = source.recall(self._unindexed)
+        self._recent = Recent()
+
+    # Names
+
+    def add(self, kind: Kind, paths: list[str]) -> None:
+        """Makes files known by name alone. The first hover waits for this."""
+        numbers = numbers_in_paths(paths) if kind is Kind.FACT else [None] * len(paths)
+        self.entries.update(zip(paths, map(Entry, repeat(kind), numbers), strict=True))
+        self._unindexed.update(paths)
+        self._unsummarized.update(paths)
+        by_number = self.files_by_number
+        for path, number in zip(paths, numbers, strict=True):
+            if number is not None:
+                by_number[number] = sorted([*by_number[number], path]) if number in by_number else [path]
+        self.words.forget(number for number in numbers if number is not None)
+        for path in paths if kind is Kind.SPIKE else ():
+            self._spikes[spike_key(path)].add(path)
+
+    def _remove(self, path: str) -> Entry | None:
+        self._recent.drop(path)
+        entry = self.entries.pop(path, None)
+        if entry is None:
+            return None
+        if entry.number is not None:
+            self._note_reworded(entry.number)
+            self.files_by_number[entry.number].remove(path)
+            if not self.files_by_number[entry.number]:
+                del self.files_by_number[entry.number]
+        for number in entry.cites or ():
+            _discard(self._citing, number, path)
+        for tag in entry.summary.tags if entry.summary else ():
+            self.tags[tag] -= 1
+            if not self.tags[tag]:
+                del self.tags[tag]
+        for key in self._ref_keys(entry.summary or Summary()):
+            _discard(self._referring, key, path)
+        _discard(self._cards, card_key(entry.card), path)
+        _discard(self._spikes, spike_key(path), path)
+        self._unindexed.discard(path)
+        self._unsummarized.discard(path)
+        return entry
+
+    def _take(self, doc: Document) -> Entry:
+        """Adds a file whose text is at hand, in all three stages."""
+        self.add(doc.kind, [doc.path])
+        if doc.path not in self.buffers:
+            self._recent.keep(doc)
+        self._index(doc)
+        self.summary(doc.path)
+        return self.entries[doc.path]
+
+    def files(self, number: int) -> list[str]:
+        return self.files_by_number.get(number, [])
+
+    def document(self, path: str) -> Document:
+        kind = self.entries[path].kind if path in self.entries else Kind.OTHER
+        return self.buffers.get(path) or self._recent.get(path) or self._recent.keep(self.source.read(path, kind))
+
+    # Citations
+
+    def _index(self, doc: Document) -> None:
+        cites = tuple({mention.number for mention in doc.citations} - {doc.number})
+        self._set_citations(doc.path, cites, card_id(doc) if doc.kind is Kind.CARD else "")
+
+    def _set_citations(self, path: str, cites: tuple[int, ...], card: str) -> None:
+        entry = self.entries[path]
+        entry.cites, entry.card = cites, card
+        self._unindexed.discard(path)
+        for number in cites:
+            self._citing[number].add(path)
+        if card:
+            self._cards[card_key(card)].add(path)
+
+    def _index_some(self, *, with_summary: bool = False) -> None:
+        """First what an earlier run remembered, a batch at a time, and then the rest, a file at a time."""
+        if (batch := next(self._recalling, None)) is not None:
+            for path, cites, card, packed in batch:
+                self._set_citations(path, cites, card)
+                if self.entries[path].summary is None:
+                    self.entries[path].packed = packed
+            if self.indexed:
+                self._recalling = iter(())  # which closes its file
+            return
+        path = self._unindexed.pop()
+        self.parsed += 1
+        doc = self._recent.get(path) or self.source.read(path, self.entries[path].kind)
+        self._index(doc)
+        if (with_summary or doc.kind is Kind.CARD) and self.entries[path].summary is None:  # a card is parsed by now
+            self._set_summary(path, summarize(doc))
+
+    # Summaries
+
+    def summary(self, path: str) -> Summary:
+        entry = self.entries[path]
+        if entry.summary is not None:
+            return entry.summary
+        if entry.packed:
+            return self._set_summary(path, Summary.unpack(entry.packed))
+        return self._set_summary(path, summarize(self.document(path)) if entry.kind is not Kind.SPIKE else Summary())
+
+    def _set_summary(self, path: str, summary: Summary) -> Summary:
+        entry = self.entries[path]
+        entry.summary, entry.packed = summary, b""
+        self._unsummarized.discard(path)
+        if entry.number is not None:
+            self._note_reworded(entry.number)
+        for tag in summary.tags:
+            self.tags[tag] += 1
+        for key in self._ref_keys(summary):
+            self._referring[key].add(path)
+        return summary
+
+    def _ref_keys(self, summary: Summary) -> list[tuple[Kind, str]]:
+        spikes = [(Kind.SPIKE, _spike_ref_key(self.layout, ref)) for ref in summary.spikes]
+        return spikes + [(Kind.CARD, card_key(card)) for card in summary.cards]
+
+    def fact(self, number: int) -> Summary | None:
+        files = self.files_by_number.get(number)
+        return self.summary(files[0]) if files else None
+
+    def _note_reworded(self, number: int) -> None:
+        self.words.forget([number])
+        self.phrases.forget(number)
+
+    def _texts(self, number: int) -> tuple[str, str, str] | None:
+        """Until a fact has been read, its slug stands in for its words."""
+        if not (files := self.files(number)):
+            return None
+        summary = self.entries[files[0]].summary or (self.summary(files[0]) if len(self.entries) < _FEW else Summary())
+        return summary.title, " ".join([slug_in_name(os.path.basename(files[0])), *summary.tags]), summary.statement
+
+    def _live_statement(self, number: int) -> str:
+        summary = self.fact(number)
+        return summary.statement if summary and not summary.dead else ""
+
+    # The scan
+
+    @property
+    def indexed(self) -> bool:
+        return not self._unindexed
+
+    @property
+    def summarized(self) -> bool:
+        return not self._unindexed and not self._unsummarized
+
+    @property
+    def unread(self) -> int:
+        return len(self._unindexed) + len(self._unsummarized)
+
+    def read_some(self) -> bool:
+        """One short step towards knowing everything. False if there was none left.
+
+        Words and phrases keep pace with it, since a keystroke would have to make up for whatever they lack.
+        """
+        if self._unindexed:
+            self._index_some()
+        elif self.words.refresh_one(new_only=bool(self._unsummarized)) or self.phrases.refresh_one():
+            pass
+        elif self._unsummarized:
+            self.summary(self._unsummarized.pop())
+        else:
+            return False
+        return True
+
+    def finish_index(self) -> None:
+        while self._unindexed:
+            self._index_some()
+
+    def finish_summaries(self) -> None:
+        while self._unindexed:
+            self._index_some(with_summary=True)
+        while self._unsummarized:
+            self.summary(self._unsummarized.pop())
+
+
+@lru_cache(maxsize=16384)
+def _spike_ref_key(layout: Layout, ref: str) -> str:
+    return spike_key(layout.spike_path(ref))
+
+
+def _discard(index: dict[Key, set[str]], key: Key, path: str) -> None:
+    if key in index:
+        index[key].discard(path)
+        if not index[key]:
+            del index[key]
