@@ -41,7 +41,7 @@ def read_document(path: str, kind: Kind) -> tuple[Document, int | None, bytes]:
     mark, data = None, b""
     try:
         data, status = read_bytes(path)
-        mark = _stamp(status) if time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) > _SETTLED_NS else None
+        mark = _settled(status)
         text, encoding = decode(data)
         doc = Document(path, text, kind, encoding)
     except OSError as error:
@@ -60,6 +60,18 @@ def _stamp(status: os.stat_result) -> int:
 def stamp(path: str) -> int | None:
     try:
         return _stamp(os.stat(path))
+    except OSError:
+        return None
+
+
+def _settled(status: os.stat_result) -> int | None:
+    return _stamp(status) if time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) > _SETTLED_NS else None
+
+
+def settled_stamp(path: str) -> int | None:
+    """Of a link itself, so that a broken one settles too."""
+    try:
+        return _settled(os.lstat(path))
     except OSError:
         return None
 

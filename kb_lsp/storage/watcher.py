@@ -1,16 +1,19 @@
 """Watches the library from a thread: editors won't watch outside their workspace."""
 
+import contextlib
 import logging
 import os
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 
-from kb_lsp.storage.disk import stamp
+from kb_lsp.storage.disk import settled_stamp, stamp
 
 log = logging.getLogger(__name__)
 
 _TICK_MS = 500
 _POLL_SECONDS = 2.0
+_POLLING_SHARE = 0.03  # of a core: a large library is polled less often
 _BURST = 200  # past this many events the system may have dropped some
 
 Report = Callable[[set[str] | None], None]
@@ -48,15 +51,15 @@ class Watcher:
     def _run(self) -> None:
         while not self._stopped.is_set():
             present = self._present()
-            if not present:
-                self._wait(present, _TICK_MS / 1000, polling=False)
-                continue
             try:
-                self._watch(present)
+                if present:
+                    self._watch(present)
+                else:
+                    self._poll(present, _TICK_MS / 1000)
             except Exception as error:  # out of watches, or a file system that has none
                 if self._present() == present:
                     log.warning("Can't watch the library (%s), so it is polled instead.", error)
-                    self._wait(present, _POLL_SECONDS, polling=True)
+                    self._poll(present, _POLL_SECONDS)
             self._report(None)
 
     def _watch(self, present: dict[str, int]) -> None:
@@ -85,11 +88,16 @@ class Watcher:
                 self._report(None)
             self._check_files()
 
-    def _wait(self, present: dict[str, int], seconds: float, *, polling: bool) -> None:
-        while self._present() == present and not self._stopped.wait(seconds):
+    def _poll(self, present: dict[str, int], seconds: float) -> None:
+        old, cost = _stamps_in(present), 0.0
+        self._report(None)  # what changed before that
+        while self._present() == present and not self._stopped.wait(max(seconds, cost / _POLLING_SHARE)):
+            started = time.thread_time()
+            new = _stamps_in(present)
+            if changed := {path for path in old.keys() | new.keys() if not new.get(path) or old.get(path) != new[path]}:
+                self._report(changed)
+            old, cost = new, time.thread_time() - started
             self._check_files()
-            if polling:
-                self._report(None)
 
     def _check_files(self) -> None:
         stamps = {path: stamp(path) for path in self._files()}
@@ -97,3 +105,13 @@ class Watcher:
         if changed := {path for path, mark in stamps.items() if self._stamps.get(path, -1) != mark}:
             self._report(changed)
         self._stamps = stamps
+
+
+def _stamps_in(folders: Iterable[str]) -> dict[str, int | None]:
+    """None for a file that is too young for its stamp to be trusted."""
+    stamps: dict[str, int | None] = {}
+    for folder in folders:
+        with contextlib.suppress(OSError):
+            paths = (os.path.join(folder, name) for name in os.listdir(folder) if not name.startswith("."))
+            stamps |= {path: settled_stamp(path) for path in paths}
+    return stamps

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import queue
 import shutil
 import time
 
@@ -91,19 +92,16 @@ def test_out_of_watches_it_polls(sample, monkeypatch):
 
     monkeypatch.setattr("watchfiles.watch", refuse)
     monkeypatch.setattr(watcher, "_POLL_SECONDS", 0.05)
-    store, reports = load(), []
-    watching = watcher.Watcher(lambda: [store.library.layout.root], list, reports.append)
+    store, reports = load(), queue.Queue()
+    watching = watcher.Watcher(lambda: [store.library.layout.facts], list, reports.put)
     watching.start()
-    write_fact(20)
-    deadline = time.monotonic() + 15
-    while not reports:
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+    for exists in (True, False):  # the first change may come before the polling has begun
+        write_fact(20) if exists else fact_path(20).unlink()
+        while bool(store.library.files(20)) != exists:
+            store.notice(reports.get(timeout=15))
+            while store.step():
+                pass
     watching.stop()
-    store.notice(reports[0])
-    while store.step():
-        pass
-    assert store.library.files(20)
 
 
 async def test_a_running_server_survives_losing_its_cache(editor, sample):
