@@ -37,6 +37,9 @@ class Memory:
     def exists(self, path):
         return False
 
+    def walk(self):
+        yield Kind.FACT, list(OTHERS)
+
     def recall(self, wanted):
         return iter(())
 
@@ -46,7 +49,7 @@ class Memory:
 def exercise(text):
     for kind, path in PATHS.items():
         library = Library(Layout("/k", "/k/facts", "/k/spikes", ("/k/cards",), "/"), Memory())
-        library.add(Kind.FACT, list(OTHERS))
+        library.finish_listing()
         doc = library.buffers[path] = Document(path, text, kind)
         library.replace(path, doc)
         library.finish_summaries()

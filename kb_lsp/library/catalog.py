@@ -1,4 +1,4 @@
-"""What is known of each file, learnt in three stages: its name at once, then its citations, then its summary.
+"""What is known of each file, learnt in three stages: its name, then its citations, then its summary.
 
 A question reads just the files that it needs. One that needs a whole stage finishes it first, so a
 caller that must not wait asks `indexed` or `summarized` beforehand.
@@ -9,7 +9,6 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import repeat
 from typing import Protocol, TypeVar
 
 from kb_lsp.library.layout import Layout, spike_key
@@ -19,7 +18,7 @@ from kb_lsp.library.summary import Summary, summarize
 from kb_lsp.library.words import Words
 from kb_lsp.syntax.card import card_id, card_key
 from kb_lsp.syntax.document import Document, Kind
-from kb_lsp.syntax.ids import numbers_in_paths, slug_in_name
+from kb_lsp.syntax.ids import number_in_name, slug_in_name
 
 _FEW = 200  # so many files can be read within a keystroke
 
@@ -30,6 +29,8 @@ Recalled = tuple[str, tuple[int, ...], str, bytes]  # a file's path, citations, 
 class Source(Protocol):
     """The disk, as far as the library needs it."""
 
+    def walk(self) -> Iterator[tuple[Kind, list[str]]]: ...
+    def facts_named(self, number: int) -> list[str]: ...
     def read(self, path: str, kind: Kind) -> Document: ...
     def recall(self, wanted: Container[str]) -> Iterator[list[Recalled]]: ...
     def exists(self, path: str) -> bool: ...
@@ -52,9 +53,9 @@ class Catalog:
         self.entries: dict[str, Entry] = {}
         self.buffers: dict[str, Document] = {}
         self.files_by_number: dict[int, list[str]] = {}
-        self.words = Words(self._texts)
         self.phrases = Phrases(self._live_statement)
         self.tags: Counter[str] = Counter()
+        self.listed = False
         self.parsed = 0  # files that the scan could have recalled, had they been remembered
         self._citing: dict[int, set[str]] = defaultdict(set)
         self._cards: dict[str, set[str]] = defaultdict(set)
@@ -62,24 +63,36 @@ class Catalog:
         self._referring: dict[tuple[Kind, str], set[str]] = defaultdict(set)  # facts, by the spike or card in `refs`
         self._unindexed: set[str] = set()
         self._unsummarized: set[str] = set()
+        self._words = Words(self._texts)
+        self._listing = source.walk()
         self._recalling = source.recall(self._unindexed)
         self._recent = Recent()
 
     # Names
 
-    def add(self, kind: Kind, paths: list[str]) -> None:
-        """Makes files known by name alone. The first hover waits for this."""
-        numbers = numbers_in_paths(paths) if kind is Kind.FACT else [None] * len(paths)
-        self.entries.update(zip(paths, map(Entry, repeat(kind), numbers), strict=True))
-        self._unindexed.update(paths)
-        self._unsummarized.update(paths)
-        by_number = self.files_by_number
-        for path, number in zip(paths, numbers, strict=True):
+    def list_some(self) -> None:
+        if (batch := next(self._listing, None)) is None:
+            self.listed = True
+        else:
+            self._add(batch[0], [path for path in batch[1] if path not in self.entries])
+
+    def finish_listing(self) -> None:
+        while not self.listed:
+            self.list_some()
+
+    def _add(self, kind: Kind, paths: list[str]) -> None:
+        by_number, is_fact, numbers = self.files_by_number, kind is Kind.FACT, []
+        for path in paths:
+            number = number_in_name(path.rpartition(os.sep)[2]) if is_fact else None
+            self.entries[path] = Entry(kind, number)
             if number is not None:
                 by_number[number] = sorted([*by_number[number], path]) if number in by_number else [path]
-        self.words.forget(number for number in numbers if number is not None)
-        for path in paths if kind is Kind.SPIKE else ():
-            self._spikes[spike_key(path)].add(path)
+                numbers.append(number)
+            elif kind is Kind.SPIKE:
+                self._spikes[spike_key(path)].add(path)
+        self._words.forget(numbers)
+        self._unindexed.update(paths)
+        self._unsummarized.update(paths)
 
     def _remove(self, path: str) -> Entry | None:
         self._recent.drop(path)
@@ -107,7 +120,7 @@ class Catalog:
 
     def _take(self, doc: Document) -> Entry:
         """Adds a file whose text is at hand, in all three stages."""
-        self.add(doc.kind, [doc.path])
+        self._add(doc.kind, [doc.path])
         if doc.path not in self.buffers:
             self._recent.keep(doc)
         self._index(doc)
@@ -115,6 +128,11 @@ class Catalog:
         return self.entries[doc.path]
 
     def files(self, number: int) -> list[str]:
+        """A fact that is where it should be is found without listing a large library first."""
+        if not self.listed and number not in self.files_by_number:
+            self._add(Kind.FACT, self.source.facts_named(number))
+            if number not in self.files_by_number:
+                self.finish_listing()
         return self.files_by_number.get(number, [])
 
     def document(self, path: str) -> Document:
@@ -180,11 +198,15 @@ class Catalog:
         return spikes + [(Kind.CARD, card_key(card)) for card in summary.cards]
 
     def fact(self, number: int) -> Summary | None:
-        files = self.files_by_number.get(number)
-        return self.summary(files[0]) if files else None
+        return self.summary(files[0]) if (files := self.files(number)) else None
+
+    @property
+    def words(self) -> Words:
+        self.finish_listing()
+        return self._words
 
     def _note_reworded(self, number: int) -> None:
-        self.words.forget([number])
+        self._words.forget([number])
         self.phrases.forget(number)
 
     def _texts(self, number: int) -> tuple[str, str, str] | None:
@@ -202,11 +224,11 @@ class Catalog:
 
     @property
     def indexed(self) -> bool:
-        return not self._unindexed
+        return self.listed and not self._unindexed
 
     @property
     def summarized(self) -> bool:
-        return not self._unindexed and not self._unsummarized
+        return self.indexed and not self._unsummarized
 
     @property
     def unread(self) -> int:
@@ -217,9 +239,10 @@ class Catalog:
 
         Words and phrases keep pace with it, since a keystroke would have to make up for whatever they lack.
         """
+        self.finish_listing()
         if self._unindexed:
             self._index_some()
-        elif self.words.refresh_one(new_only=bool(self._unsummarized)) or self.phrases.refresh_one():
+        elif self._words.refresh_one(new_only=bool(self._unsummarized)) or self.phrases.refresh_one():
             pass
         elif self._unsummarized:
             self.summary(self._unsummarized.pop())
@@ -228,10 +251,12 @@ class Catalog:
         return True
 
     def finish_index(self) -> None:
+        self.finish_listing()
         while self._unindexed:
             self._index_some()
 
     def finish_summaries(self) -> None:
+        self.finish_listing()
         while self._unindexed:
             self._index_some(with_summary=True)
         while self._unsummarized:

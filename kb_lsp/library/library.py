@@ -22,6 +22,10 @@ class Library(Catalog):
 
     # Changes
 
+    def list_some(self) -> None:
+        super().list_some()
+        self.health = Health(self.dependencies, self.is_dead)  # an ID may have gained a second file
+
     def replace(self, path: str, doc: Document | None) -> set[str]:
         """Takes in a file's new text, or its removal. Returns the files whose findings may have changed."""
         old = self._remove(path)
@@ -63,6 +67,7 @@ class Library(Catalog):
 
     @property
     def numbers(self) -> list[int]:
+        self.finish_listing()
         if len(self._numbers) != len(self.files_by_number):
             self._numbers = sorted(self.files_by_number)
         return self._numbers
@@ -79,6 +84,7 @@ class Library(Catalog):
                 yield number
 
     def paths(self, kind: Kind) -> list[str]:
+        self.finish_listing()
         return [path for path, entry in self.entries.items() if entry.kind is kind]
 
     def facts_saying(self, statement: str) -> list[str]:
@@ -122,6 +128,7 @@ class Library(Catalog):
 
     def spike(self, ref: str) -> str | None:
         """The file that a ref names. A bare file name may be in any subfolder."""
+        self.finish_listing()
         path = self.layout.spike_path(ref)
         if path in self.entries:
             return path

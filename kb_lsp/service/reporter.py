@@ -38,7 +38,7 @@ class Reporter:
                 if findings or buffer.has_findings or buffer.markdown:  # typing in source code costs no message
                     self.editor.publish(buffer.doc, findings, buffer)
                 buffer.has_findings = bool(findings)
-        if self.is_whole != self._works_in_library():
+        if self.is_whole != (store.library.listed and self._works_in_library()):
             self.is_whole = not self.is_whole
             dirty |= {*store.library.entries, *self._shown}
         self._queue |= dirty if self.is_whole else dirty & self._shown.keys()

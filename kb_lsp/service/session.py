@@ -36,7 +36,7 @@ class Session:
         self.editor = editor
         self._flags, self._options = flags, options
         self._problems: list[str] = []
-        self.store = Store(self._load_settings())
+        self.store = Store(self._load_settings(), hurried=True)
         self.reporter = Reporter(self.store, editor)
         self.knowledge = Knowledge(self)
         self.staleness = Staleness(self)
@@ -157,7 +157,7 @@ class Session:
         state, detail = self.knowledge.qmd
         return {
             "library": self.store.library.layout.root if self.store.exists else None,
-            "facts": len(self.store.library.files_by_number),
+            "facts": len(self.store.library.numbers),
             "problems": self.reporter.problems,
             "stale": len(self.store.insights.stale),
             "qmd": {"state": state or None, "detail": detail},
@@ -201,5 +201,5 @@ class Session:
 
 def _hide_from_collector() -> None:
     """A large library lives long and has no cycles. Each full collection over it would hold up typing."""
-    gc.collect()
+    gc.collect(1)
     gc.freeze()

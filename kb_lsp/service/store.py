@@ -1,5 +1,6 @@
 """Keeps the library in step with the disk and with open buffers."""
 
+import math
 import os
 from collections.abc import Iterator
 
@@ -10,11 +11,13 @@ from kb_lsp.storage.disk import Disk
 from kb_lsp.storage.settings import Settings
 from kb_lsp.syntax.document import Kind
 
+_LISTED_IN_A_HURRY = 2000
 _WORTH_REMEMBERING = 50
 
 
 class Store:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, hurried: bool = False) -> None:
+        """If `hurried`, a large library is left to be listed by `step`, or by the first question that needs it."""
         self.buffers: dict[str, Buffer] = {}  # by key: one file may be open under two names
         self.dirty: set[str] = set()  # files whose findings may have changed
         self.behind: set[Buffer] = set()  # buffers that the editor could reload
@@ -22,7 +25,7 @@ class Store:
         self._scan: Iterator[None] | None = None
         self._remembering: Iterator[None] | None = None
         self.settings = settings
-        self._build()
+        self._build(_LISTED_IN_A_HURRY if hurried else math.inf)
 
     def configure(self, settings: Settings) -> None:
         self.settings = settings
@@ -30,7 +33,7 @@ class Store:
             self._build()
         self.dirty |= {*self.library.entries, *self.library.buffers}
 
-    def _build(self) -> None:
+    def _build(self, most_listed: float = math.inf) -> None:
         layout = self.settings.layout()
         self.disk = Disk(layout)
         self.library = Library(layout, self.disk)
@@ -38,8 +41,8 @@ class Store:
         self.exists = os.path.isdir(layout.root)
         self._scan = self._remembering = None
         self._pending.clear()
-        for kind, paths in self.disk.walk():
-            self.library.add(kind, paths)
+        while not self.library.listed and len(self.library.entries) < most_listed:
+            self.library.list_some()
         for buffer in self.buffers.values():
             self._follow_disk(buffer)
 
@@ -67,6 +70,9 @@ class Store:
     def open(self, key: str, path: str | None, text: str, version: int, *, markdown: bool) -> Buffer:
         """`path` is None for a buffer that is no file."""
         self.close(key)
+        markdown |= (path or key).lower().endswith(".md")
+        if path and markdown and self.library.layout.kind_of(self.disk.identity(path)) is Kind.OTHER:
+            self.library.finish_listing()  # a link in the library may lead here
         buffer = self.buffers[key] = Buffer(key, self.disk.identity(path) if path else key, text, version, markdown)
         buffer.markdown |= buffer.path.lower().endswith(".md")
         self._read_disk(buffer)
@@ -136,6 +142,7 @@ class Store:
             self._scan = self._compare()
 
     def _had_files_in(self, folder: str) -> bool:
+        self.library.finish_listing()
         inside = self.disk.identity(folder) + os.sep
         return any(path.startswith(inside) for path in self.library.entries)
 
@@ -154,7 +161,9 @@ class Store:
 
     def step(self) -> bool:
         """Takes in one queued change. False if there was none."""
-        if self._pending:
+        if not self.library.listed:
+            self.library.list_some()
+        elif self._pending:
             self.refresh(self._pending.pop())
         elif self._scan is None:
             return self._sweep()

@@ -4,6 +4,7 @@ import contextlib
 import os
 import stat
 import time
+from bisect import bisect_left
 from collections.abc import Container, Iterator
 from hashlib import blake2b
 from itertools import islice
@@ -13,6 +14,7 @@ from kb_lsp.library.layout import Layout, is_inside
 from kb_lsp.storage.memo import read_memo, write_memo
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.encoding import MAX_FILE_BYTES, Unreadable, decode
+from kb_lsp.syntax.ids import fact_id
 
 # File times are coarse (2 s on FAT): a stamp this young could survive another write, so it is not trusted.
 _SETTLED_NS = 2_100_000_000
@@ -82,6 +84,7 @@ class Disk:
         self.seen: dict[str, tuple[int | None, bytes]] = {}  # stamp and digest, as the library first read each file
         self.links: dict[str, str] = {}  # a link's target, to its path in the library
         self.subfolders: list[str] = []  # as the last walk found them
+        self._names: list[str] | None = None
 
     def identity(self, path: str) -> str:
         """The one name by which the library knows a file, however it is spelled or linked."""
@@ -125,7 +128,18 @@ class Disk:
             subfolders += [path for path in inner if not os.path.islink(path)]  # qmd indexes these too
             strays = (each.path for each in batch if each.path not in inner)
             yield Kind.FACT, [path for path in strays if self.layout.kind_of(path) is Kind.FACT]
-        self.links, self.subfolders = links, subfolders
+        self.links, self.subfolders, self._names = links, subfolders, None
+
+    def facts_named(self, number: int) -> list[str]:
+        """Those directly in facts/ whose ID is well spelled. It takes a third of the time of a walk, once."""
+        if self._names is None:
+            try:
+                self._names = sorted(os.listdir(self.layout.facts))
+            except OSError:
+                return []
+        first, last = (bisect_left(self._names, fact_id(number) + after) for after in ("", "0"))
+        paths = (os.path.join(self.layout.facts, name) for name in self._names[first:last] if name.endswith(".md"))
+        return list(filter(os.path.isfile, paths))
 
     def read(self, path: str, kind: Kind) -> Document:
         doc, mark, digest = read_document(path, kind)

@@ -1,6 +1,5 @@
 """Fact IDs, in file names and in text."""
 
-import os
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -60,12 +59,6 @@ def parse_id(text: str) -> int | None:
 def number_in_name(name: str) -> int | None:
     match = _FILE_NAME.match(name)
     return int(match[1]) if match else None
-
-
-def numbers_in_paths(paths: list[str]) -> list[int | None]:
-    """`number_in_name` of each file, at half the cost."""
-    match, separator = _FILE_NAME.match, os.sep
-    return [int(found[1]) if (found := match(path, path.rfind(separator) + 1)) else None for path in paths]
 
 
 def slug_in_name(name: str) -> str:
