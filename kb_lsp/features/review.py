@@ -21,10 +21,10 @@ def needs_review(context: Context) -> list[Doubt]:
     library = context.library
     library.finish_summaries()
     reasons = {path: reason for path, reason in context.insights.stale.items() if path in library.entries}
-    for dead in filter(library.is_dead, library.numbers):
-        for number in library.cascade(dead):
+    for number in library.numbers:
+        if taint := library.health.taint(number):
             for path in library.files(number):
-                reasons.setdefault(path, f"It rests on {fact_id(dead)}, which is invalidated")
+                reasons.setdefault(path, f"It rests on {fact_id(taint.source)}, which is invalidated")
     live = sorted((library.entries[path].number or 0, path) for path in reasons if not library.summary(path).dead)
     return [
         Doubt(

@@ -1,5 +1,6 @@
 """Walks over dependencies. None recurses, so a chain may be any length."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -7,11 +8,11 @@ from typing import NamedTuple
 Edges = Callable[[int], Iterable[int]]
 
 
-def reach(start: int, edges: Edges, until: int | None = None) -> dict[int, int]:
-    """Everything reachable from `start`, nearest first, each with the node that led to it."""
+def reach(start: int, edges: Edges, about: float = math.inf) -> dict[int, int]:
+    """Everything reachable from `start`, nearest first, each with the node that led to it. Or `about` so many."""
     parents: dict[int, int] = {}
     queue = deque([start])
-    while queue and until not in parents:
+    while queue and len(parents) < about:
         node = queue.popleft()
         for following in edges(node):
             if following != start and following not in parents:

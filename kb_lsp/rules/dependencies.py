@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from kb_lsp.library.graph import reach
+from kb_lsp.library.library import Library
 from kb_lsp.rules.model import Command, Context, Finding, Fix, Related, Severity, rule
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.fact import Fact
@@ -12,6 +13,7 @@ from kb_lsp.syntax.text import Edit
 from kb_lsp.syntax.writing import remove_citation
 
 _MAX_CHAIN = 8
+_MAX_SEARCHED = 100  # else each fact of a long cycle would walk all of it
 
 
 @rule(Severity.WARNING)
@@ -72,20 +74,28 @@ def dependency_cycle(doc: Document, context: Context) -> Iterator[Finding]:
     for mention in _each_once(Fact(doc)):
         if own is None or not library.health.in_one_cycle(own, mention.number):
             continue
-        chain = [own]
-        parents = reach(mention.number, library.dependencies, until=own) if mention.number != own else {}
-        while chain[-1] in parents:
-            chain.append(parents[chain[-1]])
-        chain = [own, *reversed(chain)]
-        shown = list(map(fact_id, chain))
-        if len(shown) > _MAX_CHAIN:
-            shown[_MAX_CHAIN - 2 : -1] = ["…"]
+        way, is_whole = _way_back(library, mention.number, own)
+        shown = [fact_id(own), *map(fact_id, way), *([] if is_whole else ["…"]), fact_id(own)]
         yield Finding(
             mention.span,
             f"These facts rest on each other: {' → '.join(shown)}. Drop one of the dependencies.",
             _drop(doc, mention),
-            [Related(library.files(n)[0], f"{fact_id(n)} is in the cycle") for n in chain[1:-1][:_MAX_CHAIN]],
+            [Related(library.files(n)[0], f"{fact_id(n)} is in the cycle") for n in way],
         )
+
+
+def _way_back(library: Library, start: int, own: int) -> tuple[list[int], bool]:
+    """The first facts on the way from `start` to `own`, and whether that is all of them."""
+    if start == own:
+        return [], True
+    parents = reach(start, library.dependencies, about=_MAX_SEARCHED)
+    if own not in parents:
+        return [start], False
+    way = [parents[own]]
+    while way[-1] != start:
+        way.append(parents[way[-1]])
+    is_whole = len(way) <= _MAX_CHAIN - 2
+    return way[::-1][: None if is_whole else _MAX_CHAIN - 3], is_whole
 
 
 def _drop(doc: Document, mention: Mention) -> list[Fix]:

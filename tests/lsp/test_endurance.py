@@ -122,6 +122,14 @@ def test_a_chain_five_thousand_deep():
     assert len(cli_json("graph", "FACT-2500")["edges"]) == 4999
 
 
+@pytest.mark.parametrize(
+    ("size", "chain"), [(3, "003 → 002 → 001"), (9, "009 → 008 → 007 → 006 → 005 → … → 001"), (500, "500 → … → 001")]
+)
+def test_a_long_cycle_is_named_without_walking_it(size, chain):
+    first, *_ = (write_fact(number, [number - 1 or size]) for number in range(1, size + 1))
+    assert f": 001 → {chain}." in findings(first)[0].message.replace("FACT-", "")
+
+
 def test_a_cache_never_serves_old_text_and_a_damaged_one_is_ignored(home, monkeypatch):
     make_library(home, 60)
     monkeypatch.setattr(disk, "_SETTLED_NS", 0)
