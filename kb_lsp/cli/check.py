@@ -7,7 +7,7 @@ import click
 
 from kb_lsp.cli.console import COULD_NOT_RUN, notice, open_store, say_json, stop
 from kb_lsp.cli.formats import FORMATS
-from kb_lsp.cli.indexes import open_index
+from kb_lsp.cli.indexes import similar_pairs
 from kb_lsp.cli.options import json_option, library_option
 from kb_lsp.cli.plans import diff_of, say_diff, write
 from kb_lsp.evidence.survey import survey
@@ -15,7 +15,7 @@ from kb_lsp.features.describe import count
 from kb_lsp.library.layout import is_inside
 from kb_lsp.rules.model import Severity
 from kb_lsp.rules.similar import similar_facts
-from kb_lsp.search.fetch import find_model
+from kb_lsp.search.fetch import NoModel
 from kb_lsp.service.anchoring import known_repos, live_pins
 from kb_lsp.service.linting import fix_plan, lint
 from kb_lsp.service.store import Store
@@ -61,16 +61,11 @@ def check(
 
 
 def _find_similar(store: Store) -> None:
-    """It never downloads the model: in CI that would be a surprise."""
-    settings = store.settings
-    if settings.search_semantic and settings.rules.get("similar-fact") != "off":
-        index = open_index(settings, facts_only=True, fetch=False) if find_model(settings.search_model) else None
-        if index is None or index.no_model:
-            notice(
-                f"similar-fact was not checked: {index.no_model if index else 'run `kb-lsp init` to get the model'}."
-            )
-        else:
-            store.insights.similar = similar_facts(index.similar())
+    if store.settings.search_semantic and store.settings.rules.get("similar-fact") != "off":
+        try:
+            store.insights.similar = similar_facts(similar_pairs(store.settings))
+        except NoModel as reason:
+            notice(f"similar-fact was not checked: {reason}.")
 
 
 def _find_stale(store: Store) -> None:

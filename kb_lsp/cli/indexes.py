@@ -1,13 +1,14 @@
 """The search index and qmd, as the commands use them."""
 
 import contextlib
+import math
 import sys
 import time
 
 import click
 
 from kb_lsp.cli.console import notice
-from kb_lsp.search.fetch import ModelFiles, downloaded_model, fetch_model, find_model
+from kb_lsp.search.fetch import NoModel, downloaded_model, fetch_model
 from kb_lsp.search.index import Index
 from kb_lsp.search.qmd_sync import QmdSync
 from kb_lsp.storage.settings import Settings
@@ -34,25 +35,36 @@ class Progress:
             click.echo(f"\r{'':<60}\r", nl=False, err=True)
 
 
-def open_index(settings: Settings, *, thorough: bool = False, facts_only: bool = False, fetch: bool = True) -> Index:
+def open_index(settings: Settings, *, thorough: bool = False, facts_only: bool = False) -> Index:
     """Up to date, with the model if it can be had. Only a `thorough` one waits for any amount of embedding."""
     index = Index(settings)
-
-    def files() -> ModelFiles:
-        name = settings.search_model
-        return fetch_model(name, progress, insist=thorough) if fetch else downloaded_model(name)
-
     with contextlib.closing(Progress()) as progress:
-        left = total = index.plan_embedding(facts_only=facts_only)
-        if (left or fetch or not find_model(settings.search_model)) and index.use_model(files):
-            deadline = time.monotonic() + _PATIENCE
-            left = total = index.plan_embedding(facts_only=facts_only)
-            while left and (thorough or time.monotonic() < deadline):
-                left = index.embed_some()
-                progress(f"Indexing for search: {total - left} of {total}")
-    if left and index.model:
-        notice(f"{left} passages are known only by their words so far. `kb-lsp index` finishes them.")
+        index.use_model(lambda: fetch_model(settings.search_model, progress, insist=thorough))
+    if index.model:
+        index.plan_embedding(facts_only=facts_only)
+        _embed(index, math.inf if thorough else _PATIENCE)
     return index
+
+
+def similar_pairs(settings: Settings) -> list[tuple[str, str, str, str]]:
+    """It loads the model only for facts that are new to it, and never downloads it: in CI that would be a surprise."""
+    files = downloaded_model(settings.search_model)
+    index = Index(settings)
+    if index.plan_embedding(facts_only=True):
+        if not index.use_model(lambda: files):
+            raise NoModel(index.no_model)
+        index.plan_embedding(facts_only=True)  # another model's vectors have now been discarded
+        _embed(index, _PATIENCE)
+    return index.similar()
+
+
+def _embed(index: Index, seconds: float) -> None:
+    total, deadline = index.left, time.monotonic() + seconds
+    with contextlib.closing(Progress()) as progress:
+        while index.left and time.monotonic() < deadline:
+            progress(f"Indexing for search: {total - index.embed_some()} of {total}")
+    if index.left:
+        notice(f"{index.left} passages are known only by their words so far. `kb-lsp index` finishes them.")
 
 
 def say_if_keyword_only(index: Index) -> None:

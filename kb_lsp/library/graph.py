@@ -36,6 +36,7 @@ class Health:
         self._edges, self._is_dead = edges, is_dead
         self._components: dict[int, int] = {}
         self._taints: dict[int, Taint] = {}
+        self._cyclic: set[int] = set()
 
     def taint(self, number: int) -> Taint | None:
         """Distance 0 for an invalidated fact itself."""
@@ -46,9 +47,17 @@ class Health:
         self._visit(number)
         return self._components[number] == self._components.get(dependency)
 
+    def is_sound(self, number: int) -> bool:
+        """It is in no cycle, and neither it nor anything below it is invalidated."""
+        self._visit(number)
+        return number not in self._taints and number not in self._cyclic
+
     def _visit(self, root: int) -> None:
         """Tarjan's strongly connected components."""
         if root in self._components:
+            return
+        if all(following in self._components for following in self._edges(root)):  # the usual case, made quick
+            self._settle([root])
             return
         order, low, pending = {root: 0}, {root: 0}, [root]
         path: list[tuple[int, Iterator[int]]] = [(root, iter(self._edges(root)))]
@@ -74,6 +83,8 @@ class Health:
 
     def _settle(self, members: list[int]) -> None:
         self._components.update(dict.fromkeys(members, members[0]))
+        if len(members) > 1 or members[0] in self._edges(members[0]):
+            self._cyclic.update(members)
         changed = True
         while changed:
             changed = False

@@ -11,18 +11,18 @@ from kb_lsp.search.passages import describe, digest, keywords
 from kb_lsp.storage.disk import Disk, read_document, stamp
 from kb_lsp.syntax.document import Kind
 
-VERSION = 1
+VERSION = 2
 
 _UNEMBEDDED = "NOT EXISTS (SELECT 1 FROM vectors v WHERE v.digest = p.digest AND v.is_fact = p.is_fact)"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp INT, bytes BLOB, number INT, title, confidence);
 CREATE TABLE IF NOT EXISTS passages (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB, digest, text, line, is_fact);
 CREATE INDEX IF NOT EXISTS passages_by_path ON passages (path);
-CREATE INDEX IF NOT EXISTS passages_by_digest ON passages (digest);
+CREATE INDEX IF NOT EXISTS passages_by_digest ON passages (is_fact, digest) WHERE text != '';
 CREATE INDEX IF NOT EXISTS files_by_number ON files (number);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, extra, tokenize = 'porter unicode61');
 CREATE TABLE IF NOT EXISTS vectors (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, digest, is_fact, data, UNIQUE (digest, is_fact)
+    id INTEGER PRIMARY KEY AUTOINCREMENT, digest, is_fact, data, UNIQUE (is_fact, digest)
 );
 CREATE TABLE IF NOT EXISTS pairs (a, b, PRIMARY KEY (a, b)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS model (fingerprint);
@@ -124,7 +124,7 @@ class Database:
         """A passage for each text that has no vector: spikes before facts, and the oldest first."""
         query = f"""
             SELECT max(id) AS last FROM passages p WHERE is_fact >= ? AND {_UNEMBEDDED} AND text != ''
-            GROUP BY digest, is_fact ORDER BY is_fact, last"""
+            GROUP BY is_fact, digest ORDER BY is_fact, last"""
         return array("q", (row[0] for row in self.sql.execute(query, (facts_only,))))
 
     def texts(self, passages: Iterable[int]) -> list[tuple[str, int, str]]:
@@ -135,11 +135,14 @@ class Database:
     def similar(self) -> list[tuple[str, str, str, str]]:
         """Pairs of live facts that say nearly the same: each one's path, with the digest of its text."""
         query = """
-            WITH live AS (SELECT path, digest FROM passages JOIN files USING (path)
-                          WHERE is_fact AND confidence != 'invalidated')
-            SELECT x.path, x.digest, y.path, y.digest FROM pairs JOIN live x ON x.digest = a JOIN live y ON y.digest = b
-            UNION ALL
-            SELECT x.path, x.digest, y.path, y.digest FROM live x JOIN live y ON x.digest = y.digest AND x.path < y.path
+            WITH alike AS (
+                SELECT a, b FROM pairs UNION ALL
+                SELECT digest, digest FROM passages WHERE is_fact = 1 AND text != '' GROUP BY digest HAVING count(*) > 1
+            )
+            SELECT x.path, a, y.path, b FROM alike
+            CROSS JOIN passages x ON x.is_fact = 1 AND x.digest = a AND x.text != ''
+            CROSS JOIN passages y ON y.is_fact = 1 AND y.digest = b AND y.text != '' AND (a != b OR x.path < y.path)
+            WHERE NOT EXISTS (SELECT 1 FROM files WHERE path IN (x.path, y.path) AND confidence = 'invalidated')
             LIMIT 200000"""
         return [(os.fsdecode(a), x, os.fsdecode(b), y) for a, x, b, y in self.sql.execute(query)]
 

@@ -31,7 +31,7 @@ class Ranker:
         rows = np.fromiter(passages, [("id", np.int64), ("is_fact", bool)])
         self._ids, self._is_fact = rows["id"].copy(), rows["is_fact"]
         self._matrix = Matrix(model.width if model else 1)
-        query = "SELECT data FROM passages LEFT JOIN vectors USING (digest, is_fact) ORDER BY passages.id"
+        query = "SELECT data FROM passages LEFT JOIN vectors USING (is_fact, digest) ORDER BY passages.id"
         self._matrix.extend(data for (data,) in (self._sql.execute(query) if model else ()))
         self._has_vector = self._matrix.filled if model else np.zeros(len(rows), bool)
 

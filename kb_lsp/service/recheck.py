@@ -23,21 +23,25 @@ Rows = list[tuple[Any, ...]]
 
 class Recheck:
     def __init__(self, store: Store) -> None:
-        self._store, self._library = store, store.library
-        self._key = repr((sorted(store.settings.rules.items()), store.library.layout))
-        saved: dict[str, Any] = next(read_memo(self._library.layout.root, "findings"), {})
+        self._store = store
+        self._library = library = store.library
+        self._key = repr((sorted(store.settings.rules.items()), library.layout))
+        saved: dict[str, Any] = next(read_memo(library.layout.root, "findings"), {})
         saved = saved if saved.get("key") == self._key else {}
         self._old: dict[str, tuple[int, Rows]] = saved.get("files", {})
         self._new: dict[str, tuple[int, Rows]] = {}
-        facts = filter(None, map(self._library.fact, self._library.numbers))
+        facts = filter(None, map(library.fact, library.numbers))
         live = {
-            zlib.crc32(repr((fact.title, fact.statement)).encode()): fact.statement for fact in facts if not fact.dead
+            zlib.crc32(f"{fact.title}\0{fact.statement}".encode(errors="replace")): fact.statement
+            for fact in facts
+            if not fact.dead
         }
         self._statements = set(live)
         self._reworded = [live[key] for key in live.keys() - saved.get("statements", set())]
-        self._is_shaky = cache(self._shaky)
-        self._has_spike = cache(self._library.spike)
-        self._cards = cache(self._library.cards)
+        # In order, since a fact mostly rests on older ones.
+        self._sound = {n for n in library.numbers if library.health.is_sound(n) and len(library.files(n)) == 1}
+        self._has_spike = cache(library.spike)
+        self._cards = cache(library.cards)
 
     def known(self, path: str) -> Rows | None:
         stamp, rows = self._old.get(path, (None, []))
@@ -58,20 +62,14 @@ class Recheck:
     def _stamp(self, path: str) -> int | None:
         return self._store.disk.seen.get(path, (None,))[0]
 
-    def _shaky(self, number: int) -> bool:
-        library = self._library
-        files = library.files(number)
-        in_cycle = any(library.health.in_one_cycle(number, other) for other in library.dependencies(number))
-        return len(files) != 1 or in_cycle or library.health.taint(number) is not None
-
     def _suspect(self, path: str) -> bool:
         library, insights, entry = self._library, self._store.insights, self._library.entries[path]
-        if any(map(self._is_shaky, entry.cites or ())):
+        if not self._sound.issuperset(entry.cites or ()):
             return True
         if entry.kind is not Kind.FACT:
             return self._may_copy(path)
         summary, number = library.summary(path), entry.number
-        if number is None or self._is_shaky(number) or path in insights.similar or path in insights.stale:
+        if number not in self._sound or path in insights.similar or path in insights.stale:
             return True
         lists = ([library.summary(card) for card in self._cards(name)] for name in summary.cards)
         is_listed = all(cards and all(number in card.depends_on for card in cards) for cards in lists)
