@@ -1,6 +1,6 @@
 """Two servers on one library, under seeded edits, requests, cancellations and outside writes.
 
-`python -m benchmarks.soak [STEPS]`. It fails on an error response or a logged fault, and unless both servers,
+`python -m benchmarks.soak [STEPS [SEED]]`. It fails on an error response or a logged fault, and unless both servers,
 a cached `check` and a fresh `check` end with the same findings.
 """
 
@@ -33,7 +33,7 @@ class Soak:
         self.home, self.rng = home, random.Random(seed)
         make_library(home, FACTS)
         (home / ".config/kb-lsp").mkdir(parents=True)
-        (home / ".config/kb-lsp/config.toml").write_text("[search]\nsemantic = false\n[qmd]\nsync = false\n")
+        (home / ".config/kb-lsp/config.toml").write_text("qmd.sync = false\n")
         self.env = isolated_env(home)
         self.files = sorted(home.rglob("*.md"))
         self.originals = {path: path.read_text(encoding="utf-8") for path in self.files}
@@ -150,4 +150,4 @@ def soak(home: Path, steps: int, seed: int = 1) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        soak(Path(folder).resolve(), int((sys.argv[1:] or [10_000])[0]))
+        soak(Path(folder).resolve(), *map(int, sys.argv[1:] or [10_000]))

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import subprocess
+import time
 from datetime import date
 from pathlib import Path
 
@@ -50,7 +51,8 @@ def read(path):
 
 
 def fact_path(number):
-    (path,) = Path.home().glob(f".knowledge/facts/FACT-{number:03}-*.md")
+    """It waits for one that an editor is still making."""
+    (path,) = until(lambda: list(Path.home().glob(f".knowledge/facts/FACT-{number:03}-*.md")))
     return path
 
 
@@ -62,6 +64,15 @@ def snapshot():
 def changed(before):
     after = snapshot()
     return {path for path in before | after if before.get(path) != after.get(path)}
+
+
+def until(condition):
+    """Polls until the condition gives something true, and returns that."""
+    deadline = time.monotonic() + 30
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return result
 
 
 def load(**settings):

@@ -51,11 +51,8 @@ def check(
     rows = lint(store, files if paths else None)
     FORMATS["json" if as_json else style](rows, store)
     severities = [row.severity for row in rows]
-    found = [
-        count(severities.count(level), level.replace("information", "note"))
-        for level in Severity
-        if level in severities
-    ]
+    nouns = {level: level.replace("information", "note") for level in Severity if level in severities}
+    found = [count(severities.count(level), noun) for level, noun in nouns.items()]
     notice(f"Checked {count(len(files), 'file')}: {', '.join(found) or 'no findings'}.")
     sys.exit(Severity.ERROR in severities or (strict and Severity.WARNING in severities))
 

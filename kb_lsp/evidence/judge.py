@@ -5,7 +5,6 @@ import os
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from hashlib import blake2b
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from kb_lsp.evidence.git import NoAnswer, Repo
 from kb_lsp.evidence.trees import Tree
 from kb_lsp.evidence.verdict import CHANGED, DELETED, FRESH, UNKNOWN, Verdict
 from kb_lsp.syntax.pins import Pin
-from kb_lsp.syntax.text import one_line
+from kb_lsp.syntax.text import digest, one_line
 
 _MAX_FILES = 300
 _TELLING = 40  # characters; less than this could turn up in another file by chance
@@ -68,7 +67,7 @@ class Judge:
         code = self.now.code(path)
         first, last = (code.numbers[followed.part[at]] if code and followed.part else None for at in (0, -1))
         now = "\n".join(new.text(each[2].part) for each in found if (new := self.now.code(each[1])))
-        verdict = Verdict(FRESH, "unchanged", self.repo.top, path, first, last, digest_of(now))
+        verdict = Verdict(FRESH, "unchanged", self.repo.top, path, first, last, digest(now))
         if followed.verdict == FRESH:
             has_moved = (path, first) != (piece.path, piece.code.numbers[piece.part.start])
             return verdict._replace(reason=f"unchanged, now at {path}:{first}") if has_moved else verdict
@@ -187,7 +186,3 @@ class Judge:
     def _stands_alone(self, word: str, path: str, line: int) -> bool:
         """git takes a hyphen for the end of a word, and a Lisp does not."""
         return self._has(rf"(?<!\w-){re.escape(word)}(?!-\w)", path, line)
-
-
-def digest_of(text: str) -> str:
-    return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()

@@ -1,6 +1,7 @@
 """Ties new or reconfirmed evidence to HEAD, and shows what changed under stale evidence."""
 
 import difflib
+import os
 import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -22,11 +23,11 @@ class Pinned(NamedTuple):
 def _at_head(top: str, paths: Sequence[str], unsaved: Collection[str]) -> Pinned:
     with judging(top) as judge:
         head = judge.repo.head
+        saved = [path for path in paths if os.path.normpath(os.path.join(top, path)) not in unsaved]
         for path in paths:
             committed, present = (tree.code(path) if head else None for tree in (judge.tree(head), judge.now))
             texts = [[line.rstrip("\r") for line in code.raw] if code else None for code in (committed, present)]
-            if committed is None or texts[0] != texts[1] or Verdict("", "", top, path).path in unsaved:
-                saved = [each for each in paths if Verdict("", "", top, each).path not in unsaved]
+            if committed is None or texts[0] != texts[1] or path not in saved:
                 contents = [(each, judge.repo.content_id(judge.now.data(each) or b"")[:12]) for each in saved]
                 return Pinned("", f"No commit is pinned: {path} has changes that are not committed.", (), contents)
         return Pinned(head[:10])

@@ -8,11 +8,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from kb_lsp.evidence.git import NoAnswer, Repo
-from kb_lsp.evidence.judge import Judge, digest_of
+from kb_lsp.evidence.judge import Judge
 from kb_lsp.evidence.trees import relative
 from kb_lsp.evidence.verdict import FRESH, UNKNOWN, Verdict
 from kb_lsp.storage.places import cache_folder, load_json, save_json
 from kb_lsp.syntax.pins import Pin
+from kb_lsp.syntax.text import digest
 
 
 @contextlib.contextmanager
@@ -75,7 +76,7 @@ class _Memory(contextlib.AbstractContextManager["_Memory"]):
 
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
-        self._file = os.path.join(cache_folder(), f"verdicts-1-{digest_of(judge.repo.top)}.json")
+        self._file = os.path.join(cache_folder(), f"verdicts-1-{digest(judge.repo.top)}.json")
         saved = None if judge.now.commit else load_json(self._file)
         self._saved: dict[str, Any] = saved if isinstance(saved, dict) else {}
         self._used: dict[str, Any] = {}

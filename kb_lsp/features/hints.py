@@ -21,13 +21,9 @@ class Hint(NamedTuple):
 def mark(path: str, context: Context) -> str:
     """The one thing that a reader should know about a fact, if it is not simply validated."""
     confidence = context.library.summary(path).confidence
-    return (
-        DEAD
-        if confidence == DEAD
-        else "stale"
-        if path in context.insights.stale
-        else ASSERTED * (confidence == ASSERTED)
-    )
+    if confidence != DEAD and path in context.insights.stale:
+        return "stale"
+    return confidence if confidence in (DEAD, ASSERTED) else ""
 
 
 def hints(doc: Document, span: Span, context: Context) -> Iterator[Hint]:

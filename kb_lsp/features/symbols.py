@@ -30,14 +30,10 @@ def name_of(path: str, library: Library) -> str:
 def find_facts(query: str, library: Library) -> list[str]:
     """The paths of facts, by ID, or by the words of a title, slug or tag."""
     words = words_of(re.sub(r"(?i)^\s*fact\b", "", query))
-    digits = _NUMBER.fullmatch(query.strip())
-    numbers = (
-        by_number(library, digits[1])
-        if digits
-        else library.words.find(words, tiers=2)
-        if words
-        else reversed(library.numbers)
-    )
+    if digits := _NUMBER.fullmatch(query.strip()):
+        numbers = by_number(library, digits[1])
+    else:
+        numbers = library.words.find(words, tiers=2) if words else reversed(library.numbers)
     return [path for number in islice(numbers, _LIMIT) for path in library.files(number)]
 
 

@@ -20,20 +20,19 @@ class Summary(NamedTuple):
     cards: tuple[str, ...] = ()
     spikes: tuple[str, ...] = ()
     broken: bool = False
-    pins: tuple[Pin, ...] = ()
     repo: str = ""  # a card's
-
     evidence: str = ""
     dates: str = ""  # as a hover gives them
+    pins: tuple[Pin, ...] = ()
 
     def pack(self) -> bytes:
-        return marshal.dumps((*self[:8], tuple(map(tuple, self.pins)), *self[9:]))
+        """marshal takes only plain tuples."""
+        return marshal.dumps((*self[:-1], tuple(map(tuple, self.pins))))
 
     @staticmethod
     def unpack(packed: bytes) -> "Summary":
-        fields = list(marshal.loads(packed))
-        fields[8] = tuple(map(Pin._make, fields[8]))
-        return Summary._make(fields)
+        *fields, pins = marshal.loads(packed)
+        return Summary._make([*fields, tuple(map(Pin._make, pins))])
 
     @property
     def dead(self) -> bool:

@@ -103,15 +103,6 @@ def _fact_forms(doc: Document, fact: Fact) -> Iterator[Finding]:
     # Among headings of the user's own, a new level could move what is under them.
     is_flat = {block.span for block in doc.blocks if block.level > 1} <= {section.heading for section in sections}
     for section in sections:
-        if section.name in FACT_SECTIONS:
-            has_comment = "<!--" in section.heading.of(doc.text)
-            yield from (
-                ()
-                if has_comment
-                else _respell(
-                    doc,
-                    section.heading,
-                    f"## {section.name}",
-                    safe=is_flat or section.heading.of(doc.text).startswith("## "),
-                )
-            )
+        heading = section.heading.of(doc.text)
+        if section.name in FACT_SECTIONS and "<!--" not in heading:
+            yield from _respell(doc, section.heading, f"## {section.name}", safe=is_flat or heading.startswith("## "))

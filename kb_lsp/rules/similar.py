@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from kb_lsp.library.library import Library
 from kb_lsp.rules.model import Context, Finding, Likeness, Related, Severity, Stage, field_span, rule
-from kb_lsp.search.passages import digest, fact_text
+from kb_lsp.search.passages import fact_text
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.text import digest
 
 _MAX_NAMED = 3
 

@@ -7,9 +7,10 @@ from array import array
 from collections.abc import Iterable, Iterator
 
 from kb_lsp.library.layout import Layout
-from kb_lsp.search.passages import describe, digest, keywords
+from kb_lsp.search.passages import describe, keywords
 from kb_lsp.storage.disk import Disk, read_document, stamp
 from kb_lsp.syntax.document import Kind
+from kb_lsp.syntax.text import digest
 
 VERSION = 2
 

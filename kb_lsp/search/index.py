@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, TypeVar
 
 from kb_lsp.search.database import VERSION, Database
 from kb_lsp.search.fetch import ModelFiles, NoModel
-from kb_lsp.search.passages import Hit, digest
+from kb_lsp.search.passages import Hit
 from kb_lsp.search.queries import Query
 from kb_lsp.storage.places import library_cache
 from kb_lsp.storage.settings import Settings
 from kb_lsp.syntax.fact import DEAD
 from kb_lsp.syntax.ids import find_mentions
+from kb_lsp.syntax.text import digest
 
 if TYPE_CHECKING:
     from kb_lsp.search.model import Model

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from hashlib import blake2b
 from typing import NamedTuple
 
 from kb_lsp.library.phrases import words_of
@@ -34,10 +33,6 @@ class Hit(NamedTuple):
 def fact_text(title: str, statement: str) -> str:
     title, statement = " ".join(title.split()), " ".join(statement.split())
     return statement if statement.startswith(title) else f"{title.rstrip('.')}. {statement}"
-
-
-def digest(text: str) -> str:
-    return blake2b(text.encode(errors="replace"), digest_size=10).hexdigest()
 
 
 def keywords(text: str) -> list[str]:

@@ -13,10 +13,10 @@ import time
 from collections.abc import Callable, Mapping
 from typing import IO
 
-from kb_lsp.search.passages import Hit, digest
+from kb_lsp.search.passages import Hit
 from kb_lsp.search.queries import Query, weighted
 from kb_lsp.storage.settings import Settings, resolve
-from kb_lsp.syntax.text import one_line
+from kb_lsp.syntax.text import digest, one_line
 
 _NAME = "knowledge"
 _CONTEXT = "Long-term engineering memory: one-claim facts, and the spikes that found them"

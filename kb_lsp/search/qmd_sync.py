@@ -14,18 +14,20 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from threading import Event
 from typing import NamedTuple
 
-from kb_lsp.search.passages import digest
 from kb_lsp.search.qmd import Interrupted, Qmd, QmdFailed
 from kb_lsp.storage.disk import stamp
 from kb_lsp.storage.lock import try_file_lock
 from kb_lsp.storage.places import cache_folder, library_cache, load_json, own_module, save_json
 from kb_lsp.storage.settings import Settings
+from kb_lsp.syntax.text import digest
 
 _UPDATE_SECONDS = 120
 _EMBED_SECONDS = 900
 _RETRY_SECONDS = 60
+_QUIET_SECONDS = 1.0
 # `embed` says these and still exits 0.
 _NOT_DONE = re.compile(
     r"(?im)^.*(?:already running|\b[1-9][0-9]* chunks? (?:still )?failed|session expired|aborting).*$"
@@ -169,6 +171,28 @@ class QmdSync:
             paths = (os.path.join(folder, name) for name in names if name.endswith(".md"))
             stamps += [f"{path} {stamp(path)}" for path in paths]
         return digest("\n".join(sorted(stamps)))
+
+
+def keep_in_step(settings: Settings, due: Event, stopped: Event, report: Callable[[Status], None]) -> None:
+    """For a server's thread: syncs after each burst of changes, and again after a failure."""
+    with contextlib.suppress(Interrupted):
+        while not stopped.is_set():
+            sync = QmdSync(settings, stopped.is_set)  # qmd may have been installed meanwhile
+            report(sync.status())
+            while due.wait(_QUIET_SECONDS) and not stopped.is_set():
+                due.clear()
+            with contextlib.suppress(OSError):  # no cache folder to keep the record in: it stays pending
+                if sync.update():
+                    report(sync.status())
+                    sync.embed(until=due.is_set)
+            report(status := sync.status())
+            due.wait(_RETRY_SECONDS if status.state in ("pending", "failed") else 0)
+            # `kb-lsp init` may run at any time. Its record is cheap to read, where asking qmd is not.
+            while status.state == "unset" and not due.wait(5):
+                status = sync.status()
+            if status.state in ("off", "missing", "synced"):
+                report(status)
+                due.wait()
 
 
 def _embed_until_done(sync: QmdSync) -> None:

@@ -18,12 +18,10 @@ from kb_lsp.search.fetch import NoModel, downloaded_model, fetch_model, find_mod
 from kb_lsp.search.index import Index
 from kb_lsp.search.passages import Hit
 from kb_lsp.search.qmd import Interrupted, Qmd, QmdFailed
-from kb_lsp.search.qmd_sync import QmdSync
+from kb_lsp.search.qmd_sync import QmdSync, keep_in_step
 from kb_lsp.search.queries import Query
 from kb_lsp.storage.settings import Settings
 
-_QMD_QUIET_SECONDS = 1.0
-_QMD_RETRY_SECONDS = 60
 _MODEL_RETRY_SECONDS = 900
 _REPORT_SECONDS = 1.0
 _EMBED_FIRST = 40  # so few passages are embedded before an answer rather than after it
@@ -48,7 +46,9 @@ class Worker:
             print(json.dumps(message), flush=True)
 
     def run(self) -> None:
-        self._start_qmd_thread(self._keep_qmd_in_step)
+        self._start_qmd_thread(
+            lambda: keep_in_step(self.settings, self._qmd_due, self._stopped, lambda status: self.send(qmd=status))
+        )
         threading.Thread(target=self._listen, daemon=True).start()
         while True:
             try:
@@ -144,27 +144,6 @@ class Worker:
         elif time.monotonic() - self._reported > _REPORT_SECONDS and self._total > _EMBED_FIRST:
             self._reported = time.monotonic()
             self.send(progress=f"Indexing for search: {self._total - self._left} of {self._total}")
-
-    def _keep_qmd_in_step(self) -> None:
-        with contextlib.suppress(Interrupted):
-            while not self._stopped.is_set():
-                sync = QmdSync(self.settings, self._stopped.is_set)
-                self.send(qmd=sync.status())
-                while self._qmd_due.wait(_QMD_QUIET_SECONDS) and not self._stopped.is_set():
-                    self._qmd_due.clear()
-                with contextlib.suppress(OSError):  # no cache folder to keep the record in: it stays pending
-                    if sync.update():
-                        self.send(qmd=sync.status())
-                        sync.embed(until=self._qmd_due.is_set)
-                status = sync.status()
-                self.send(qmd=status)
-                self._qmd_due.wait(_QMD_RETRY_SECONDS if status.state in ("pending", "failed") else 0)
-                # `kb-lsp init` may run at any time. Its record is cheap to read, where asking qmd is not.
-                while status.state == "unset" and not self._qmd_due.wait(5):
-                    status = sync.status()
-                if status.state in ("off", "missing", "synced"):
-                    self.send(qmd=status)
-                    self._qmd_due.wait()
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import inspect
 import logging
 import os
-import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -104,7 +103,7 @@ class Server(LanguageServer):
                 return None
             finally:
                 if hasattr(self, "session"):
-                    self.session.last_request = time.monotonic()
+                    self.session.pacer.note_request()
 
         async def awaited(params: Any) -> Any:
             try:

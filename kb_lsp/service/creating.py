@@ -63,11 +63,13 @@ def _cited(library: Library, hit: Hit, cards: tuple[str, ...], step: Change | No
     name = fact_id(hit.number or 0)
     plan = Plan(f"Cited {name}. No fact was created.", {"id": name, "path": hit.path})
     list_on_cards(library, plan, tuple(filter(None, cards)), {hit.number or 0: hit.path})
-    return _with(plan, step) if step else plan
+    return _with(plan, step)
 
 
-def _with(plan: Plan, step: Change) -> Plan:
+def _with(plan: Plan, step: Change | None) -> Plan:
     """Adds a last step, taking in an earlier change to the same file."""
+    if step is None:
+        return plan
     own = next((each for each in plan.steps if isinstance(each, Change) and each.path == step.path), None)
     plan.steps = [each for each in plan.steps if each is not own]
     plan.steps.append(Change(step.doc, own.edits + step.edits) if own else step)
@@ -85,21 +87,17 @@ async def create_fact(request: Request) -> object:
     # In a spike or card the words must not stay behind as a copy. Other files are not ours to change.
     moves = doc and span and doc.kind in (Kind.SPIKE, Kind.CARD) and draft.statement == seed.statement
 
+    def cited(library: Library, fact: int, *, keep: bool) -> Change | None:
+        if not (moves and doc and span):
+            return None
+        return cite_selection(library.document(doc.path), span, span.of(doc.text), fact, keep=keep)
+
     def planner(library: Library) -> Plan:
         plan = create(library, draft, date.today(), number)
-        if moves and doc and span:
-            return _with(
-                plan, cite_selection(library.document(doc.path), span, span.of(doc.text), str(plan.result["id"]))
-            )
-        return plan
+        return _with(plan, cited(library, plan.fact[0], keep=False))
 
     def cite(library: Library, hit: Hit) -> Plan:
-        if moves and doc and span:
-            step = cite_selection(
-                library.document(doc.path), span, span.of(doc.text), fact_id(hit.number or 0), keep=True
-            )
-            return _cited(library, hit, draft.cards, step)
-        return _cited(library, hit, draft.cards, None)
+        return _cited(library, hit, draft.cards, cited(library, hit.number or 0, keep=True))
 
     can_cite = number is None and (moves or draft.cards)
     return await _run_or_cite(request, planner, cite if can_cite else None, draft.title, draft.statement)

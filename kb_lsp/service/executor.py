@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 from kb_lsp.library.library import Library
 from kb_lsp.service.buffer import Buffer, plain
@@ -95,7 +96,7 @@ class _Run:
             except writes.Changed:
                 await asyncio.sleep(0.05 * attempt)
                 continue
-            return Plan(outcome.message, outcome.result, self.done, outcome.notes + self.notes, outcome.show)
+            return replace(outcome, steps=self.done, notes=outcome.notes + self.notes)
         if self.store.buffer_at(self.left[0].path):
             raise Refusal(f"The editor refused the edit to {self.names(self.left[:1])}.")
         raise Refusal(f"{self.names(self.left[:1])} keeps changing.")

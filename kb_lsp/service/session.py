@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import logging
 import os
 import time
 from collections.abc import Coroutine, Mapping
@@ -13,6 +12,7 @@ from kb_lsp.rules.run import CODES
 from kb_lsp.service.buffer import Buffer
 from kb_lsp.service.editor import Editor
 from kb_lsp.service.knowledge import Knowledge
+from kb_lsp.service.pacer import Pacer
 from kb_lsp.service.reporter import Reporter
 from kb_lsp.service.staleness import Staleness
 from kb_lsp.service.store import Store
@@ -21,12 +21,6 @@ from kb_lsp.storage.settings import Settings, load_settings
 from kb_lsp.storage.watcher import Watcher
 from kb_lsp.syntax.document import Kind
 
-log = logging.getLogger(__name__)
-
-_SLICE_SECONDS = 0.002
-_TURNS_TO_ANSWER = 3  # of the event loop, from a request's arrival to its answer
-_QUIET_SECONDS = 0.02  # requests come in bursts: after one, the next is let through first
-_LONGEST_PAUSE = 0.04  # under requests that never let up, background work still gets a third of the time
 _WATCH_AFTER_SECONDS = 0.1
 _WORTH_SHOWING = 2000  # about a second of work
 
@@ -40,11 +34,10 @@ class Session:
         self.reporter = Reporter(self.store, editor)
         self.knowledge = Knowledge(self)
         self.staleness = Staleness(self)
-        self.last_request = 0.0
+        self.pacer = Pacer()
         self._has_offered = False
         self._status: dict[str, object] = {}
         self._tasks: set[asyncio.Task[object]] = set()
-        self._wake = asyncio.Event()
 
     def start(self) -> None:
         loop = asyncio.get_running_loop()
@@ -54,7 +47,7 @@ class Session:
 
         # Its imports would compete with the first request. Its first report covers what changed meanwhile.
         loop.call_later(_WATCH_AFTER_SECONDS, Watcher(self._folders, self._files, report).start)
-        self.spawn(self._work())
+        self.spawn(self.pacer.run(self._work, self._at_rest))
         self.changed()
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> "asyncio.Task[object]":
@@ -65,7 +58,7 @@ class Session:
 
     def changed(self, buffer: Buffer | None = None) -> None:
         self.reporter.flush(buffer)
-        self._wake.set()
+        self.pacer.wake()
 
     def configure(self, options: Mapping[str, object] | None = None) -> None:
         self._options = self._options if options is None else options
@@ -103,7 +96,7 @@ class Session:
     async def read_library(self, *, summaries: bool = True) -> None:
         """Waits for the background reading, where finishing it here would hold up typing."""
         while not (self.store.library.summarized if summaries else self.store.library.indexed):
-            self._wake.set()
+            self.pacer.wake()
             await asyncio.sleep(0.02)
 
     # Called from the watcher's thread, so each takes a copy in one step.
@@ -129,22 +122,9 @@ class Session:
             is_inside(path, layout.root) or layout.kind_of(path) is not Kind.OTHER for path in paths
         ):
             self.knowledge.note_change()
-        self._wake.set()
+        self.pacer.wake()
 
-    async def _work(self) -> None:
-        while True:
-            await self._wake.wait()
-            self._wake.clear()
-            busy = True
-            while busy:
-                waited = await self._give_way()
-                try:
-                    busy = self._slice(waited / 2 if waited >= _LONGEST_PAUSE and self._is_asked else _SLICE_SECONDS)
-                except Exception:
-                    log.exception("Background work failed")
-            self._settled()
-
-    def _settled(self) -> None:
+    def _at_rest(self) -> None:
         """With the library read and checked, slower work may start."""
         if self.reporter.is_whole and self.store.exists:
             self.knowledge.searcher.start_indexing()
@@ -164,23 +144,9 @@ class Session:
             "keywordOnly": self.knowledge.no_model or None,
         }
 
-    @property
-    def _is_asked(self) -> bool:
-        return time.monotonic() < self.last_request + _QUIET_SECONDS
-
-    async def _give_way(self) -> float:
-        """How long it waited, up to the longest pause."""
-        started = time.monotonic()
-        for _ in range(_TURNS_TO_ANSWER):
-            await asyncio.sleep(0)
-        while self._is_asked and time.monotonic() < started + _LONGEST_PAUSE:
-            await asyncio.sleep(_QUIET_SECONDS)
-        return min(time.monotonic() - started, _LONGEST_PAUSE)
-
-    def _slice(self, seconds: float) -> bool:
-        """Works for a moment, most urgent first. False if nothing is left."""
-        store, deadline = self.store, time.monotonic() + seconds
-        busy = True
+    def _work(self, deadline: float) -> bool:
+        """The most urgent first. False if nothing is left."""
+        store, busy = self.store, True
         while busy and time.monotonic() < deadline:
             busy = (
                 store.step()

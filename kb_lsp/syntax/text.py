@@ -4,6 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from hashlib import blake2b
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -158,3 +159,7 @@ def printable(text: str) -> str:
 def fold(text: str) -> str:
     """For comparing words regardless of case, accents and Unicode form."""
     return text.lower() if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", text)).casefold()
+
+
+def digest(text: str) -> str:
+    return blake2b(text.encode(errors="replace"), digest_size=10).hexdigest()

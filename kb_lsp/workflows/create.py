@@ -9,7 +9,7 @@ from kb_lsp.library.library import Library
 from kb_lsp.syntax.anchors import find_anchors, says_something
 from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.fact import ASSERTED, VALIDATED, Fact
-from kb_lsp.syntax.ids import fact_id, parse_id
+from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import escape, unescape
 from kb_lsp.syntax.writing import quote, scalar
 from kb_lsp.workflows.cards import add_to_card, the_card
@@ -127,8 +127,8 @@ def create(library: Library, draft: Draft, today: date, number: int | None = Non
     if number is not None and same and not written:
         raise Refusal(f"{fact_id(number)} exists already.")
     plan = plan_fact(library, draft, today, written, number)
-    path = str(plan.result["path"])
-    list_on_cards(library, plan, cards, {parse_id(str(plan.result["id"])) or 0: path})
+    number, path = plan.fact
+    list_on_cards(library, plan, cards, {number: path})
     plan.notes += [f"It rests on {fact_id(n)}, which is invalidated." for n in draft.depends_on if library.is_dead(n)]
     if not draft.statement.strip() and isinstance(first := next(iter(plan.steps), None), Create):
         mark = "## Statement" if draft.title else 'title: "'

@@ -5,9 +5,10 @@ from dataclasses import replace
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.card import card_id
 from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import unescape
 from kb_lsp.syntax.spike import spike_card
-from kb_lsp.syntax.text import Edit, Span
+from kb_lsp.syntax.text import Edit, Span, insert
 from kb_lsp.workflows.create import Draft
 from kb_lsp.workflows.plan import Change, Refusal, change
 
@@ -36,13 +37,12 @@ def draft_for(library: Library, doc: Document, span: Span | None, code_path: str
     )
 
 
-def cite_selection(doc: Document, span: Span, text: str, name: str, *, keep: bool = False) -> Change:
+def cite_selection(doc: Document, span: Span, text: str, number: int, *, keep: bool = False) -> Change:
     """Puts a citation after the selected `text`, or in its place but for its comments. It may have moved."""
     if span.of(doc.text) != text:
         if doc.text.count(text) != 1:
             raise Refusal("The selected text changed meanwhile. Run the action again.")
         span = Span(doc.text.index(text), doc.text.index(text) + len(text))
-    if keep:
-        return change(doc, [Edit(Span(span.end, span.end), f" {doc.arrow} {name}")])
-    comments = doc.comments_in(span)
-    return change(doc, [Edit(span, " ".join([doc.arrow, name, *comments]))])
+    citation = f"{doc.arrow} {fact_id(number)}"
+    edit = insert(span.end, f" {citation}") if keep else Edit(span, " ".join([citation, *doc.comments_in(span)]))
+    return change(doc, [edit])

@@ -67,6 +67,11 @@ class Plan:
     show: tuple[str, int] | None = None  # a file and offset where something is left to fill in
 
     @property
+    def fact(self) -> tuple[int, str]:
+        """The number and path of the fact that it is about."""
+        return the_number(str(self.result["id"])), str(self.result["path"])
+
+    @property
     def creates(self) -> bool:
         return any(isinstance(step, Create) for step in self.steps)
 

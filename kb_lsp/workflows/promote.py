@@ -7,7 +7,7 @@ from datetime import date
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.anchors import find_anchors
 from kb_lsp.syntax.document import Document, Kind
-from kb_lsp.syntax.ids import fact_id, find_mentions, parse_id
+from kb_lsp.syntax.ids import fact_id, find_mentions
 from kb_lsp.syntax.spike import LABEL_USE, Theorem, parse_theorems, spike_card, theorem_at
 from kb_lsp.syntax.text import Edit, Span, insert
 from kb_lsp.workflows.create import Draft, find_written, list_on_cards, plan_fact
@@ -103,8 +103,8 @@ def promote(library: Library, doc: Document, theorem: Theorem, title: str, today
     draft = replace(draft, commits=(pinned,)) if pinned else draft
     written = find_written(library, draft, library.facts_saying(draft.statement))
     plan = plan_fact(library, draft, today, written)
-    number = parse_id(str(plan.result["id"])) or 0
+    number, path = plan.fact
     plan.notes += notes
-    list_on_cards(library, plan, draft.cards, {number: str(plan.result["path"])})
+    list_on_cards(library, plan, draft.cards, {number: path})
     plan.steps.append(change(doc, [cite_instead(doc, theorem, number)]))
     return plan

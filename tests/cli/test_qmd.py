@@ -5,12 +5,11 @@ import json
 import os
 import subprocess
 import sys
-import time
 
 import pytest
 
 from tests.lsp.editor import Editor
-from tests.support import cli, cli_json, fact_path, write, write_fact
+from tests.support import cli, cli_json, fact_path, until, write, write_fact
 
 NEW = ("new", "--force", "--title", "Zebras", "--statement", "Zebras are striped.")
 STAND_IN = """#!{python}
@@ -35,14 +34,6 @@ def state(**options):
 
 def ask_qmd(*arguments):
     return subprocess.check_output(["qmd", "--index", "index", *arguments], text=True, stdin=subprocess.DEVNULL)
-
-
-def until(condition):
-    deadline = time.monotonic() + 30
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return result
 
 
 def test_real_qmd_from_set_up_to_search(qmd, sample):

@@ -6,10 +6,8 @@ import frontmatter
 import pytest
 
 from tests.editors.neovim import PLUGIN
+from tests.support import AUTH, CARD, PAYMENT, changed, fact_path, read, snapshot
 
-AUTH = ".knowledge/spikes/001-auth-investigation.md"
-PAYMENT = ".knowledge/spikes/002-payment-flow.md"
-CARD = ".work/cards/007-fix-checkout-sign-out.md"
 PROMOTE = "Promote theorem to fact"
 INVALIDATE = "Invalidate fact"
 
@@ -21,24 +19,6 @@ vim.ui.select = function(items, options, answer)
   _G.asked = { prompt = options.prompt, rows = rows, answer = function(n) answer(items[n], n) end }
 end
 """
-
-
-def fact(home, number):
-    (path,) = (home / ".knowledge/facts").glob(f"FACT-{number:03}-*.md")
-    return path
-
-
-def read(path):
-    return path.read_text(encoding="utf-8")
-
-
-def snapshot(home):
-    return {path: path.read_bytes() for folder in (".knowledge", ".work") for path in (home / folder).rglob("*.md")}
-
-
-def changed(home, before):
-    after = snapshot(home)
-    return {path for path in before | after if before.get(path) != after.get(path)}
 
 
 def prompted(nvim, word):
@@ -97,7 +77,7 @@ def test_completion_pops_up_and_narrows_by_words(nvim, sample):
 
 
 def test_completion_by_number_in_a_card_and_under_depends_on(nvim, sample):
-    for path, at, number in ((sample / CARD, "- FACT-006", "003"), (fact(sample, 4), "- FACT-003", "001")):
+    for path, at, number in ((sample / CARD, "- FACT-006", "003"), (fact_path(4), "- FACT-003", "001")):
         nvim.open(path, at)
         nvim.keys(f"yyp$2hC{number[:2]}")
         nvim.wait(lambda: len(nvim.menu()) > 1)
@@ -187,18 +167,18 @@ def test_definition_and_references_share_one_server(start, sample):
     for folder in (".knowledge", ".work"):
         (sample / folder / ".git").mkdir()
     nvim = start("vim.lsp.config('*', { root_markers = { '.git' } })")
-    nvim.open(fact(sample, 3), "billing-cycle-immutable")
+    nvim.open(fact_path(3), "billing-cycle-immutable")
     nvim.keys("<C-]>")
-    nvim.wait(lambda: nvim.path() == fact(sample, 2))
+    nvim.wait(lambda: nvim.path() == fact_path(2))
     nvim.open(sample / CARD, "FACT-006")
     nvim.keys("grr")
     nvim.see("Quickfix")
     files = nvim.lua("return vim.tbl_map(function(e) return vim.fn.bufname(e.bufnr) end, vim.fn.getqflist())")
-    assert {sample / name for name in files} - {fact(sample, 6)} == {
+    assert {sample / name for name in files} - {fact_path(6)} == {
         sample / AUTH,
         sample / CARD,
         sample / ".work/cards/archive/003-login-lifetime.md",
-        fact(sample, 7),
+        fact_path(7),
     }
     assert nvim.lua("return #vim.lsp.get_clients()") == 1
 
@@ -208,22 +188,22 @@ def test_diagnostics_follow_typing_and_other_programs(nvim, sample):
     nvim.wait(lambda: ("unknown-fact", "FACT-099") in nvim.findings(sample / AUTH))
     nvim.keys("GoAlso FACT-077.<Esc>")
     nvim.wait(lambda: ("unknown-fact", "FACT-077") in nvim.findings(sample / AUTH))
-    text = read(fact(sample, 1)).replace("FACT-001", "FACT-099")
+    text = read(fact_path(1)).replace("FACT-001", "FACT-099")
     (sample / ".knowledge/facts/FACT-099-new.md").write_text(text, encoding="utf-8")
     nvim.wait(lambda: ("unknown-fact", "FACT-099") not in nvim.findings(sample / AUTH))
     nvim.open(sample / CARD)
     nvim.wait(lambda: ("invalidated-reference", "FACT-006") in nvim.findings(sample / CARD))
-    nvim.open(fact(sample, 7))
-    nvim.wait(lambda: ("invalidated-dependency", "FACT-006") in nvim.findings(fact(sample, 7)))
+    nvim.open(fact_path(7))
+    nvim.wait(lambda: ("invalidated-dependency", "FACT-006") in nvim.findings(fact_path(7)))
 
 
 def test_a_half_typed_fact_gets_a_diagnostic_and_nothing_else(nvim, sample):
-    path = fact(sample, 1)
+    path = fact_path(1)
     nvim.open(path, "title:")
     for keys, code in (("dd", "missing-field"), ('Otitle: ["half<Esc>', "invalid-front-matter")):
         nvim.keys(keys)
         nvim.wait(lambda code=code: code in dict(nvim.findings(path)))
-    copy = shutil.copy(fact(sample, 4), path.with_name("FACT-004-copy.md"))
+    copy = shutil.copy(fact_path(4), path.with_name("FACT-004-copy.md"))
     nvim.open(copy)
     nvim.wait(lambda: "duplicate-id" in dict(nvim.findings(copy)))
     assert "LSP[" not in nvim.messages()
@@ -234,19 +214,19 @@ def test_a_half_typed_fact_gets_a_diagnostic_and_nothing_else(nvim, sample):
 
 
 def test_promote_saves_the_fact_the_spike_and_a_hidden_card(nvim, sample):
-    before = snapshot(sample)
+    before = snapshot()
     nvim.open(sample / CARD)
     nvim.open(sample / AUTH, "[A1] A refresh")
     nvim.act(PROMOTE)
     give(nvim, "title", "Refresh tokens work once")
     finish(nvim)
-    new = frontmatter.load(fact(sample, 9))
+    new = frontmatter.load(fact_path(9))
     assert (new["title"], new["confidence"]) == ("Refresh tokens work once", "validated")
     assert new["confirmed"] == datetime.date.today()
     assert all(text in new.content for text in ("accepted once", "src/auth/token.clj:88", "FACT-001"))
     assert "[A1] → FACT-009\n\n[A2]" in read(sample / AUTH)
     assert (sample / CARD).read_bytes() == before[sample / CARD].replace(b"FACT-006\n", b"FACT-006\n  - FACT-009\n")
-    assert changed(sample, before) == {fact(sample, 9), sample / AUTH, sample / CARD}
+    assert changed(before) == {fact_path(9), sample / AUTH, sample / CARD}
     assert nvim.unsaved() == []
 
 
@@ -266,7 +246,7 @@ def test_each_form_of_theorem_and_a_selection(nvim, sample, spike, at, keys, act
     prompted(nvim, "title")
     nvim.keys("<CR>")
     finish(nvim)
-    new = frontmatter.load(fact(sample, 9))
+    new = frontmatter.load(fact_path(9))
     assert new["title"]
     assert new["confidence"] == confidence
     assert at in new.content
@@ -346,61 +326,61 @@ def test_create_from_selected_code_then_split_validate_and_renumber(nvim, sample
     give(nvim, "statement", "Two comes back.")
     give(nvim, "title", "Two")
     finish(nvim)
-    assert "`a.py:2-3`" in read(fact(sample, 9))
+    assert "`a.py:2-3`" in read(fact_path(9))
 
-    nvim.open(fact(sample, 4), "Customers")
+    nvim.open(fact_path(4), "Customers")
     nvim.keys("o<CR>Downgrades wait.<Esc>:Kb split<CR>")
     give(nvim, "title", "Downgrades")
-    nvim.wait(lambda: "Downgrades" not in nvim.text(fact(sample, 4)))
+    nvim.wait(lambda: "Downgrades" not in nvim.text(fact_path(4)))
     finish(nvim)
-    assert "Downgrades wait." in read(fact(sample, 10))
+    assert "Downgrades wait." in read(fact_path(10))
     nvim.keys(":Kb validate<CR>")
     give(nvim, "evidence", "test_invoices")
-    nvim.wait(lambda: "confidence: validated" in read(fact(sample, 4)))
+    nvim.wait(lambda: "confidence: validated" in read(fact_path(4)))
     finish(nvim)
 
-    twin = shutil.copy(fact(sample, 5), sample / ".knowledge/facts/FACT-005-twin.md")
+    twin = shutil.copy(fact_path(5), sample / ".knowledge/facts/FACT-005-twin.md")
     nvim.open(twin)
     nvim.keys("GoTyped.<Esc>:Kb renumber<CR>")
     nvim.wait(lambda: not twin.exists())
     finish(nvim)
-    assert read(fact(sample, 11)).endswith("Typed.\n")
-    assert nvim.path() == fact(sample, 11)
+    assert read(fact_path(11)).endswith("Typed.\n")
+    assert nvim.path() == fact_path(11)
     assert nvim.unsaved() == []
 
 
 def test_a_quick_fix_renames_an_open_file_and_its_links(nvim, sample):
-    path = fact(sample, 5).rename(sample / ".knowledge/facts/FACT-005-Bad_Name.md")
+    path = fact_path(5).rename(sample / ".knowledge/facts/FACT-005-Bad_Name.md")
     (link := sample / ".knowledge/spikes/x.md").write_text("[[FACT-005-Bad_Name]]\n")
     nvim.open(path, "FACT-005")
     nvim.act("Rename to facts/FACT-005-bad-name.md")
     finish(nvim)
-    assert (nvim.path(), read(link)) == (fact(sample, 5), "[[FACT-005-bad-name]]\n")
+    assert (nvim.path(), read(link)) == (fact_path(5), "[[FACT-005-bad-name]]\n")
 
 
 # Invalidating
 
 
 def test_invalidate_from_a_citation_shows_and_records_the_cascade(nvim, sample):
-    before = snapshot(sample)
-    nvim.open(fact(sample, 4))
+    before = snapshot()
+    nvim.open(fact_path(4))
     nvim.open(sample / PAYMENT, "FACT-002")
     nvim.act(INVALIDATE)
     nvim.see("└─ FACT-003 Changing plan opens a new cycle", "└─ FACT-004 An upgrade month", "2: Cancel")
     nvim.keys("1<CR>")
     give(nvim, "reason", "Cycles can be amended now")
     finish(nvim)
-    old = before[fact(sample, 2)].decode().replace("confidence: validated", "confidence: invalidated")
-    new = read(fact(sample, 2))
+    old = before[fact_path(2)].decode().replace("confidence: validated", "confidence: invalidated")
+    new = read(fact_path(2))
     assert new.startswith(old)
     added = new.removeprefix(old)
     assert all(text in added for text in ("## Invalidated", "Cycles can be amended now", "FACT-003", "FACT-004"))
-    assert changed(sample, before) == {fact(sample, 2)}
-    nvim.wait(lambda: "invalidated-dependency" in dict(nvim.findings(fact(sample, 4))))
+    assert changed(before) == {fact_path(2)}
+    nvim.wait(lambda: "invalidated-dependency" in dict(nvim.findings(fact_path(4))))
 
 
 def test_invalidate_an_open_fact_keeps_its_bom_and_line_ends(nvim, sample):
-    path = fact(sample, 8)
+    path = fact_path(8)
     old = path.read_bytes()
     nvim.open(path, "FACT-008")
     os.utime(path, (1, 1))  # A plain :write would now stop at a prompt.
@@ -419,7 +399,7 @@ def test_invalidate_an_open_fact_keeps_its_bom_and_line_ends(nvim, sample):
 
 @pytest.mark.parametrize("cancel", ["<Esc>", "<C-c>"])
 def test_cancelling_changes_nothing(nvim, sample, cancel):
-    before = snapshot(sample)
+    before = snapshot()
     nvim.open(sample / AUTH, "[A1] A refresh")
     nvim.act(PROMOTE)
     prompted(nvim, "title")
@@ -437,12 +417,12 @@ def test_cancelling_changes_nothing(nvim, sample, cancel):
             prompted(nvim, "reason")
         nvim.keys(cancel)
         nvim.wait_for_server()
-    assert changed(sample, before) == set()
+    assert changed(before) == set()
     assert nvim.unsaved() == []
 
 
 def test_prompts_from_a_plugin_that_answers_later(start, sample):
-    before = snapshot(sample)
+    before = snapshot()
     nvim = start()
     nvim.lua(ASYNC_UI)
     nvim.open(sample / PAYMENT, "FACT-002")
@@ -459,9 +439,9 @@ def test_prompts_from_a_plugin_that_answers_later(start, sample):
         answer(nvim, *filter(None, [reason]))
         if not reason:
             nvim.wait_for_server()
-            assert changed(sample, before) == set()
+            assert changed(before) == set()
     finish(nvim)
-    assert "**Reason:** Amended" in read(fact(sample, 2))
+    assert "**Reason:** Amended" in read(fact_path(2))
 
 
 # Finding the server and the library

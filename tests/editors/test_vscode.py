@@ -9,26 +9,11 @@ from pathlib import Path
 import frontmatter
 from playwright.sync_api import expect
 
-from tests.editors.vscode import until, write_settings
+from tests.editors.vscode import write_settings
+from tests.support import AUTH, CARD, PAYMENT, UPGRADES, fact_path, read, snapshot, until
 
-AUTH = ".knowledge/spikes/001-auth-investigation.md"
-PAYMENT = ".knowledge/spikes/002-payment-flow.md"
-CARD = ".work/cards/007-fix-checkout-sign-out.md"
-UPGRADES = ".work/cards/010-prorate-upgrades.md"
 PROMOTE = "Promote theorem to fact"
 INVALIDATE = "Invalidate fact"
-
-
-def read(path):
-    return path.read_text(encoding="utf-8")
-
-
-def fact(home, number):
-    return until(lambda: next(home.glob(f".knowledge/facts/FACT-{number:03}-*.md"), None))
-
-
-def snapshot(home):
-    return {path: path.read_bytes() for folder in (".knowledge", ".work") for path in (home / folder).rglob("*.md")}
 
 
 def started(code):
@@ -64,7 +49,7 @@ def test_cite_and_read(sample, launch):
 
         for path, after, typed, cited in [
             (card, "FACT-006", "\n- FACT-lazy", "  - FACT-006\n  - FACT-008\ncreated"),
-            (fact(sample, 4), "FACT-003", "\n- FACT-lazy", "- FACT-003\n- FACT-008\n"),
+            (fact_path(4), "FACT-003", "\n- FACT-lazy", "- FACT-003\n- FACT-008\n"),
         ]:
             code.open(path, at=after)
             code.press("End")
@@ -82,7 +67,7 @@ def test_cite_and_read(sample, launch):
         code.press("Escape")
         code.press("Shift+F12")
         references = code.page.locator(".ref-tree")
-        for name in (spike.name, Path(UPGRADES).name, fact(sample, 3).name):
+        for name in (spike.name, Path(UPGRADES).name, fact_path(3).name):
             expect(references).to_contain_text(name)
         code.screenshot("references")
         code.press("Escape")
@@ -90,7 +75,7 @@ def test_cite_and_read(sample, launch):
         code.open(spike, at="fechamento-no")
         code.hover("O mês fecha")
         code.press("F12")
-        expect(code.active_tab).to_contain_text(fact(sample, 5).name)
+        expect(code.active_tab).to_contain_text(fact_path(5).name)
 
         code.open(card, at="FACT-006")
         expect(code.hover("Logins now end after twelve idle hours.")).to_contain_text("2026-04-09")
@@ -149,7 +134,7 @@ def test_promote(sample, launch):
     auth, payment, card = sample / AUTH, sample / PAYMENT, sample / CARD
     # Saving in the usual way would strip these spaces.
     card.write_text(read(card) + "A hard break.  \n", encoding="utf-8")
-    before, old_card = snapshot(sample), read(card)
+    before, old_card = snapshot(), read(card)
     with launch(card, settings={"files.trimTrailingWhitespace": True}) as code:
         started(code)
 
@@ -160,7 +145,7 @@ def test_promote(sample, launch):
             until(lambda: f"→ FACT-{number:03}" in read(spike))
             expect(code.notifications.filter(has_text=f"FACT-{number:03}")).to_be_visible()
             expect(code.unsaved_tabs).to_have_count(0)
-            made = frontmatter.load(fact(sample, number))
+            made = frontmatter.load(fact_path(number))
             assert made["title"] == title
             return made
 
@@ -172,7 +157,7 @@ def test_promote(sample, launch):
         code.cancel()
         code.open(auth, at="FACT-001")
         code.hover("Token refresh precedes")  # a round trip, so the server has seen the cancellation
-        assert snapshot(sample) == before
+        assert snapshot() == before
         expect(code.unsaved_tabs).to_have_count(0)
 
         # Unsaved typing, in the theorem and in the card's hidden tab, is kept.
@@ -214,8 +199,8 @@ def test_promote(sample, launch):
 
 
 def test_invalidate(sample, launch):
-    spike, target = sample / PAYMENT, fact(sample, 2)
-    before = snapshot(sample)
+    spike, target = sample / PAYMENT, fact_path(2)
+    before = snapshot()
     with launch(spike) as code:
         started(code)
         code.open(spike, at="FACT-002")
@@ -237,7 +222,7 @@ def test_invalidate(sample, launch):
         code.asked("reason")
         code.cancel()
         code.hover("A billing cycle cannot be edited")  # a round trip, so the server has seen the cancellation
-        assert snapshot(sample) == before
+        assert snapshot() == before
 
         code.press("Escape")
         ask()
@@ -248,15 +233,15 @@ def test_invalidate(sample, launch):
         assert text.startswith(before[target].decode().replace("confidence: validated", "confidence: invalidated"))
         assert f"**Date:** {date.today()}\n**Reason:** Cycles can be amended now.\n" in text
         assert "**Cascade:** FACT-003, FACT-004" in text
-        assert snapshot(sample) == before | {target: target.read_bytes()}
-        code.open(fact(sample, 4))
+        assert snapshot() == before | {target: target.read_bytes()}
+        code.open(fact_path(4))
         expect(code.editor.locator(".squiggly-warning").first).to_be_visible()
-        code.open(fact(sample, 4), at="FACT-003")
+        code.open(fact_path(4), at="FACT-003")
         code.hover("invalidated-dependency")
         code.screenshot("invalidated-dependency")
 
         # From the fact itself, so through the editor: its BOM and CRLF survive.
-        target = fact(sample, 8)
+        target = fact_path(8)
         code.open(target, at="FACT-008")
         code.act(INVALIDATE)
         code.asked("reason")
@@ -267,7 +252,7 @@ def test_invalidate(sample, launch):
         expect(code.unsaved_tabs).to_have_count(0)
 
         # Another program changes the file under unsaved typing, and keeps its size.
-        target = fact(sample, 5)
+        target = fact_path(5)
         code.open(target, at="FACT-005")
         code.press("End")
         code.type(" # mine")
@@ -314,15 +299,15 @@ def test_workflows_from_the_palette_with_typing_in_spike_and_card(sample, launch
         code.answer("Two comes back.")
         code.asked("title")
         code.answer("Two")
-        assert "`a.py:2-3`" in read(fact(sample, 10))
+        assert "`a.py:2-3`" in read(fact_path(10))
 
-        code.open(fact(sample, 4))
+        code.open(fact_path(4))
         code.run("Knowledge: Validate fact")
         code.asked("evidence")
         code.answer("test_invoices")
-        until(lambda: "confidence: validated" in read(fact(sample, 4)))
+        until(lambda: "confidence: validated" in read(fact_path(4)))
 
-        twin = shutil.copy(fact(sample, 5), sample / ".knowledge/facts/FACT-005-twin.md")
+        twin = shutil.copy(fact_path(5), sample / ".knowledge/facts/FACT-005-twin.md")
         code.open(twin, at="FACT-005")
         code.act("Renumber fact")
         expect(code.active_tab).to_contain_text("FACT-011-twin.md")
@@ -336,7 +321,7 @@ def test_find_the_server_and_follow_settings(sample, launch, monkeypatch):
     for name in ("PIPX_BIN_DIR", "UV_TOOL_BIN_DIR"):
         monkeypatch.delenv(name, raising=False)
     other = Path(shutil.copytree(sample / ".knowledge", sample / "other"))
-    copy = other / "facts" / fact(sample, 2).name
+    copy = other / "facts" / fact_path(2).name
     copy.write_text(read(copy).replace("A billing cycle cannot be edited", "From the other library"))
     note = sample / "project/note.md"
     # A workspace can't name the program, even a trusted one.

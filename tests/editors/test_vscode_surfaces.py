@@ -3,9 +3,8 @@
 import frontmatter
 from playwright.sync_api import expect
 
-from tests.editors.vscode import until
 from tests.repo import Repo, anchored
-from tests.support import CARD, PAYMENT, fact_path, read
+from tests.support import CARD, PAYMENT, fact_path, read, until
 
 
 def row(code, view, text):

@@ -6,11 +6,12 @@ import os
 import re
 import signal
 import subprocess
-import time
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from playwright.sync_api import expect, sync_playwright
+
+from tests.support import until
 
 SCREENSHOTS = Path(__file__).parents[2] / "test-results"
 PATIENCE = 30  # seconds; spent only when a test is about to fail
@@ -27,15 +28,6 @@ SETTINGS = {
 }
 
 expect.set_options(timeout=PATIENCE * 1000)
-
-
-def until(condition):
-    """Poll until the condition gives something true, and return that."""
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.05)
-    return result
 
 
 class CodeServer:

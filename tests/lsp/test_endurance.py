@@ -29,7 +29,7 @@ from tests.support import (
 )
 
 
-def test_a_short_soak(home):
+def test_a_short_soak(model, home):
     soak(home, 1000)
 
 
