@@ -129,8 +129,8 @@ class Catalog:
 
     def files(self, number: int) -> list[str]:
         """A fact that is where it should be is found without listing a large library first."""
-        if not self.listed and number not in self.files_by_number:
-            self._add(Kind.FACT, self.source.facts_named(number))
+        if not self.listed:
+            self._add(Kind.FACT, [path for path in self.source.facts_named(number) if path not in self.entries])
             if number not in self.files_by_number:
                 self.finish_listing()
         return self.files_by_number.get(number, [])
@@ -242,13 +242,13 @@ class Catalog:
         self.finish_listing()
         if self._unindexed:
             self._index_some()
-        elif self._words.refresh_one(new_only=bool(self._unsummarized)) or self.phrases.refresh_one():
-            pass
-        elif self._unsummarized:
+            return True
+        if self._words.fill_one() or self.phrases.refresh_one():
+            return True
+        if self._unsummarized:
             self.summary(self._unsummarized.pop())
-        else:
-            return False
-        return True
+            return True
+        return self._words.refresh_one()
 
     def finish_index(self) -> None:
         self.finish_listing()

@@ -21,6 +21,16 @@ def reach(start: int, edges: Edges, about: float = math.inf) -> dict[int, int]:
     return parents
 
 
+def closure(starts: Iterable[int], edges: Edges) -> set[int]:
+    """These, and everything reachable from any of them."""
+    found = set(starts)
+    left = list(found)
+    while left:
+        left += (new := set(edges(left.pop())) - found)
+        found |= new
+    return found
+
+
 class Taint(NamedTuple):
     """The shortest way down to an invalidated fact."""
 

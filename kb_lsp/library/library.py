@@ -4,8 +4,8 @@ import os
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator
 
-from kb_lsp.library.catalog import Catalog, Entry, Source
-from kb_lsp.library.graph import Health, reach
+from kb_lsp.library.catalog import Catalog, Source
+from kb_lsp.library.graph import Health, closure, reach
 from kb_lsp.library.layout import Layout, spike_key
 from kb_lsp.library.summary import Summary
 from kb_lsp.syntax.card import card_key
@@ -15,47 +15,66 @@ from kb_lsp.syntax.document import Document, Kind
 class Library(Catalog):
     def __init__(self, layout: Layout, source: Source) -> None:
         super().__init__(layout, source)
-        self.health = Health(self.dependencies, self.is_dead)
         self.repinned = True  # the anchors to check, or the places to look for them, have changed
         self.reworded = False  # a Statement has changed, so any spike or card may now copy one
         self._numbers: list[int] = []  # sorted on first use
+        self._moved: set[int] = set()  # facts that came, went, fell or changed their dependencies
+        self._let_go: set[int] = set()  # what those rested on before
+        self._forget_graph()
+
+    def _forget_graph(self) -> None:
+        self.health = Health(self.dependencies, self.is_dead)
+        # The same walk upwards, where what it looks for is a live fact.
+        self._upwards = Health(self.dependents, lambda number: not self.is_dead(number))
 
     # Changes
 
     def list_some(self) -> None:
         super().list_some()
-        self.health = Health(self.dependencies, self.is_dead)  # an ID may have gained a second file
+        self._forget_graph()  # an ID may have gained a second file
 
     def replace(self, path: str, doc: Document | None) -> set[str]:
-        """Takes in a file's new text, or its removal. Returns the files whose findings may have changed."""
+        """Takes in a file's new text, or its removal.
+
+        Returns the files whose findings may have changed, but for those that `take_connected` gives.
+        """
         old = self._remove(path)
         new = self._take(doc) if doc and doc.kind is not Kind.OTHER else None
         if (entry := new or old) is None:
             return {path}
-        self.repinned |= _differ(old, new, "pins", "repo", "dead", unknown=Summary())
-        if entry.kind is Kind.SPIKE:
-            return {path, *(() if old and new else self._referring.get((Kind.SPIKE, spike_key(path)), ()))}
-        if entry.kind is Kind.CARD:
-            ids = {each.card for each in (old, new) if each}
-            if len(ids) == 1 and not _differ(old, new, "depends_on", "broken"):
-                return {path}
-            return {path}.union(*(self._referring.get((Kind.CARD, card_key(each)), ()) for each in ids))
+        was, now = ((each.summary if each else None) or Summary() for each in (old, new))
+        is_edit = bool(old and old.summary and new)  # else anything about it may be new
+        self.repinned |= (was.pins, was.repo, was.dead) != (now.pins, now.repo, now.dead)
         affected = {path}
-        if _differ(old, new, "title", "statement", "confidence"):
-            self.reworded = True
-            affected.update(self.buffers)
-        if entry.number is not None and _differ(old, new, "dead", "depends_on"):
-            self._sort_in(entry.number)
-            self.health = Health(self.dependencies, self.is_dead)
-            rested_on = {other for each in (old, new) if each and each.summary for other in each.summary.depends_on}
-            affected |= self._connected_to(entry.number, rested_on) if self.indexed else set(self.buffers)
+        if entry.kind is Kind.SPIKE and not (old and new):
+            affected.update(self._referring.get((Kind.SPIKE, spike_key(path)), ()))
+        elif entry.kind is Kind.CARD:
+            ids = {each.card for each in (old, new) if each}
+            if not is_edit or len(ids) > 1 or (was.depends_on, was.broken) != (now.depends_on, now.broken):
+                affected.update(*(self._referring.get((Kind.CARD, card_key(each)), ()) for each in ids))
+        elif entry.kind is Kind.FACT:
+            if not is_edit or (was.title, was.statement, was.confidence) != (now.title, now.statement, now.confidence):
+                self.reworded = True
+                affected.update(self.buffers)
+            if entry.number is not None and (not is_edit or (was.dead, was.depends_on) != (now.dead, now.depends_on)):
+                self._sort_in(entry.number)
+                self._forget_graph()
+                self._moved.add(entry.number)
+                self._let_go.update(was.depends_on)
         return affected
 
-    def _connected_to(self, number: int, rested_on: set[int]) -> set[str]:
-        """What cites a fact, what rests on it, and the invalidated facts whose Cascade it belongs in."""
-        below = rested_on.union(*(reach(other, self.dependencies) for other in rested_on))
-        dead = (other for other in below if any(self.summary(path).dead for path in self.files(other)))
-        return self.citing(number).union(*map(self.files, {number, *self.cascade(number), *dead}))
+    def take_connected(self) -> set[str]:
+        """The files that the graph's latest changes affect. One walk serves any number of changes.
+
+        They are what cites a changed fact, what rests on it, and the invalidated facts whose Cascade it belongs in.
+        """
+        moved, let_go, self._moved, self._let_go = self._moved, self._let_go, set(), set()
+        if not moved or not self.indexed:  # no closed file is checked before the index is whole
+            return set(self.buffers) if moved else set()
+        below = closure(moved | let_go, self.dependencies)
+        dead = {number for number in below if any(self.summary(path).dead for path in self.files(number))}
+        facts = dead | closure(moved, self.dependents)
+        return set[str]().union(*map(self.citing, moved), *map(self.files, facts))
 
     def _sort_in(self, number: int) -> None:
         if self._numbers:
@@ -119,6 +138,11 @@ class Library(Catalog):
     def cascade(self, number: int) -> list[int]:
         return sorted(reach(number, self.dependents))
 
+    def live_cascade(self, number: int) -> list[int]:
+        if not any(map(self._upwards.taint, self.dependents(number))):  # else a dead chain is walked for each link
+            return []
+        return [other for other in self.cascade(number) if not self.is_dead(other)]
+
     def cards(self, identifier: str) -> list[str]:
         """The cards with this ID: those that spell it the same, and are not archived, if there are such."""
         self.finish_index()
@@ -137,9 +161,3 @@ class Library(Catalog):
             if bare or os.path.dirname(other) == folder:
                 return other
         return path if self.source.exists(path) else None
-
-
-def _differ(old: Entry | None, new: Entry | None, *fields: str, unknown: Summary | None = None) -> bool:
-    """Whether two versions of a file differ in these fields. One that is absent or unread counts as `unknown`."""
-    before, after = ((entry and entry.summary) or unknown for entry in (old, new))
-    return not before or not after or any(getattr(before, name) != getattr(after, name) for name in fields)

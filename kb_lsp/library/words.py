@@ -33,9 +33,16 @@ class Words:
         self._outdated |= buckets
         self._new.update(bucket for bucket in buckets if bucket not in self._buckets)
 
-    def refresh_one(self, *, new_only: bool = False) -> bool:
-        """False if all was up to date. With `new_only`, an earlier pass over some facts will do."""
-        if not (due := self._new if new_only else self._new or self._outdated):
+    def fill_one(self) -> bool:
+        """Takes in some of the facts that it has never looked at. False if there were none."""
+        return self._build_one(self._new)
+
+    def refresh_one(self) -> bool:
+        """False if all was up to date."""
+        return self._build_one(self._outdated)
+
+    def _build_one(self, due: set[int]) -> bool:
+        if not due:
             return False
         bucket = next(iter(due))
         tiers: list[list[str]] = [[], [], []]
@@ -53,7 +60,7 @@ class Words:
         """Facts with all the words: by tier, and within a tier the newest first."""
         # During the first scan much is outdated. An earlier pass over it is answer enough for this keystroke.
         deadline = time.monotonic() + _PATIENCE
-        while self.refresh_one(new_only=time.monotonic() > deadline):
+        while self.fill_one() or (time.monotonic() < deadline and self.refresh_one()):
             pass
         # Scripts without spaces have no word beginnings.
         wanted = [word if word > "\u0e00" else f" {word}" for word in sorted(words, key=len, reverse=True)]

@@ -65,7 +65,7 @@ def incomplete_cascade(doc: Document, context: Context) -> Iterator[Finding]:
         return
     entry = fact.invalidation.get("cascade")
     listed = listed_in_cascade(fact)
-    missing = [number for number in library.cascade(doc.number) if number not in listed and not library.is_dead(number)]
+    missing = [number for number in library.live_cascade(doc.number) if number not in listed]
     if missing:
         more = f" and {len(missing) - _MAX_NAMED} more" if len(missing) > _MAX_NAMED else ""
         yield Finding(

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 
 from kb_lsp.library.layout import Layout
 from kb_lsp.search.passages import describe, keywords
-from kb_lsp.storage.disk import Disk, read_document, stamp
+from kb_lsp.storage.disk import read_document, stamp
+from kb_lsp.storage.listing import Listing
 from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.text import digest
 
@@ -77,7 +78,7 @@ class Database:
 
     def sync(self, layout: Layout) -> None:
         stamps = dict(self.sql.execute("SELECT path, stamp FROM files"))
-        for kind, paths in Disk(layout).walk():
+        for kind, paths in Listing(layout):
             if kind is not Kind.CARD:
                 known = ((path, stamps.pop(os.fsencode(path), None)) for path in paths)
                 if outdated := [path for path, mark in known if mark is None or mark != stamp(path)]:

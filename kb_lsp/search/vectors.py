@@ -79,13 +79,22 @@ class Vectors:
             self._facts.extend(row[1] for row in rows)
         pairs = []
         for (digest, _), column in zip(facts, self._facts.cosines(np.array([v for _, v in facts])).T, strict=True):
-            near = np.flatnonzero(column >= SIMILAR)[::-1]  # the newest first: old wordings linger in the cache
-            for row in near[: _MAX_PAIRS + 1]:
-                others = sql.execute(
-                    "SELECT digest FROM vectors WHERE id = ? AND digest != ?", (self._ids[row], digest)
-                )
-                pairs += [sorted((digest, other)) for (other,) in others]
+            pairs += [sorted((digest, other)) for other in self._partners(digest, np.flatnonzero(column >= SIMILAR))]
         return pairs
+
+    def _partners(self, digest: str, near: NDArray[np.intp]) -> list[str]:
+        """The newest few that a fact says now, and as many old wordings, which a checkout may bring back."""
+        query = """
+            SELECT digest, EXISTS (SELECT 1 FROM passages p WHERE is_fact = 1 AND p.digest = v.digest AND text != '')
+            FROM vectors v WHERE id = ? AND digest != ?"""
+        current: list[str] = []
+        old: list[str] = []
+        for row in near[::-1]:
+            for other, is_current in self._database.sql.execute(query, (self._ids[row], digest)):
+                (current if is_current else old).append(other)
+            if len(current) == _MAX_PAIRS:
+                break
+        return current + old[:_MAX_PAIRS]
 
     def prune(self) -> None:
         """Old text's vectors are kept for a while, since a checkout may bring it back."""

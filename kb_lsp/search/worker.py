@@ -122,6 +122,8 @@ class Worker:
             self._start_qmd_thread(partial(self._ask_qmd, request, query, index.files(), index.named(query)))
         else:
             notice = f"Searching by keyword only: {index.no_model}." if index.model is None else ""
+            if index.left:
+                notice = f"Search may miss things for now: {index.left} passages are known only by their words so far."
             self.send(id=request, hits=index.search(query), notice=notice)
 
     def _ask_qmd(self, request: int, query: Query, files: dict[str, Hit], named: list[Hit]) -> None:
@@ -136,7 +138,10 @@ class Worker:
         index = self.index
         if self._is_outdated:
             self._is_outdated = False
+            (slow := threading.Timer(_REPORT_SECONDS, lambda: self.send(progress="Indexing for search"))).start()
             self._total = index.plan_embedding()
+            slow.cancel()
+            slow.join()
         else:
             index.embed_some()
         if not self._left:

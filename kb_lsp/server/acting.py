@@ -54,14 +54,14 @@ def command(server: Server, title: str, given: Command, doc: Document) -> Json:
 
 def _handler(server: Server, name: str) -> Callable[[object], Awaitable[object]]:
     async def execute(argument: Any) -> object:
-        if name not in QUICK:
-            server.session.store.sync()  # a program may have written a file just before it sent this
         try:
             request = _request(server, argument or {})
         except (AttributeError, KeyError, TypeError, ValueError):
             server.session.editor.tell(f"{name} takes one object, with a valid `uri` and `range` if any.", "error")
             return None
         try:
+            if name not in QUICK:
+                await server.session.catch_up()  # a program may have written a file just before it sent this
             return await run_command(name, request)
         except Exception as error:
             log.exception("%s failed", name)
@@ -76,10 +76,13 @@ def _request(server: Server, values: object) -> Request:
         raise TypeError(values)
     store = server.session.store
     request = Request(server.session, values)
+    path = server.path(values["uri"]) if values.get("uri") else values.get("path")
+    if path and (path := store.disk.identity(path)) not in store.library.buffers:
+        store.refresh(path)
     if values.get("uri"):
         request.doc = server.document(values["uri"])
-    elif values.get("path"):
-        request.doc = store.library.document(store.disk.identity(values["path"]))
+    elif path:
+        request.doc = store.library.document(path)
     ends: Json = values.get("range") or dict.fromkeys(("start", "end"), values.get("position"))
     if request.doc and ends["start"]:
         start, end = (types.Position(int(ends[key]["line"]), int(ends[key]["character"])) for key in ("start", "end"))

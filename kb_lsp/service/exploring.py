@@ -67,6 +67,7 @@ async def graph(request: Request) -> object:
     """The data; or with `show`, a Mermaid picture in a Markdown file."""
     number, _ = await request.fact()
     check_exists(request.library, number)
+    await request.session.read_library(summaries=False)
     found = graph_of(request.session.store.context, number)
     if request.flag("show"):
         await request.show_text(f"{fact_id(number)}-graph.md", f"```mermaid\n{mermaid(found)}\n```\n")

@@ -22,7 +22,9 @@ class Reporter:
     def flush(self, first: Buffer | None = None) -> None:
         """Publishes the open files that may have changed, and queues the closed ones."""
         store, context = self.store, self.store.context
-        dirty, store.dirty = store.dirty, set()
+        if not store.library.listed:  # a second file of an ID may be yet to come
+            return
+        dirty = store.take_dirty()
         if context.stage != self._stage:
             self._stage = context.stage
             dirty |= set(store.library.buffers)
@@ -38,7 +40,7 @@ class Reporter:
                 if findings or buffer.has_findings or buffer.markdown:  # typing in source code costs no message
                     self.editor.publish(buffer.doc, findings, buffer)
                 buffer.has_findings = bool(findings)
-        if self.is_whole != (store.library.listed and self._works_in_library()):
+        if self.is_whole != self._works_in_library():
             self.is_whole = not self.is_whole
             dirty |= {*store.library.entries, *self._shown}
         self._queue |= dirty if self.is_whole else dirty & self._shown.keys()

@@ -1,15 +1,15 @@
 """One editor's connection: its settings, the watcher, and the work done between its requests."""
 
 import asyncio
-import gc
 import os
 import time
-from collections.abc import Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
 
 from kb_lsp.library.layout import is_inside
 from kb_lsp.rules.run import CODES
 from kb_lsp.service.buffer import Buffer
+from kb_lsp.service.collector import Collector
 from kb_lsp.service.editor import Editor
 from kb_lsp.service.knowledge import Knowledge
 from kb_lsp.service.pacer import Pacer
@@ -35,6 +35,7 @@ class Session:
         self.knowledge = Knowledge(self)
         self.staleness = Staleness(self)
         self.pacer = Pacer()
+        self._collector = Collector()
         self._has_offered = False
         self._status: dict[str, object] = {}
         self._tasks: set[asyncio.Task[object]] = set()
@@ -45,8 +46,9 @@ class Session:
         def report(paths: set[str] | None) -> None:
             loop.call_soon_threadsafe(self._notice, paths)
 
+        watcher = Watcher(self._folders, lambda: self.store.disk.subfolders, self._files, report)
         # Its imports would compete with the first request. Its first report covers what changed meanwhile.
-        loop.call_later(_WATCH_AFTER_SECONDS, Watcher(self._folders, self._files, report).start)
+        loop.call_later(_WATCH_AFTER_SECONDS, watcher.start)
         self.spawn(self.pacer.run(self._work, self._at_rest))
         self.changed()
 
@@ -95,16 +97,26 @@ class Session:
 
     async def read_library(self, *, summaries: bool = True) -> None:
         """Waits for the background reading, where finishing it here would hold up typing."""
-        while not (self.store.library.summarized if summaries else self.store.library.indexed):
+        await self._until(lambda: self.store.library.summarized if summaries else self.store.library.indexed)
+
+    async def catch_up(self) -> None:
+        """Sees the disk as it is now, and reads all that a workflow would else stop to parse."""
+        self.store.rescan()
+        await self._until(lambda: self.store.is_current)
+        await self.read_library(summaries=False)
+        await self.read_library(summaries=self.store.has_much_to_remember)
+
+    async def _until(self, holds: Callable[[], bool]) -> None:
+        while not holds():
             self.pacer.wake()
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(0.01)
 
     # Called from the watcher's thread, so each takes a copy in one step.
 
     def _folders(self) -> list[str]:
         layout = self.store.library.layout
         linked = filter(os.path.isdir, list(self.store.disk.links))
-        return [layout.root, *(folder for folder, _ in layout.folders), *linked, *self.store.disk.subfolders]
+        return [layout.root, *(folder for folder, _ in layout.folders), *linked]
 
     def _files(self) -> list[str]:
         buffers = [buffer.path for buffer in list(self.store.buffers.values()) if buffer.markdown]
@@ -115,8 +127,10 @@ class Session:
             self.configure()
         in_git = set(self.staleness.watched).intersection(paths or ())
         self.staleness.is_due |= bool(in_git)
-        if paths is None or paths - in_git:
-            self.store.notice(paths and paths - in_git - {config_file()})
+        if paths is None:
+            self.store.rescan()
+        else:
+            self.store.notice(paths - in_git - {config_file()})
         layout = self.store.library.layout
         if paths is None or any(
             is_inside(path, layout.root) or layout.kind_of(path) is not Kind.OTHER for path in paths
@@ -154,18 +168,11 @@ class Session:
                 or store.remember_some()
                 or (not store.dirty and self.reporter.step())
             )
-        busy |= bool(store.dirty)
-        self.reporter.flush()
+        if not store.is_taking_changes:  # halfway through a checkout, findings would be false
+            self.reporter.flush()
         if (left := store.library.unread + self.reporter.waiting) > _WORTH_SHOWING or not left:
             self.editor.progress("scan", f"Reading the library: {left} steps to go" if left else "")
-        if store.library.unread > _WORTH_SHOWING:
-            _hide_from_collector()
+        self._collector.tend(store.library)
         while store.behind:
             self.spawn(self.editor.reload(store.behind.pop()))
-        return busy
-
-
-def _hide_from_collector() -> None:
-    """A large library lives long and has no cycles. Each full collection over it would hold up typing."""
-    gc.collect(1)
-    gc.freeze()
+        return busy or bool(self.reporter.waiting)

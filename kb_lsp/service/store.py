@@ -15,6 +15,27 @@ _LISTED_IN_A_HURRY = 2000
 _WORTH_REMEMBERING = 50
 
 
+class _Job:
+    """Work that is done a step at a time."""
+
+    def __init__(self, steps: Iterator[None] | None = None) -> None:
+        self._steps = steps
+
+    @property
+    def is_running(self) -> bool:
+        return self._steps is not None
+
+    def advance(self) -> bool:
+        """False if it was over already."""
+        if self._steps is None:
+            return False
+        try:
+            next(self._steps)
+        except StopIteration:
+            self._steps = None
+        return True
+
+
 class Store:
     def __init__(self, settings: Settings, *, hurried: bool = False) -> None:
         """If `hurried`, a large library is left to be listed by `step`, or by the first question that needs it."""
@@ -22,16 +43,20 @@ class Store:
         self.dirty: set[str] = set()  # files whose findings may have changed
         self.behind: set[Buffer] = set()  # buffers that the editor could reload
         self._pending: set[str] = set()
-        self._scan: Iterator[None] | None = None
-        self._remembering: Iterator[None] | None = None
+        self._rescanning, self._remembering = _Job(), _Job()
         self.settings = settings
         self._build(_LISTED_IN_A_HURRY if hurried else math.inf)
 
     def configure(self, settings: Settings) -> None:
         self.settings = settings
         if settings.layout() != self.library.layout:
-            self._build()
+            self._rebuild()
         self.dirty |= {*self.library.entries, *self.library.buffers}
+
+    def _rebuild(self) -> None:
+        self.dirty |= set(self.library.entries)
+        self._build()
+        self.dirty |= set(self.library.entries)
 
     def _build(self, most_listed: float = math.inf) -> None:
         layout = self.settings.layout()
@@ -39,7 +64,7 @@ class Store:
         self.library = Library(layout, self.disk)
         self.insights = Insights()
         self.exists = os.path.isdir(layout.root)
-        self._scan = self._remembering = None
+        self._rescanning, self._remembering = _Job(), _Job()
         self._pending.clear()
         while not self.library.listed and len(self.library.entries) < most_listed:
             self.library.list_some()
@@ -49,6 +74,10 @@ class Store:
     @property
     def context(self) -> Context:
         return Context(self.library, self.settings.rules, self.insights)
+
+    def take_dirty(self) -> set[str]:
+        dirty, self.dirty = self.dirty, set()
+        return dirty | self.library.take_connected()
 
     @property
     def has_much_to_remember(self) -> bool:
@@ -131,26 +160,27 @@ class Store:
             self.library.replace(path, buffer.parse(Kind.OTHER))
             self.library.buffers[path] = buffer.doc
 
-    def notice(self, paths: set[str] | None) -> None:
-        """Queues what a watcher saw. None means anything."""
-        for path in paths or ():
-            if path.lower().endswith(".md") and not os.path.isdir(path) and not os.path.islink(path):
-                self._pending.add(self.disk.identity(path))
-            elif not os.path.isfile(path) or os.path.islink(path):
-                paths = None if os.path.lexists(path) or self._had_files_in(path) else paths
-        if paths is None:
-            self._scan = self._compare()
+    def notice(self, paths: set[str]) -> None:
+        """Queues what a watcher saw."""
+        self._pending.update(self.disk.identity(path) for path in paths if path.lower().endswith(".md"))
+        if any(map(self.disk.may_hold_files, paths)):
+            self.rescan()
 
-    def _had_files_in(self, folder: str) -> bool:
-        self.library.finish_listing()
-        inside = self.disk.identity(folder) + os.sep
-        return any(path.startswith(inside) for path in self.library.entries)
+    def rescan(self) -> None:
+        """Queues a look at every file."""
+        self._rescanning = _Job(self._compare())
+
+    @property
+    def is_taking_changes(self) -> bool:
+        return bool(self._pending)
+
+    @property
+    def is_current(self) -> bool:
+        return self.library.listed and not self._pending and not self._rescanning.is_running
 
     def _compare(self) -> Iterator[None]:
         if self.settings.layout() != self.library.layout or os.path.isdir(self.library.layout.root) != self.exists:
-            self.dirty |= set(self.library.entries)
-            self._build()
-            self.dirty |= set(self.library.entries)
+            self._rebuild()
             return
         unseen = {*self.library.entries, *self.library.buffers}
         for _, paths in self.disk.walk():
@@ -165,19 +195,15 @@ class Store:
             self.library.list_some()
         elif self._pending:
             self.refresh(self._pending.pop())
-        elif self._scan is None:
-            return self._sweep()
-        elif next(self._scan, True):
-            self._scan = None
+        else:
+            return self._rescanning.advance() or self._sweep()
         return True
 
     def remember_some(self) -> bool:
         """False if there is nothing to do."""
-        if self._remembering is None and self.has_much_to_remember and self.library.summarized:
-            self._remembering = self.remember()
-        if self._remembering is not None and next(self._remembering, True):
-            self._remembering = None
-        return self._remembering is not None
+        if not self._remembering.is_running and self.has_much_to_remember and self.library.summarized:
+            self._remembering = _Job(self.remember())
+        return self._remembering.advance()
 
     def _sweep(self) -> bool:
         """After a reworded fact reaches the disk, not at each keystroke, every spike and card is looked at again."""
@@ -190,7 +216,7 @@ class Store:
 
     def sync(self) -> None:
         """Sees the disk as it is now."""
-        self.notice(None)
+        self.rescan()
         while self.step():
             pass
 

@@ -1,6 +1,5 @@
 """Finding and reading the library's files, and noticing that one has changed."""
 
-import contextlib
 import os
 import stat
 import time
@@ -11,6 +10,7 @@ from itertools import islice
 
 from kb_lsp.library.catalog import Recalled
 from kb_lsp.library.layout import Layout, is_inside
+from kb_lsp.storage.listing import Batch, Listing
 from kb_lsp.storage.memo import read_memo, write_memo
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.encoding import MAX_FILE_BYTES, Unreadable, decode
@@ -18,7 +18,6 @@ from kb_lsp.syntax.ids import fact_id
 
 # File times are coarse (2 s on FAT): a stamp this young could survive another write, so it is not trusted.
 _SETTLED_NS = 2_100_000_000
-_LISTED_AT_ONCE = 256
 _REMEMBERED_AT_ONCE = 128
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
@@ -82,8 +81,8 @@ class Disk:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self.seen: dict[str, tuple[int | None, bytes]] = {}  # stamp and digest, as the library first read each file
-        self.links: dict[str, str] = {}  # a link's target, to its path in the library
-        self.subfolders: list[str] = []  # as the last walk found them
+        self.links: dict[str, str] = {}  # these two as the last walk found them
+        self.subfolders: list[str] = []
         self._names: list[str] | None = None
 
     def identity(self, path: str) -> str:
@@ -98,37 +97,9 @@ class Disk:
                     return link + candidate[len(target) :]
         return os.path.realpath(near)
 
-    def walk(self) -> Iterator[tuple[Kind, list[str]]]:
-        """The library's files, a batch at a time."""
-        visited = {folder for folder, _ in self.layout.folders}
-        links: dict[str, str] = {}
-        subfolders: list[str] = []
-        for top, kind in dict(reversed(self.layout.folders)).items():
-            folders = [top]
-            while folders:
-                for batch in _listing(folders.pop()):
-                    plain = [each.path for each in batch if _is_plain_file(each)]
-                    others = [] if len(plain) == len(batch) else [each for each in batch if not _is_plain_file(each)]
-                    for entry in (each for each in others if each.name[0] != "."):
-                        is_folder = os.path.isdir(entry.path)
-                        if entry.is_symlink():
-                            target = os.path.realpath(entry.path)
-                            if is_folder and any(is_inside(target, at) or is_inside(at, target) for at in visited):
-                                continue
-                            visited.add(target)
-                            links[target] = entry.path
-                        if is_folder and entry.path not in visited:
-                            folders.append(entry.path)
-                            subfolders.append(os.path.realpath(entry.path))
-                        elif not is_folder and entry.name[-3:].lower() == ".md":
-                            plain.append(entry.path)
-                    yield kind, plain
-        for batch in () if self.layout.root in visited else _listing(self.layout.root):
-            inner = [each.path for each in batch if each.name[0] != "." and os.path.isdir(each.path)]
-            subfolders += [path for path in inner if not os.path.islink(path)]  # qmd indexes these too
-            strays = (each.path for each in batch if each.path not in inner)
-            yield Kind.FACT, [path for path in strays if self.layout.kind_of(path) is Kind.FACT]
-        self.links, self.subfolders, self._names = links, subfolders, None
+    def walk(self) -> Iterator[Batch]:
+        yield from (listing := Listing(self.layout))
+        self.links, self.subfolders, self._names = listing.links, listing.subfolders, None
 
     def facts_named(self, number: int) -> list[str]:
         """Those directly in facts/ whose ID is well spelled. It takes a third of the time of a walk, once."""
@@ -171,19 +142,14 @@ class Disk:
         seen = self.seen.get(path)
         return seen is not None and (seen[0] is None or seen[0] != stamp(path))
 
+    def may_hold_files(self, path: str) -> bool:
+        """Whether it is a folder or a link, or was one of the library's."""
+        layout = self.layout
+        known = (layout.root, *(top for top, _ in layout.folders), *self.links, *self.links.values(), *self.subfolders)
+        return os.path.isdir(path) or os.path.islink(path) or path in known
+
     def exists(self, path: str) -> bool:
         return os.path.exists(path)
 
     def is_link(self, path: str) -> bool:
         return os.path.islink(path)
-
-
-def _is_plain_file(entry: os.DirEntry[str]) -> bool:
-    """Nearly all are, and need no more looking at."""
-    return entry.name.endswith(".md") and entry.name[0] != "." and entry.is_file(follow_symlinks=False)
-
-
-def _listing(folder: str) -> Iterator[list[os.DirEntry[str]]]:
-    with contextlib.suppress(OSError), os.scandir(folder) as entries:
-        while batch := list(islice(entries, _LISTED_AT_ONCE)):
-            yield batch

@@ -6,6 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from kb_lsp.storage.disk import settled_stamp, stamp
 
@@ -17,18 +18,28 @@ _POLLING_SHARE = 0.03  # of a core: a large library is polled less often
 _BURST = 200  # past this many events the system may have dropped some
 
 Report = Callable[[set[str] | None], None]
+Paths = Callable[[], list[str]]
+
+
+class _Targets(NamedTuple):
+    inodes: dict[str, int]  # of the folders that are there
+    subfolders: list[str]
+
+    @property
+    def folders(self) -> list[str]:
+        return list(dict.fromkeys([*self.inodes, *filter(os.path.isdir, self.subfolders)]))
 
 
 class Watcher:
     """Reports changed paths, or None when anything may have changed.
 
-    `folders` may be missing, and may come and go. Each is watched without its subfolders: a recursive watch looks
+    `folders` may be missing, and may come and go. Their `subfolders` are watched one by one: a recursive watch looks
     at every file as it starts, and all Python threads stand still meanwhile. `files` are few, and are watched by
     their stamps.
     """
 
-    def __init__(self, folders: Callable[[], list[str]], files: Callable[[], list[str]], report: Report) -> None:
-        self._folders, self._files, self._report = folders, files, report
+    def __init__(self, folders: Paths, subfolders: Paths, files: Paths, report: Report) -> None:
+        self._folders, self._subfolders, self._files, self._report = folders, subfolders, files, report
         self._stamps: dict[str, int | None] = {}
         self._stopped = threading.Event()
 
@@ -39,34 +50,35 @@ class Watcher:
     def stop(self) -> None:
         self._stopped.set()
 
-    def _present(self) -> dict[str, int]:
-        found = {}
+    def _present(self) -> _Targets:
+        inodes = {}
         for folder in self._folders():
-            try:
-                found[folder] = os.stat(folder).st_ino
-            except OSError:
-                continue
-        return found
+            with contextlib.suppress(OSError):
+                inodes[folder] = os.stat(folder).st_ino
+        return _Targets(inodes, self._subfolders())
 
     def _run(self) -> None:
         while not self._stopped.is_set():
             present = self._present()
             try:
-                if present:
+                if present.inodes:
                     self._watch(present)
                 else:
                     self._poll(present, _TICK_MS / 1000)
+            except FileNotFoundError:  # a folder went just now
+                self._stopped.wait(_TICK_MS / 1000)
             except Exception as error:  # out of watches, or a file system that has none
                 if self._present() == present:
                     log.warning("Can't watch the library (%s), so it is polled instead.", error)
                     self._poll(present, _POLL_SECONDS)
             self._report(None)
 
-    def _watch(self, present: dict[str, int]) -> None:
+    def _watch(self, present: _Targets) -> None:
         import watchfiles
 
+        watched = set(present.folders)
         batches = watchfiles.watch(
-            *present,
+            *watched,
             recursive=False,
             watch_filter=None,
             debounce=300,
@@ -78,9 +90,10 @@ class Watcher:
             ignore_permission_denied=False,
         )
         for count, batch in enumerate(batches):
-            paths = {path for _, path in batch if path in present or not os.path.basename(path).startswith(".")}
+            paths = {path for _, path in batch if path in watched or not os.path.basename(path).startswith(".")}
             # A folder made anew can get its old inode back, but not its old watch.
-            if self._present() != present or any((watchfiles.Change.deleted, each) in batch for each in present):
+            is_lost = any((watchfiles.Change.deleted, each) in batch for each in paths & watched)
+            if is_lost or self._present() != present:
                 return
             if paths:
                 self._report(paths)
@@ -88,12 +101,12 @@ class Watcher:
                 self._report(None)
             self._check_files()
 
-    def _poll(self, present: dict[str, int], seconds: float) -> None:
-        old, cost = _stamps_in(present), 0.0
+    def _poll(self, present: _Targets, seconds: float) -> None:
+        old, cost = _stamps_in(present.folders), 0.0
         self._report(None)  # what changed before that
         while self._present() == present and not self._stopped.wait(max(seconds, cost / _POLLING_SHARE)):
             started = time.thread_time()
-            new = _stamps_in(present)
+            new = _stamps_in(present.folders)
             if changed := {path for path in old.keys() | new.keys() if not new.get(path) or old.get(path) != new[path]}:
                 self._report(changed)
             old, cost = new, time.thread_time() - started

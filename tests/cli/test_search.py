@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from kb_lsp.cli.indexes import open_index
+from kb_lsp.cli.indexes import open_index, similar_pairs
 from kb_lsp.search.fetch import find_model
 from kb_lsp.search.index import Index
 from kb_lsp.search.queries import search_for
@@ -83,6 +83,13 @@ def test_similar_fact_fires_on_a_contradiction_and_not_on_a_neighbour(model, sam
     assert similar() == {three, five}
     five.write_text(read(five) + "\n## Notes\n\nUnlike FACT-020, this is about batch jobs.\n")
     assert similar() == set()
+
+
+def test_similar_fact_outlasts_many_rewordings(model):
+    write_fact(1, title="Jobs are retried three times", statement="A failed job is retried three times.")
+    for count in range(4, 24):
+        write_fact(2, title="Jobs are retried many times", statement=f"A failed job is retried {count} times.")
+        assert len(similar_pairs(Settings())) == 1
 
 
 def test_only_changed_text_is_embedded_and_old_text_is_never_served(model, sample):

@@ -42,6 +42,12 @@ def test_a_second_file_of_an_id_counts_once_it_is_listed(hurried):
     assert not library.health.taint(100)
 
 
+def test_an_open_fact_does_not_hide_its_twin(hurried):
+    twin = write("facts/FACT-001-twin.md", fact_text(1))
+    (store := hurried()).open("twin", str(twin), fact_text(1), 1, markdown=True)
+    assert len(store.library.files(1)) == 2
+
+
 def test_a_file_opened_through_its_link_target_is_the_same_fact(hurried, home):
     target = write("elsewhere/two.md", fact_text(2))
     (link := home / ".knowledge/facts/FACT-002-two.md").symlink_to(target)

@@ -169,7 +169,7 @@ def test_a_change_reaches_the_cascade_of_a_dead_fact_that_has_a_live_twin():
     write_fact(1)
     store = load()
     store.refresh(str(write_fact(2, [1])))
-    assert str(dead) in store.dirty
+    assert str(dead) in store.take_dirty()
 
 
 def test_typing_parses_only_that_buffer(monkeypatch):
@@ -178,9 +178,9 @@ def test_typing_parses_only_that_buffer(monkeypatch):
     store = load()
     buffer = store.open("x", str(write("spikes/x.md", "FACT-005")), "FACT-005", 1, markdown=True)
     monkeypatch.setattr(store.disk, "read", None)
-    store.dirty.clear()
+    store.take_dirty()
     store.edit(buffer, "FACT-005 and FACT-404", 2)
-    assert store.dirty == {buffer.path}
+    assert store.take_dirty() == {buffer.path}
     assert found(buffer.path, store) == [("unknown-fact", "FACT-404")]
 
 

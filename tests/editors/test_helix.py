@@ -23,7 +23,7 @@ class Helix(Terminal):
     def keys(self, *parts):
         for part in parts:
             self.send(part)
-            time.sleep(0.15)  # else Escape and the next key are read as one
+            time.sleep(0.5 if part == "\x1b" else 0.15)  # else Escape and the next key are read as one
 
     def open(self, path, text):
         before = read(path).split(text)[0].split("\n")

@@ -70,6 +70,7 @@ async def test_the_library_vanishes_and_returns(editor, sample, how):
 
 async def test_an_editor_that_read_a_passing_version_gets_the_last_one(editor, sample):
     card = editor.open(sample / CARD)
+    await editor.sees(card, "invalidated-reference")
     editor.load(card, read(card) + "A version that the server never saw.\n")
     write(card, read(card) + "The last version.\n")
     await editor.until(lambda: editor.text(card) == read(card))
@@ -93,12 +94,12 @@ def test_out_of_watches_it_polls(sample, monkeypatch):
     monkeypatch.setattr("watchfiles.watch", refuse)
     monkeypatch.setattr(watcher, "_POLL_SECONDS", 0.05)
     store, reports = load(), queue.Queue()
-    watching = watcher.Watcher(lambda: [store.library.layout.facts], list, reports.put)
+    watching = watcher.Watcher(lambda: [store.library.layout.facts], list, list, reports.put)
     watching.start()
     for exists in (True, False):  # the first change may come before the polling has begun
         write_fact(20) if exists else fact_path(20).unlink()
         while bool(store.library.files(20)) != exists:
-            store.notice(reports.get(timeout=15))
+            store.rescan() if (paths := reports.get(timeout=15)) is None else store.notice(paths)
             while store.step():
                 pass
     watching.stop()

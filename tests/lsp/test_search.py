@@ -4,6 +4,7 @@ import frontmatter
 import pytest
 from lsprotocol import types
 
+from benchmarks.make_library import make_library
 from tests.cli.test_search import COPY, ids
 from tests.support import AUTH, CARD, changed, fact_path, read, snapshot, write, write_fact
 
@@ -31,6 +32,13 @@ async def test_without_a_model_it_says_so_once(start, sample):
     for _ in range(2):
         assert ids(await editor.command("kb.search", {"query": "lazy"}))[0] == "FACT-008"
     assert ["keyword only" in message for message in editor.messages] == [True]
+
+
+async def test_it_says_when_embedding_is_under_way(model, start, home):
+    make_library(home, 300)
+    editor = await start()
+    assert ids(await editor.command("kb.search", {"query": "FACT-007"}))[0] == "FACT-007"
+    assert ["known only by their words so far" in message for message in editor.messages] == [True]
 
 
 async def test_the_picker_opens_or_cites(editor, sample):
