@@ -59,9 +59,13 @@ def _handler(server: Server, name: str) -> Callable[[object], Awaitable[object]]
         except (AttributeError, KeyError, TypeError, ValueError):
             server.session.editor.tell(f"{name} takes one object, with a valid `uri` and `range` if any.", "error")
             return None
+        # An open file's range is in its text as it is now, whatever is typed during the wait.
+        is_open = any(buffer.doc is request.doc for buffer in server.session.store.buffers.values())
         try:
             if name not in QUICK:
                 await server.session.catch_up()  # a program may have written a file just before it sent this
+                if not is_open:
+                    request = _request(server, argument or {})
             return await run_command(name, request)
         except Exception as error:
             log.exception("%s failed", name)
@@ -76,13 +80,10 @@ def _request(server: Server, values: object) -> Request:
         raise TypeError(values)
     store = server.session.store
     request = Request(server.session, values)
-    path = server.path(values["uri"]) if values.get("uri") else values.get("path")
-    if path and (path := store.disk.identity(path)) not in store.library.buffers:
-        store.refresh(path)
     if values.get("uri"):
         request.doc = server.document(values["uri"])
-    elif path:
-        request.doc = store.library.document(path)
+    elif values.get("path"):
+        request.doc = store.library.document(store.disk.identity(values["path"]))
     ends: Json = values.get("range") or dict.fromkeys(("start", "end"), values.get("position"))
     if request.doc and ends["start"]:
         start, end = (types.Position(int(ends[key]["line"]), int(ends[key]["character"])) for key in ("start", "end"))

@@ -17,6 +17,13 @@ _CHUNK = 1 << 16
 _STARTUP_SECONDS = 1
 
 
+class _Reader(asyncio.StreamReader):
+    async def readexactly(self, n: int) -> bytes:
+        """Lets the last message's handler start first: its positions are in the text as it was before this one."""
+        await asyncio.sleep(0)
+        return await super().readexactly(n)
+
+
 def serve(flags: Mapping[str, object]) -> None:
     logging.basicConfig(stream=sys.stderr, level=logging.WARNING, format="%(name)s: %(message)s")
     server = Server(flags)
@@ -37,7 +44,7 @@ def serve(flags: Mapping[str, object]) -> None:
 
 async def _listen(server: Server) -> None:
     """Reads in the event loop where it can: handing each message over from a thread costs more than a hover."""
-    loop, reader, source = asyncio.get_running_loop(), asyncio.StreamReader(), sys.stdin.fileno()
+    loop, reader, source = asyncio.get_running_loop(), _Reader(), sys.stdin.fileno()
 
     def feed(data: bytes) -> None:
         if data:

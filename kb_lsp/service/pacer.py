@@ -8,7 +8,7 @@ from collections.abc import Callable
 log = logging.getLogger(__name__)
 
 _SLICE_SECONDS = 0.002
-_TURNS_TO_ANSWER = 3  # of the event loop, from a request's arrival to its answer
+_TURNS_TO_ANSWER = 4  # of the event loop, from a request's arrival to its answer
 _QUIET_SECONDS = 0.02  # requests come in bursts: after one, the next is let through first
 _LONGEST_PAUSE = 0.04  # under requests that never let up, the work still gets a third of the time
 

@@ -22,6 +22,7 @@ from kb_lsp.storage.watcher import Watcher
 from kb_lsp.syntax.document import Kind
 
 _WATCH_AFTER_SECONDS = 0.1
+_CATCH_UP_SECONDS = 3  # a library may never stop changing, and a write looks at the disk again under the lock
 _WORTH_SHOWING = 2000  # about a second of work
 
 
@@ -102,7 +103,8 @@ class Session:
     async def catch_up(self) -> None:
         """Sees the disk as it is now, and reads all that a workflow would else stop to parse."""
         self.store.rescan()
-        await self._until(lambda: self.store.is_current)
+        deadline = time.monotonic() + _CATCH_UP_SECONDS
+        await self._until(lambda: self.store.is_current or time.monotonic() > deadline)
         await self.read_library(summaries=False)
         await self.read_library(summaries=self.store.has_much_to_remember)
 

@@ -44,6 +44,7 @@ class Store:
         self.behind: set[Buffer] = set()  # buffers that the editor could reload
         self._pending: set[str] = set()
         self._rescanning, self._remembering = _Job(), _Job()
+        self._is_rescan_due = False
         self.settings = settings
         self._build(_LISTED_IN_A_HURRY if hurried else math.inf)
 
@@ -167,8 +168,8 @@ class Store:
             self.rescan()
 
     def rescan(self) -> None:
-        """Queues a look at every file."""
-        self._rescanning = _Job(self._compare())
+        """Queues a look at every file. One that is under way ends first, or none might ever end."""
+        self._is_rescan_due = True
 
     @property
     def is_taking_changes(self) -> bool:
@@ -176,7 +177,7 @@ class Store:
 
     @property
     def is_current(self) -> bool:
-        return self.library.listed and not self._pending and not self._rescanning.is_running
+        return self.library.listed and not (self._pending or self._is_rescan_due or self._rescanning.is_running)
 
     def _compare(self) -> Iterator[None]:
         if self.settings.layout() != self.library.layout or os.path.isdir(self.library.layout.root) != self.exists:
@@ -195,6 +196,8 @@ class Store:
             self.library.list_some()
         elif self._pending:
             self.refresh(self._pending.pop())
+        elif self._is_rescan_due and not self._rescanning.is_running:
+            self._is_rescan_due, self._rescanning = False, _Job(self._compare())
         else:
             return self._rescanning.advance() or self._sweep()
         return True

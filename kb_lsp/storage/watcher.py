@@ -77,6 +77,7 @@ class Watcher:
         import watchfiles
 
         watched = set(present.folders)
+        missing = set(present.subfolders) - watched
         batches = watchfiles.watch(
             *watched,
             recursive=False,
@@ -93,7 +94,7 @@ class Watcher:
             paths = {path for _, path in batch if path in watched or not os.path.basename(path).startswith(".")}
             # A folder made anew can get its old inode back, but not its old watch.
             is_lost = any((watchfiles.Change.deleted, each) in batch for each in paths & watched)
-            if is_lost or self._present() != present:
+            if is_lost or self._present() != present or any(map(os.path.isdir, missing)):
                 return
             if paths:
                 self._report(paths)

@@ -106,7 +106,9 @@ def check_exists(library: Library, number: int) -> None:
 def the_file(library: Library, number: int, path: str | None = None) -> Document:
     """`path` picks among duplicates."""
     check_exists(library, number)
-    files = [path] if path in library.files(number) and path else library.files(number)
+    if path and path not in library.files(number):
+        raise Refusal(f"{library.layout.display(path)} has been moved or deleted meanwhile.")
+    files = [path] if path else library.files(number)
     if len(files) > 1:
         names = " and ".join(map(library.layout.display, files))
         raise Refusal(f"{fact_id(number)} is ambiguous: it is {names}. Renumber one of them first.")

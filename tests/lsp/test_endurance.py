@@ -24,6 +24,7 @@ from tests.support import (
     findings,
     load,
     read,
+    until,
     write,
     write_fact,
 )
@@ -102,6 +103,21 @@ def test_out_of_watches_it_polls(sample, monkeypatch):
             store.rescan() if (paths := reports.get(timeout=15)) is None else store.notice(paths)
             while store.step():
                 pass
+    watching.stop()
+
+
+def test_a_subfolder_that_was_away_when_the_watch_began_is_watched(home):
+    folder, reports = home / "sub", queue.Queue()
+    watching = watcher.Watcher(lambda: [str(home)], lambda: [str(folder)], list, reports.put)
+    watching.start()
+    assert reports.get(timeout=15) is None
+    folder.mkdir()
+
+    def is_seen():
+        path = write("sub/x.md", "")
+        return any(str(path) in (reports.get() or ()) for _ in range(reports.qsize()))
+
+    until(is_seen)
     watching.stop()
 
 
