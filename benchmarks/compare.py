@@ -7,8 +7,8 @@ Each server is found on PATH (Marksman is on conda-forge and needs its environme
 "first start" runs from spawn to a correct hover with no cache, "ready" on to the first
 complete list of references and the first diagnostic; "restart" is "first start" again with
 the server's cache in place. Request times are medians, taken after the restart.
---settle then waits until each server is idle, which for kb-lsp is when the whole library is
-checked and embedded, and gives the peak memory again.
+--settle goes on to a whole sitting. It times requests again ("later"), for kb-lsp while it is
+embedding, and gives the peak memory once each server is idle. kb-lsp needs its model for that.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from pathlib import Path
 
 from benchmarks.lsp_client import Client, Json, ResponseError, isolated_env
 from benchmarks.make_library import Fact, make_library
-from benchmarks.processes import memory_mb, wait_for_rest
+from benchmarks.processes import family, memory_mb, wait_for_rest
 
 COMMANDS = {"kb-lsp": ["kb-lsp", "serve"], "marksman": ["marksman", "server"]}
 MISSING = "FACT-999999"
@@ -44,6 +44,14 @@ def median_ms(action: Callable[[int, Fact], bool], facts: list[Fact]) -> float |
         if sum(times) > 10_000:
             break
     return statistics.median(times)
+
+
+def wait_for_embedding(client: Client) -> None:
+    """Only a search with the model loaded, and with work left, gives this notice."""
+    while len(family(client.process.pid)) < 2:  # the search process starts when the scan ends
+        time.sleep(0.5)
+    client.command("kb.search", query="token")
+    assert any("known only by their words" in message for message in client.messages), client.messages
 
 
 def measure(server: str, home: Path, count: int, settle: bool) -> dict[str, float | None]:
@@ -100,6 +108,12 @@ def measure(server: str, home: Path, count: int, settle: bool) -> dict[str, floa
                 results[f"{action.__name__} ms"] = median_ms(action, facts)
             results["peak memory MB"] = sum(memory_mb(client.process.pid))
             if run == "restart" and settle:
+                if server == "kb-lsp":
+                    wait_for_embedding(client)
+                else:
+                    wait_for_rest(client.process.pid)
+                for action in (hover, definition, references):
+                    results[f"later {action.__name__} ms"] = median_ms(action, facts)
                 wait_for_rest(client.process.pid)
                 if server == "kb-lsp":  # a search loads every vector
                     assert client.command("kb.search", query=facts[0].title)[0]["id"] == facts[0].id
@@ -123,10 +137,10 @@ def main() -> None:
     if args.json:
         print(json.dumps(table))
         return
-    print(f"{args.facts:>7} facts    " + "".join(f"{server:>12}" for server in table))
+    print(f"{args.facts:>7} facts        " + "".join(f"{server:>12}" for server in table))
     for row in next(iter(table.values())):
         cells = (column[row] for column in table.values())
-        print(f"{row:<17}" + "".join("      failed" if c is None else f"{c:>12.1f}" for c in cells))
+        print(f"{row:<21}" + "".join("      failed" if c is None else f"{c:>12.1f}" for c in cells))
 
 
 if __name__ == "__main__":

@@ -47,6 +47,7 @@ class Client:
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, cwd=root, env=env
         )
         self.diagnostics: dict[str, list[Json]] = {}
+        self.messages: list[str] = []
         self.handlers: dict[str, Callable[[Json], Json]] = {}
         self._inbox: queue.Queue[Json] = queue.Queue()
         self._versions: dict[str, int] = {}
@@ -123,6 +124,8 @@ class Client:
         method = message.get("method")
         if method == "textDocument/publishDiagnostics":
             self.diagnostics[message["params"]["uri"]] = message["params"]["diagnostics"]
+        elif method == "window/showMessage":
+            self.messages.append(message["params"]["message"])
         elif method and "id" in message:
             handler = self.handlers.get(method)
             self._send({"id": message["id"], "result": handler(message["params"]) if handler else None})

@@ -12,6 +12,7 @@ from kb_lsp.syntax.pins import pins_of
 from kb_lsp.syntax.spike import LABEL_USE, Theorem, parse_theorems
 from kb_lsp.syntax.text import Span, one_line
 
+_PLAIN_ID = re.compile(r"(?<=[\r\n])id: (FACT-[0-9]+)[\r\n]")
 _SPIKE_PATH = re.compile(r"[\w~./-]*spikes/[\w./-]+\.md")
 _CARD_NAME = re.compile(r"(?i)\bcard[*_:]* +[`\"#]?([0-9]+)")
 
@@ -38,7 +39,13 @@ def anchored_at(doc: Document, offset: int, context: Context) -> list[tuple[str,
 
 
 def declarations(library: Library, number: int) -> list[Place]:
-    return [Place(doc, field_span(doc, "id")) for doc in map(library.document, library.files(number))]
+    return [Place(doc, _id_span(doc)) for doc in map(library.document, library.files(number))]
+
+
+def _id_span(doc: Document) -> Span:
+    """Without parsing YAML, if it is written plainly."""
+    plain = doc.fence and _PLAIN_ID.search(doc.text, *doc.fence.inner)
+    return Span(*plain.span(1)) if plain else field_span(doc, "id")
 
 
 def definitions(doc: Document, offset: int, context: Context) -> list[Place]:

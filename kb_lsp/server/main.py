@@ -31,6 +31,7 @@ def serve(flags: Mapping[str, object]) -> None:
         family.register(server)
     server.protocol.set_writer(StdoutWriter(sys.stdout.buffer))
     sys.stdout = sys.stderr  # a stray print must not reach the protocol
+    sys.setswitchinterval(0.0005)  # so long, at most, a request waits for one of our threads
     status = 1
     try:
         asyncio.new_event_loop().run_until_complete(_listen(server))

@@ -5,6 +5,7 @@ import contextlib
 import dataclasses
 import itertools
 import json
+import os
 import subprocess
 import threading
 import time
@@ -19,6 +20,8 @@ from kb_lsp.workflows.plan import Refusal
 
 _ANSWER_SECONDS = 180
 _RESTART_SECONDS = 5
+# Else glibc keeps the model's freed buffers on its heap, which costs the worker a tenth of its memory all day.
+_LEAN = {"MALLOC_MMAP_THRESHOLD_": "131072"}
 
 Json = dict[str, Any]
 
@@ -66,7 +69,9 @@ class Searcher:
         try:
             if self._child is None and time.monotonic() - self._died > _RESTART_SECONDS:
                 command = [*own_module("kb_lsp.search.worker"), json.dumps(dataclasses.asdict(self._settings))]
-                self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+                self._child = subprocess.Popen(
+                    command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=_LEAN | os.environ
+                )
                 arguments = (asyncio.get_running_loop(), self._child, self._child.stdout)
                 threading.Thread(target=self._listen, args=arguments, daemon=True).start()
             if self._child and self._child.stdin:

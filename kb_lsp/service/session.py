@@ -37,6 +37,7 @@ class Session:
         self.staleness = Staleness(self)
         self.pacer = Pacer()
         self._collector = Collector()
+        self._turn = asyncio.Lock()  # commands go on in the order that they came in
         self._has_offered = False
         self._status: dict[str, object] = {}
         self._tasks: set[asyncio.Task[object]] = set()
@@ -102,11 +103,12 @@ class Session:
 
     async def catch_up(self) -> None:
         """Sees the disk as it is now, and reads all that a workflow would else stop to parse."""
-        self.store.rescan()
-        deadline = time.monotonic() + _CATCH_UP_SECONDS
-        await self._until(lambda: self.store.is_current or time.monotonic() > deadline)
-        await self.read_library(summaries=False)
-        await self.read_library(summaries=self.store.has_much_to_remember)
+        async with self._turn:
+            self.store.rescan()
+            deadline = time.monotonic() + _CATCH_UP_SECONDS
+            await self._until(lambda: self.store.is_current or time.monotonic() > deadline)
+            await self.read_library(summaries=False)
+            await self.read_library(summaries=self.store.has_much_to_remember)
 
     async def _until(self, holds: Callable[[], bool]) -> None:
         while not holds():

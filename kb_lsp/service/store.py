@@ -11,7 +11,7 @@ from kb_lsp.storage.disk import Disk
 from kb_lsp.storage.settings import Settings
 from kb_lsp.syntax.document import Kind
 
-_LISTED_IN_A_HURRY = 2000
+_LISTED_IN_A_HURRY = 15_000  # about 40 ms of work
 _WORTH_REMEMBERING = 50
 
 
