@@ -24,6 +24,23 @@ def median_ms(action: Callable[[int], object], count: int) -> float:
     return statistics.median(times)
 
 
+def citing(count: int) -> str:
+    return "".join(f"See FACT-{number:03}.\n" for number in random.Random(1).sample(range(1, count), 15))
+
+
+def starts(home: Path, env: dict[str, str], count: int) -> None:
+    """Each is too short to leave a cache."""
+    spike, times = home / ".knowledge/spikes/000-benchmark.md", []
+    for _ in range(9):
+        start = time.perf_counter()
+        client = Client(["kb-lsp", "serve"], spike.parents[1], env)
+        client.open(spike, citing(count))
+        assert client.at("hover", spike, 0, 6)
+        times.append(time.perf_counter() - start)
+        client.close()
+    print(f"first hover: median {statistics.median(times):.2f} s, from {min(times):.2f} to {max(times):.2f}")
+
+
 def serve(home: Path, env: dict[str, str], count: int, has_model: bool) -> None:
     start, spike = time.perf_counter(), home / ".knowledge/spikes/000-benchmark.md"
     client = Client(["kb-lsp", "serve"], spike.parents[1], env)
@@ -39,10 +56,7 @@ def serve(home: Path, env: dict[str, str], count: int, has_model: bool) -> None:
         times = [median_ms(lambda line, f=f: client.at(f, spike, line, 6, context=context), 15) for f in features]
         print(f"{when}: " + ", ".join(f"{f} {ms:.2f} ms" for f, ms in zip(features, times, strict=True)))
 
-    text = "".join(f"See FACT-{number:03}.\n" for number in random.Random(1).sample(range(1, count), 15))
-    client.open(spike, text)
-    assert client.at("hover", spike, 0, 6)
-    print(f"first hover: {time.perf_counter() - start:.2f} s")
+    client.open(spike, text := citing(count))
     waits = []
     while len(family(pid)) < 2:  # the search process starts when the scan ends
         waits.append(median_ms(lambda _: client.at("hover", spike, len(waits) % 15, 6), 1))
@@ -90,6 +104,7 @@ def main() -> None:
             (home / ".config/kb-lsp").mkdir(parents=True)
             (home / ".config/kb-lsp/config.toml").write_text("[search]\nsemantic = false\n")
         time.sleep(2.5)  # a file this young is not cached
+        starts(home, env, count)
         serve(home, env, count, has_model)
         if has_model:
             commands(home, env)

@@ -43,8 +43,12 @@ class Matrix:
 
     def cosines(self, vectors: Vector) -> Vector:
         """A row for each of ours, and a column for each of these unit vectors."""
-        blocks = [rows.astype(np.float32) @ vectors.T / lengths[:, None] for rows, lengths in self._blocks]
-        return np.concatenate([np.zeros((0, len(vectors)), np.float32), *blocks])
+        parts = [np.zeros((0, len(vectors)), np.float32)]
+        wide = np.empty((_BLOCK, self._width), np.float32)  # one for all: fresh memory costs more than the sums
+        for rows, lengths in self._blocks:
+            wide[: len(rows)] = rows
+            parts.append(wide[: len(rows)] @ vectors.T / lengths[:, None])
+        return np.concatenate(parts)
 
 
 class Vectors:
