@@ -122,10 +122,10 @@ class Watcher:
 
 
 def _stamps_in(folders: Iterable[str]) -> dict[str, int | None]:
-    """None for a file that is too young for its stamp to be trusted."""
+    """None for one that is too young to be trusted. A folder's own shows a file that came and went between polls."""
     stamps: dict[str, int | None] = {}
     for folder in folders:
         with contextlib.suppress(OSError):
             paths = (os.path.join(folder, name) for name in os.listdir(folder) if not name.startswith("."))
-            stamps |= {path: settled_stamp(path) for path in paths}
+            stamps |= {path: settled_stamp(path) for path in (folder, *paths)}
     return stamps
