@@ -119,8 +119,10 @@ class Workflows(RuleBasedStateMachine):
         number, fields = self.pick(index), ("confidence:", "confirmed:", "  - commit:")
         evidence = f"test_a {evidence}"
         self.do(
-            lambda library: validate(the_fact(library, number), evidence, commit, TODAY), lambda x: x.startswith(fields)
+            lambda library: validate(the_fact(library, number), evidence, commit, TODAY),
+            lambda x: x.startswith(fields) or (commit and x == "refs: []"),  # an empty list has to take the commit
         )
+        assert not commit or the_fact(load().library, number).ref_texts("commit")[-1] == commit
         assert tidy(evidence) in the_fact(load().library, number).evidence
 
     @precondition(lambda self: self.pick(0))
@@ -144,6 +146,12 @@ class Workflows(RuleBasedStateMachine):
         store = load()
         for path in list(store.library.entries):
             assert [each.message for each in findings(path, store) if each.severity == "error"] == [], path
+
+
+def test_a_commit_fills_an_empty_list_of_refs():
+    path = write("facts/FACT-001-x.md", fact_text(1, refs="[]"))
+    run(lambda library: validate(the_fact(library, 1), "test_a", "0123456", TODAY))
+    assert frontmatter.load(path)["refs"] == [{"commit": "0123456"}]
 
 
 TestWorkflows = Workflows.TestCase
