@@ -179,6 +179,7 @@ class Catalog:
             return entry.summary
         if entry.packed:
             return self._set_summary(path, Summary.unpack(entry.packed))
+        # A spike's is empty, so its file is not read.
         return self._set_summary(path, summarize(self.document(path)) if entry.kind is not Kind.SPIKE else Summary())
 
     def _set_summary(self, path: str, summary: Summary) -> Summary:

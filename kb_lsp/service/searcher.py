@@ -20,7 +20,7 @@ from kb_lsp.workflows.plan import Refusal
 
 _ANSWER_SECONDS = 180
 _RESTART_SECONDS = 5
-# Else glibc keeps the model's freed buffers on its heap, which costs the worker a tenth of its memory all day.
+# Else glibc keeps the model's freed buffers on its heap, which costs the worker some 7 MB all day.
 _LEAN = {"MALLOC_MMAP_THRESHOLD_": "131072"}
 
 Json = dict[str, Any]

@@ -43,7 +43,6 @@ class Store:
         self.dirty: set[str] = set()  # files whose findings may have changed
         self.behind: set[Buffer] = set()  # buffers that the editor could reload
         self._pending: set[str] = set()
-        self._rescanning, self._remembering = _Job(), _Job()
         self._is_rescan_due = False
         self.settings = settings
         self._build(_LISTED_IN_A_HURRY if hurried else math.inf)
@@ -164,7 +163,7 @@ class Store:
     def notice(self, paths: set[str]) -> None:
         """Queues what a watcher saw."""
         self._pending.update(self.disk.identity(path) for path in paths if path.lower().endswith(".md"))
-        if any(map(self.disk.may_hold_files, paths)):
+        if self.disk.may_hold_files(paths):
             self.rescan()
 
     def rescan(self) -> None:

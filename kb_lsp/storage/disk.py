@@ -102,7 +102,7 @@ class Disk:
         self.links, self.subfolders, self._names = listing.links, listing.subfolders, None
 
     def facts_named(self, number: int) -> list[str]:
-        """Those directly in facts/ whose ID is well spelled. It takes a third of the time of a walk, once."""
+        """Those directly in facts/ whose ID is well spelled. It costs one plain listing of that folder."""
         if self._names is None:
             try:
                 self._names = sorted(os.listdir(self.layout.facts))
@@ -142,11 +142,11 @@ class Disk:
         seen = self.seen.get(path)
         return seen is not None and (seen[0] is None or seen[0] != stamp(path))
 
-    def may_hold_files(self, path: str) -> bool:
-        """Whether it is a folder or a link, or was one of the library's."""
+    def may_hold_files(self, paths: set[str]) -> bool:
+        """Whether any is a folder or a link, or was one of the library's."""
         layout = self.layout
         known = (layout.root, *(top for top, _ in layout.folders), *self.links, *self.links.values(), *self.subfolders)
-        return os.path.isdir(path) or os.path.islink(path) or path in known
+        return not paths.isdisjoint(known) or any(os.path.isdir(path) or os.path.islink(path) for path in paths)
 
     def exists(self, path: str) -> bool:
         return os.path.exists(path)

@@ -50,7 +50,8 @@ class Listing:
     def _strays(self) -> Iterator[Batch]:
         """Facts in the library's top folder. Other folders there are noted for qmd's sake, and not gone into."""
         for entries in _scan(self._layout.root):
-            self.subfolders += [each.path for each in entries if each.name[0] != "." and _is_real_folder(each)]
+            folders = (each for each in entries if each.is_dir(follow_symlinks=False))
+            self.subfolders += [each.path for each in folders if each.name[0] != "."]
             named = (each.path for each in entries if self._layout.kind_of(each.path) is Kind.FACT)
             yield Kind.FACT, [path for path in named if not os.path.isdir(path)]
 
@@ -58,10 +59,6 @@ class Listing:
 def _is_plain(entry: os.DirEntry[str]) -> bool:
     """Nearly all are, and need no more looking at."""
     return entry.name.endswith(".md") and entry.name[0] != "." and entry.is_file(follow_symlinks=False)
-
-
-def _is_real_folder(entry: os.DirEntry[str]) -> bool:
-    return entry.is_dir(follow_symlinks=False)
 
 
 def _scan(folder: str) -> Iterator[list[os.DirEntry[str]]]:

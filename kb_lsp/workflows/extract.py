@@ -43,6 +43,10 @@ def cite_selection(doc: Document, span: Span, text: str, number: int, *, keep: b
         if doc.text.count(text) != 1:
             raise Refusal("The selected text changed meanwhile. Run the action again.")
         span = Span(doc.text.index(text), doc.text.index(text) + len(text))
-    citation = f"{doc.arrow} {fact_id(number)}"
-    edit = insert(span.end, f" {citation}") if keep else Edit(span, " ".join([citation, *doc.comments_in(span)]))
+    edit = insert(span.end, f" {doc.arrow} {fact_id(number)}") if keep else cite_instead(doc, span, number)
     return change(doc, [edit])
+
+
+def cite_instead(doc: Document, span: Span, number: int) -> Edit:
+    """Replaces text with a citation. Its comments are not content, so they stay."""
+    return Edit(span, " ".join([doc.arrow, fact_id(number), *doc.comments_in(span)]))

@@ -11,6 +11,7 @@ from kb_lsp.syntax.ids import fact_id, find_mentions
 from kb_lsp.syntax.spike import LABEL_USE, Theorem, parse_theorems, spike_card, theorem_at
 from kb_lsp.syntax.text import Edit, Span, insert
 from kb_lsp.workflows.create import Draft, find_written, list_on_cards, plan_fact
+from kb_lsp.workflows.extract import cite_instead
 from kb_lsp.workflows.naming import default_title
 from kb_lsp.workflows.plan import Plan, Refusal, change, check_editable
 
@@ -80,12 +81,6 @@ def _has_words(theorem: Theorem) -> bool:
     return bool(_FILLER.sub("", rest))
 
 
-def cite_instead(doc: Document, theorem: Theorem, number: int) -> Edit:
-    """Replaces the theorem with a citation. Its comments are not content, so they stay."""
-    comments = doc.comments_in(theorem.span)
-    return Edit(theorem.span, " ".join([doc.arrow, fact_id(number), *comments]))
-
-
 def cite_beside(doc: Document, theorem: Theorem, number: int) -> Edit:
     """Cites an existing fact under the theorem. Its words stay, since no fact holds them."""
     start = doc.lines.around(theorem.span.end).start
@@ -106,5 +101,5 @@ def promote(library: Library, doc: Document, theorem: Theorem, title: str, today
     number, path = plan.fact
     plan.notes += notes
     list_on_cards(library, plan, draft.cards, {number: path})
-    plan.steps.append(change(doc, [cite_instead(doc, theorem, number)]))
+    plan.steps.append(change(doc, [cite_instead(doc, theorem.span, number)]))
     return plan
