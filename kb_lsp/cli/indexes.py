@@ -79,7 +79,7 @@ def tell_qmd(settings: Settings) -> None:
         if sync.update():
             sync.embed_later()
         status = sync.status() if sync.is_on or settings.qmd_path != Settings.qmd_path else None
-        if status and status.state in ("failed", "unset"):
+        if status and status.state in ("failed", "unset", "held"):
             notice(f"qmd is not in step: {status.detail}.")
     except OSError as error:
         notice(f"qmd is not in step: {error}.")

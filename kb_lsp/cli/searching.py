@@ -69,7 +69,8 @@ def search(
     if (engine or settings.search_engine) == "qmd":
         index, sync = Index(settings), QmdSync(settings)
         try:
-            sync.update()
+            if not sync.update() and (status := sync.status()).state == "held":
+                notice(f"qmd is not in step: {status.detail}.")
             hits, remark = Qmd(settings).search(query, index.files(), has_vectors=sync.has_vectors)
         except QmdFailed as failure:
             stop(f"{failure}.", COULD_NOT_RUN)

@@ -15,8 +15,7 @@ from kb_lsp.features.describe import count
 from kb_lsp.rules.run import CODES
 from kb_lsp.search.fetch import downloaded_model
 from kb_lsp.search.index import Index
-from kb_lsp.search.qmd import QmdFailed
-from kb_lsp.search.qmd_sync import UNSET, QmdSync, Status
+from kb_lsp.search.qmd_sync import QmdSync, Status
 from kb_lsp.service.store import Store
 from kb_lsp.storage.places import config_file
 from kb_lsp.storage.settings import Settings, load_settings
@@ -128,14 +127,7 @@ def _library_checks(settings: Settings) -> list[Check]:
     except OSError:
         checks.append(Check("library", PROBLEM, f"{layout.facts} is read-only"))
     (index := Index(settings)).use_model(lambda: downloaded_model(settings.search_model))
-    sync = QmdSync(settings)
-    status = sync.status()
-    try:
-        if sync.is_on and sync.qmd.collection() is None:
-            status = UNSET
-    except QmdFailed as failure:
-        status = Status("failed", str(failure))
-    return [*checks, _search_check(index), _qmd_check(status)]
+    return [*checks, _search_check(index), _qmd_check(QmdSync(settings).examine())]
 
 
 @click.command()

@@ -11,7 +11,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
-from typing import IO
+from concurrent.futures import ThreadPoolExecutor
+from typing import IO, NamedTuple
 
 from kb_lsp.search.passages import Hit
 from kb_lsp.search.queries import Query, weighted
@@ -22,14 +23,28 @@ _NAME = "knowledge"
 _CONTEXT = "Long-term engineering memory: one-claim facts, and the spikes that found them"
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\x07]*\x07")
 _QUERY_SECONDS = 60
+_UNKNOWN_HOOKS = "`qmd update` might run a collection's shell hook ({})"
 
 
 class QmdFailed(Exception):
-    """Its message says how."""
+    """qmd could not be run, or gave no usable answer. The message says which."""
 
 
 class Interrupted(Exception):
-    """The caller's `stop` came true."""
+    """The caller asked to stop, and the running qmd was ended."""
+
+
+class Survey(NamedTuple):
+    """What `qmd update` would meet. It runs every collection's shell hook, and no option narrows it."""
+
+    ours: str | None  # the library's collection
+    risk: str  # why `update` must not run unasked; empty when no collection has a hook
+
+
+class _Collection(NamedTuple):
+    name: str
+    path: str
+    has_hook: bool
 
 
 class Qmd:
@@ -41,7 +56,7 @@ class Qmd:
         self.program = shutil.which(resolve(name) if re.search(r"[/\\]", name) else name, path=folders)
 
     def run(self, *arguments: str, seconds: float = 60, stop: Callable[[], bool] = lambda: False) -> tuple[str, str]:
-        """Its output and its errors. Without `--index`, a stray `.qmd/` folder would replace the global index."""
+        """Returns qmd's stdout and stderr. Without `--index`, a stray `.qmd/` would replace the global index."""
         if self.program is None:
             raise QmdFailed("qmd is not installed")
         deadline = time.monotonic() + seconds
@@ -73,24 +88,49 @@ class Qmd:
             raise QmdFailed(f"`qmd {arguments[0]}` exited with {child.returncode}: {one_line(reason, 200)}")
         return out, err
 
-    def _names(self) -> list[str]:
-        return re.findall(r"(?m)^(\S+) \(qmd://", self.run("collection", "list")[0])
+    def _names(self) -> tuple[list[str], bool]:
+        """The collections' names, and whether qmd's own count confirms that none was missed."""
+        listing = self.run("collection", "list")[0]
+        names = re.findall(r"(?m)^(.+) \(qmd://\1/\)", listing)
+        heading = f"Collections ({len(names)}):" if names else "No collections found"
+        return names, any(line.startswith(heading) for line in listing.splitlines())
 
-    def _covers_library(self, name: str) -> bool:
-        path = re.search(r"(?m)^\s*Path:\s*(.+)$", self.run("collection", "show", name)[0])
-        return path is not None and resolve(path[1].strip()) == self.root
+    def _show(self, name: str) -> _Collection:
+        shown = self.run("collection", "show", "--", name)[0]
+        if (path := re.search(r"(?m)^\s*Path:\s*(.+)$", shown)) is None:
+            raise QmdFailed(f"`qmd collection show` gave no path for `{name}`")
+        return _Collection(name, resolve(path[1].strip()), re.search(r"(?m)^\s*Update:", shown) is not None)
 
     def collection(self, guess: str = _NAME) -> str | None:
         """The name of the collection for this library. The list of collections shows no paths."""
         with contextlib.suppress(QmdFailed):
-            if self._covers_library(guess):
+            if self._show(guess).path == self.root:
                 return guess
-        return next((name for name in self._names() if name != guess and self._covers_library(name)), None)
+        return next((name for name in self._names()[0] if name != guess and self._show(name).path == self.root), None)
+
+    def survey(self, guess: str = _NAME) -> Survey:
+        """Asks qmd rather than reading its config file, which a wrapper script may keep elsewhere."""
+        names, is_complete = self._names()
+        if not is_complete:
+            return Survey(None, _UNKNOWN_HOOKS.format("`qmd collection list` was not understood"))
+        try:
+            with ThreadPoolExecutor(4) as pool:  # each answer costs a start of Node
+                collections = list(pool.map(self._show, names))
+        except QmdFailed as failure:
+            return Survey(None, _UNKNOWN_HOOKS.format(failure))
+        ours = [each.name for each in collections if each.path == self.root]
+        if not ours:
+            return Survey(None, "")
+        hooked = [f"`{each.name}`" for each in collections if each.has_hook]
+        whose = f"hook of collection {hooked[0]}" if len(hooked) == 1 else f"hooks of collections {', '.join(hooked)}"
+        return Survey(
+            guess if guess in ours else ours[0], f"`qmd update` would run the shell {whose}" if hooked else ""
+        )
 
     def set_up(self) -> str:
         name = self.collection()
         if name is None:
-            name = f"{_NAME}-{digest(self.root)[:6]}" if _NAME in self._names() else _NAME
+            name = f"{_NAME}-{digest(self.root)[:6]}" if _NAME in self._names()[0] else _NAME
             self.run("collection", "add", self.root, "--name", name, seconds=600)
         if name not in self.run("context", "list")[0].splitlines():  # a context of the user's own stays
             self.run("context", "add", f"qmd://{name}", _CONTEXT)

@@ -1,6 +1,7 @@
 """Keeps qmd in step with the disk: `update`, then `embed`, one run at a time across processes.
 
-A record holds the state of the library that each last succeeded on. Nothing else counts as synced.
+A record holds the fingerprint of the library that each step last succeeded on. Only a match counts as synced.
+`update` runs the shell hook of every collection, so while any has one it is held until the user asks for it.
 An `embed` gives way to a waiting `update`, so that a slow one never holds up a write.
 """
 
@@ -28,6 +29,7 @@ _UPDATE_SECONDS = 120
 _EMBED_SECONDS = 900
 _RETRY_SECONDS = 60
 _QUIET_SECONDS = 1.0
+_RECORD_SECONDS = 2.0
 # `embed` says these and still exits 0.
 _NOT_DONE = re.compile(
     r"(?im)^.*(?:already running|\b[1-9][0-9]* chunks? (?:still )?failed|session expired|aborting).*$"
@@ -35,11 +37,15 @@ _NOT_DONE = re.compile(
 
 
 class Status(NamedTuple):
-    state: str  # off, missing, unset, pending, failed or synced
+    state: str  # off, missing, unset, held, pending, failed or synced
     detail: str
 
 
 UNSET = Status("unset", "it has no collection for this library; run `kb-lsp init`")
+
+
+def _held(risk: str) -> Status:
+    return Status("held", f"{risk}, so it runs only when you ask, with `kb-lsp index`")
 
 
 @dataclass
@@ -49,6 +55,7 @@ class _Record:
     embedded: str = ""
     error: str = ""
     is_unset: bool = False
+    risk: str = ""  # why the last `update` was held
     failures: int = 0
     failed_at: float = 0.0
 
@@ -56,7 +63,7 @@ class _Record:
 class QmdSync:
     def __init__(self, settings: Settings, stop: Callable[[], bool] = lambda: False) -> None:
         self.settings, self.qmd = settings, Qmd(settings, stop)
-        self._file = os.path.join(library_cache(self.qmd.root), "qmd-1.json")
+        self._file = os.path.join(library_cache(self.qmd.root), "qmd-2.json")
         self._wanted = os.path.join(cache_folder(), "qmd.wanted")
 
     @property
@@ -77,6 +84,8 @@ class QmdSync:
             return Status("failed", "`[qmd] path` names no program") if is_named else Status("missing", "not installed")
         if (record := self._read()).is_unset:
             return UNSET
+        if record.risk:
+            return _held(record.risk)
         now = self._fingerprint()
         if record.error:
             return Status("failed", record.error + ("; keyword search is up to date" if record.updated == now else ""))
@@ -84,21 +93,43 @@ class QmdSync:
             return Status("synced", f"collection {record.collection}")
         return Status("pending", f"`{'embed' if record.updated == now else 'update'}` has yet to run")
 
+    def examine(self) -> Status:
+        """The status after asking qmd, whose collections and hooks may have changed since the last run."""
+        status = self.status()
+        if not self.is_on:
+            return status
+        try:
+            name, risk = self.qmd.survey(self._read().collection)
+        except QmdFailed as failure:
+            return Status("failed", str(failure))
+        if risk:
+            return _held(risk) if status.state in ("held", "pending", "unset") else status
+        if name is None:
+            return UNSET
+        return Status("pending", "`update` has yet to run") if status.state == "held" else status
+
     def set_up(self) -> None:
         with self._turn(urgent=True) as record:
+            record.risk = ""
             record.collection, record.updated, record.embedded = self.qmd.set_up(), "", ""
 
     def update(self, *, force: bool = False) -> bool:
-        """Whether qmd's text index now matches the disk."""
+        """Returns whether qmd's text index now matches the disk.
+
+        `force` means that the user asked for this run, so the collections' shell hooks may run too.
+        """
         if not self.is_on or (not force and self._read().updated == self._fingerprint()):
             return self.is_on
         with self._turn(urgent=True) as record:
             if (now := self._fingerprint()) != record.updated or force:
-                record.updated = ""
+                record.updated = record.risk = ""
+                if force:
+                    name = self.qmd.collection(record.collection)
+                else:
+                    name, record.risk = self.qmd.survey(record.collection)  # each time: a hook may be new
                 # With no collection, `update` succeeds and does nothing.
-                name = self.qmd.collection(record.collection)
-                record.is_unset = name is None
-                if name is not None:
+                record.is_unset = name is None and not record.risk
+                if name is not None and not record.risk:
                     self.qmd.run("update", seconds=_UPDATE_SECONDS)
                     record.collection, record.updated = name, now
                     if not record.error.startswith("`qmd embed`"):
@@ -124,7 +155,7 @@ class QmdSync:
         record.embedded, record.error, record.failures = record.updated, "", 0
 
     def embed_later(self) -> None:
-        """In a process that outlives this one. One is enough, however many writers ask."""
+        """Starts `embed` in a process that outlives this one. A lock keeps that to one process per library."""
         if self._is_due():
             settings = json.dumps({"library": self.qmd.root, "qmd_path": self.qmd.program})
             nowhere = subprocess.DEVNULL
@@ -160,6 +191,10 @@ class QmdSync:
             save_json(self._file, dataclasses.asdict(record))
             release()
 
+    def record_stamp(self) -> object:
+        """Changes whenever any process saves the record."""
+        return stamp(self._file)
+
     def _read(self) -> _Record:
         saved = load_json(self._file)
         return _Record(**saved) if isinstance(saved, dict) and saved.keys() == vars(_Record()).keys() else _Record()
@@ -185,11 +220,13 @@ def keep_in_step(settings: Settings, due: Event, stopped: Event, report: Callabl
                 if sync.update():
                     report(sync.status())
                     sync.embed(until=due.is_set)
+            seen = sync.record_stamp()
             report(status := sync.status())
             due.wait(_RETRY_SECONDS if status.state in ("pending", "failed") else 0)
-            # `kb-lsp init` may run at any time. Its record is cheap to read, where asking qmd is not.
-            while status.state == "unset" and not due.wait(5):
-                status = sync.status()
+            # `kb-lsp init` or `index` may run at any time. The record is cheap to watch, where asking qmd is not.
+            while status.state in ("unset", "held") and not due.wait(_RECORD_SECONDS):
+                if (now := sync.record_stamp()) != seen:
+                    seen, status = now, sync.status()
             if status.state in ("off", "missing", "synced"):
                 report(status)
                 due.wait()

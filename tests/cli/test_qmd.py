@@ -1,13 +1,15 @@
-"""The real qmd, and a stand-in for what the real one can't be made to do on demand: hang, or skip."""
+"""The real qmd, and a stand-in for what the real one can't be made to do on demand: hang, skip, or garble."""
 
-import asyncio
 import json
 import os
 import subprocess
 import sys
+import threading
 
 import pytest
 
+from kb_lsp.search.qmd_sync import keep_in_step
+from kb_lsp.storage.settings import Settings
 from tests.lsp.editor import Editor
 from tests.support import cli, cli_json, fact_path, until, write, write_fact
 
@@ -16,7 +18,14 @@ STAND_IN = """#!{python}
 import os, pathlib, sys, time
 home, command = pathlib.Path.home(), sys.argv[3]
 mode = (home / "mode").read_text()
+if sys.argv[3:5] == ["collection", "list"]:
+    if mode == "other words":
+        sys.exit(print("* knowledge"))
+    sys.exit(print(f"Collections ({{2 if mode == 'one unlisted' else 1}}):\\n\\nknowledge (qmd://knowledge/)"))
 if command == "collection":
+    if mode == "show fails once":
+        (home / "mode").write_text("")
+        sys.exit("Error: busy")
     sys.exit(print("  Path: ", home / ".knowledge"))
 with open(home / "runs", "a") as log:
     print(command, os.getpid(), len(list(home.glob(".knowledge/facts/*.md"))), file=log)
@@ -66,6 +75,55 @@ def test_real_qmd_keeps_another_folders_collection(qmd, sample):
     cli("index", status=1)
 
 
+def add_hook(name, home):
+    """Gives a collection a real hook, and returns a function that counts its runs."""
+    log = write("hook-runs", "")
+    ask_qmd("collection", "update-cmd", name, f"echo ran >> '{home / 'hook-runs'}'")
+    return lambda: log.read_text().count("ran")
+
+
+def test_real_qmd_runs_another_collections_hook_only_on_request(qmd, sample):
+    ask_qmd("collection", "add", str(write("other/a.md", "Other").parent), "--name", "my notes")
+    hook_runs = add_hook("my notes", sample)
+    held = "`qmd update` would run the shell hook of collection `my notes`, so it runs only when you ask"
+    assert f"note     qmd      held: {held}, with `kb-lsp index`" in cli("init").stdout
+    assert held in cli(*NEW).stderr
+    done = cli("search", "--engine", "qmd", "--keyword", "lazy")
+    assert "FACT-008" in done.stdout
+    assert held in done.stderr
+    write(".config/kb-lsp/config.toml", "[search]\nsemantic = false\n")
+    assert f"note     qmd      held: {held}" in cli("doctor").stdout
+    assert hook_runs() == 0
+    assert "zebras" not in ask_qmd("search", "--json", "zebras")
+
+    assert "`qmd embed` exited with 1" in cli("index", status=1).stdout
+    assert hook_runs() == 1
+    assert "FACT-009-zebras.md" in ask_qmd("search", "--json", "zebras")
+    assert held in cli("invalidate", "FACT-009", "--reason", "x").stderr
+    assert hook_runs() == 1
+
+
+async def test_real_qmd_is_held_from_when_our_own_collection_gains_a_hook_until_it_loses_it(qmd, sample):
+    cli("init")
+    editor = await Editor().start(root=sample / ".knowledge")
+    try:
+        await editor.until(lambda: editor.status and editor.status.qmd.state == "failed")  # for want of its model
+        hook_runs = add_hook("knowledge", sample)
+        write_fact(20, statement="Okapis are shy.")
+        await editor.until(lambda: editor.status.qmd.state == "held")
+        assert "hook of collection `knowledge`" in editor.status.qmd.detail
+        assert hook_runs() == 0
+
+        ask_qmd("collection", "update-cmd", "knowledge")
+        assert state().startswith("pending")
+        write_fact(21)
+        await editor.until(lambda: editor.status.qmd.state != "held")
+        assert "FACT-020" in ask_qmd("search", "--json", "okapis")
+        assert hook_runs() == 0
+    finally:
+        await editor.stop()
+
+
 @pytest.fixture
 def runs(sample):
     if sys.platform == "win32":
@@ -84,6 +142,28 @@ def is_alive(pid):
     except ProcessLookupError:
         return False
     return True
+
+
+@pytest.mark.parametrize("mode", ["other words", "one unlisted", "show fails once"])
+def test_update_is_held_when_qmds_answer_leaves_the_hooks_in_doubt(runs, mode):
+    write("mode", mode)
+    assert "might run a collection's shell hook" in cli(*NEW).stderr
+    assert runs() == []
+    cli("index")
+    assert [run[0] for run in runs()] == ["update", "embed"]
+
+
+async def test_the_editor_learns_that_index_has_done_a_held_update(runs, sample):
+    write("mode", "one unlisted")
+    assert state().startswith("held")
+    editor = await Editor().start(root=sample / ".knowledge")
+    try:
+        await editor.until(lambda: editor.status and editor.status.qmd.state == "held")
+        cli("index")
+        await editor.until(lambda: editor.status.qmd.state == "synced")
+        assert [run[0] for run in runs()] == ["update", "embed"]
+    finally:
+        await editor.stop()
 
 
 def test_a_hung_embed_gives_way_to_the_next_write(runs):
@@ -109,7 +189,24 @@ def test_a_skipped_embed_is_not_synced_and_an_outside_change_is_not_either(runs)
     assert state().startswith("pending")
 
 
-async def test_quick_saves_are_merged_and_the_servers_children_end_with_it(runs, sample):
+def test_quick_saves_are_merged(runs):
+    saves, stopped = [20, 21, 22], threading.Event()
+
+    class Saving(threading.Event):
+        """Another save lands in each wait for quiet, until there are none left."""
+
+        def wait(self, timeout=None):
+            if saves:
+                return bool(write_fact(saves.pop()))
+            if timeout is None:
+                stopped.set()
+            return False
+
+    keep_in_step(Settings(qmd_path="~/qmd"), Saving(), stopped, lambda status: None)
+    assert [(run[0], run[2]) for run in runs()] == [("update", "11"), ("embed", "11")]
+
+
+async def test_the_server_syncs_after_saves_and_its_children_end_with_it(runs, sample):
     editor = await Editor().start(root=sample / ".knowledge")
     try:
         await editor.until(lambda: editor.status and editor.status.qmd.state == "synced")
@@ -117,7 +214,6 @@ async def test_quick_saves_are_merged_and_the_servers_children_end_with_it(runs,
         known = len(runs())
         for number in (20, 21, 22):
             write_fact(number)
-            await asyncio.sleep(0.1)
         await editor.until(lambda: len(runs()) >= known + 2)
         assert [(run[0], run[2]) for run in runs()[known:]] == [("update", "11"), ("embed", "11")]
         assert editor.status.qmd.state == "pending"

@@ -13,6 +13,7 @@ export interface Status {
 const QMD: Record<string, string> = {
   synced: "$(check) qmd",
   pending: "$(sync) qmd pending",
+  held: "$(debug-pause) qmd held",
   failed: "$(error) qmd failed",
   unset: "$(warning) qmd not set up",
 };

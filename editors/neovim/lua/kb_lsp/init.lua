@@ -28,7 +28,7 @@ function M.status()
   if (known(latest.problems) or 0) > 0 then
     parts[#parts + 1] = ("%d problem%s"):format(latest.problems, latest.problems == 1 and "" or "s")
   end
-  if vim.list_contains({ "synced", "pending", "failed", "unset" }, latest.qmd.state) then
+  if vim.list_contains({ "synced", "pending", "held", "failed", "unset" }, latest.qmd.state) then
     parts[#parts + 1] = "qmd " .. latest.qmd.state
   end
   return table.concat(parts, ", ")
