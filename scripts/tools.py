@@ -37,6 +37,7 @@ PROGRAMS = {
     "node": Program(conda="nodejs=22", minimum=(20, 19)),
     "qmd": Program(conda="nodejs=22", npm="@tobilu/qmd@2", minimum=(2, 8)),
     "marksman": Program(conda="marksman"),
+    "pyright-langserver": Program(conda="nodejs=22", npm="pyright@1"),
     "hx": Program(conda="helix"),
     "stylua": Program(conda="stylua=2", minimum=(2,)),
     "selene": Program(conda="selene>=0.29,<1", minimum=(0, 29)),

@@ -144,7 +144,8 @@ class Neovim(Terminal):
 
     def wait_for_server(self):
         """Until every request has its answer: a command's comes when the workflow is over."""
-        self.wait(lambda: self.lua("return next(vim.lsp.get_clients({ name = 'kb_lsp' })[1].requests) == nil"))
+        busy = "return vim.iter(vim.lsp.get_clients()):any(function(client) return next(client.requests) ~= nil end)"
+        self.wait(lambda: self.lua("return #vim.lsp.get_clients({ name = 'kb_lsp' }) > 0") and not self.lua(busy))
 
     def close(self):
         self.api.close()

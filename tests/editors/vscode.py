@@ -110,6 +110,11 @@ class Window:
         self.answer_box = self.prompt.locator(".quick-input-box input")
         self.notifications = page.locator(".notifications-toasts .notification-list-item")
         self.problems = page.locator(".markers-panel .monaco-list-row")
+        self.status = page.locator('[id="kb-lsp.kb-lsp.kbLsp.status"]')
+
+    def wait_for_server(self):
+        """The status item appears once the server is up, and so after its providers are registered."""
+        expect(self.status).to_be_visible()
 
     def type(self, text):
         self.page.keyboard.type(text, delay=20)

@@ -2,13 +2,42 @@
 
 import { homedir } from "node:os";
 import * as vscode from "vscode";
-import { LanguageClient, ShowMessageNotification, type StaticFeature } from "vscode-languageclient/node";
+import {
+  type DynamicFeature,
+  LanguageClient,
+  ShowMessageNotification,
+  type StaticFeature,
+} from "vscode-languageclient/node";
 import type { Documents } from "./documents";
 import { input, pick, showMessage } from "./prompts";
 
 const SETTINGS = ["library", "cards", "repos", "rules", "search.engine", "search.semantic", "qmd.sync"];
 /** These name what is run or downloaded, so no workspace has a say. */
 const MACHINE_SETTINGS = ["search.model", "qmd.path"];
+
+const MARKDOWN = [{ scheme: "file", language: "markdown" }];
+/** What is offered in every language: the text's sync, and the features whose providers VS Code merges. */
+const EVERYWHERE = [
+  ...["didOpen", "didChange", "didSave", "didClose"],
+  ...["hover", "completion", "definition", "references", "codeAction", "codeLens", "inlayHint"],
+].map((name) => `textDocument/${name}`);
+
+/**
+ * Keeps every other feature to Markdown. For rename, call hierarchy and highlights VS Code takes one provider,
+ * and prefers an extension's to its own, so even one that answers nothing can displace the language's.
+ */
+class Client extends LanguageClient {
+  override registerFeature(feature: StaticFeature | DynamicFeature<unknown>): void {
+    const method = "registrationType" in feature ? feature.registrationType.method : "";
+    if (method.startsWith("textDocument/") && !EVERYWHERE.includes(method)) {
+      const initialize = feature.initialize.bind(feature);
+      feature.initialize = (capabilities) => {
+        initialize(capabilities, MARKDOWN);
+      };
+    }
+    super.registerFeature(feature);
+  }
+}
 
 const capability: StaticFeature = {
   fillClientCapabilities(capabilities) {
@@ -22,7 +51,7 @@ const capability: StaticFeature = {
 export function createClient(program: string, documents: Documents, log: vscode.LogOutputChannel): LanguageClient {
   // The default is the workspace, and Windows looks for programs in the current folder first.
   const cwd = vscode.workspace.isTrusted ? undefined : homedir();
-  const client = new LanguageClient(
+  const client = new Client(
     "kbLsp",
     "kb-lsp",
     { command: program, args: ["serve"], options: { cwd } },
@@ -30,6 +59,11 @@ export function createClient(program: string, documents: Documents, log: vscode.
       documentSelector: [{ scheme: "file" }, { language: "scminput" }],
       initializationOptions: serverSettings,
       markdown: { isTrusted: false, supportHtml: false },
+      middleware: {
+        // A rejected prepareRename would block another extension's Markdown rename, if that has no prepare step.
+        prepareRename: (document, position, token, next) =>
+          Promise.resolve(next(document, position, token)).catch(() => undefined),
+      },
       outputChannel: log,
     },
   );

@@ -1,5 +1,5 @@
 -- Markdown always gets the server. Any other buffer gets it only once it holds an ID or anchored code,
--- and then keeps its own options and keys.
+-- and then keeps its own options and keys, and its own server's features.
 local server = require("kb_lsp.server")
 local settings = require("kb_lsp.settings")
 
@@ -60,6 +60,40 @@ local function give_back(buf)
   end
 end
 
+--- Neovim does not merge these between servers: each one prompts, replaces the list, or reports finding nothing.
+local UNMERGED = {
+  ["textDocument/rename"] = true,
+  ["textDocument/prepareRename"] = true,
+  ["textDocument/documentSymbol"] = true,
+  ["workspace/symbol"] = true,
+}
+
+---@type table<vim.lsp.Client, true>
+local yielding = setmetatable({}, { __mode = "k" })
+
+--- Outside Markdown, leave the unmerged requests to any other server that takes them.
+--- Capabilities belong to a client, not a buffer, so supports_method() is the only place to say so.
+---@param client vim.lsp.Client
+local function yield_to_other_servers(client)
+  if yielding[client] then
+    return
+  end
+  yielding[client] = true
+  local supports = client.supports_method
+  client.supports_method = function(...)
+    local method, buf = select(... == client and 2 or 1, ...) -- Older plugins call it with a dot
+    buf = type(buf) == "table" and buf.bufnr or buf
+    if UNMERGED[method] and type(buf) == "number" and vim.api.nvim_buf_is_valid(buf) then
+      for _, other in ipairs(vim.bo[buf].filetype ~= "markdown" and vim.lsp.get_clients({ bufnr = buf }) or {}) do
+        if other.name ~= client.name and other:supports_method(method, buf) then
+          return false
+        end
+      end
+    end
+    return supports(...)
+  end
+end
+
 ---@param client vim.lsp.Client
 ---@param buf integer
 ---@param callback fun(info: { kind: string, anchored: boolean })
@@ -93,6 +127,7 @@ end
 ---@param buf integer
 function M.on_attach(client, buf)
   give_back(buf)
+  yield_to_other_servers(client)
   ask_about(client, buf, function(info)
     if info.kind ~= "other" and settings.is_on("hints") then
       show_hints(buf)
