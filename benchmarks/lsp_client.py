@@ -3,6 +3,7 @@
 import json
 import os
 import queue
+import re
 import subprocess
 import threading
 import time
@@ -11,6 +12,11 @@ from pathlib import Path
 from typing import Any
 
 Json = Any
+
+# How Python and asyncio report a fault that nothing handled. Not all of these come with a traceback.
+CRASH = re.compile(
+    r"Traceback \(most recent call last\)|never retrieved|never awaited|Task was destroyed|Fatal Python error"
+)
 
 CAPABILITIES = {
     "general": {"positionEncodings": ["utf-16"]},

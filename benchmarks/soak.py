@@ -4,16 +4,16 @@
 a cached `check` and a fresh `check` end with the same findings.
 """
 
+import contextlib
 import json
 import random
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from benchmarks.lsp_client import Client, isolated_env
+from benchmarks.lsp_client import CRASH, Client, isolated_env
 from benchmarks.make_library import make_library
 from benchmarks.processes import memory_mb
 
@@ -26,6 +26,12 @@ SWAPS = [
     ("title: a: ", "title: "),
 ]
 FACTS = 120
+# `kb-lsp` with its clock a minute ahead, since it does not cache a file that was written seconds ago.
+LATER = """
+import runpy, time
+time.time_ns = lambda now=time.time_ns: now() + 60 * 10**9
+runpy.run_module("kb_lsp", run_name="__main__")
+"""
 
 
 class Soak:
@@ -94,8 +100,10 @@ class Soak:
         del self.buffers[side][path]
         self.clients[side].notify("textDocument/didClose", {"textDocument": {"uri": path.as_uri()}})
 
-    def check(self) -> set[tuple]:
-        done = subprocess.run(["kb-lsp", "check", "--json"], env=self.env, cwd=self.home, capture_output=True)
+    def check(self, *, later: bool = False) -> set[tuple]:
+        program = [sys.executable, "-c", LATER] if later else ["kb-lsp"]
+        done = subprocess.run([*program, "check", "--json"], env=self.env, cwd=self.home, capture_output=True)
+        assert done.returncode in (0, 1) and not CRASH.search(done.stderr.decode()), done.stderr.decode()
         return {
             (Path(row["path"]).as_uri(), row["line"] - 1, row["code"], row["message"])
             for row in json.loads(done.stdout)
@@ -105,27 +113,26 @@ class Soak:
         for side in (0, 1):
             for path in list(self.buffers[side]):
                 self.close(side, path)
-        time.sleep(2.5)  # a file this young is not cached
-        self.check()
+        self.check(later=True)
         for _ in range(15):
             self.write()
         cached = self.check()
         shutil.rmtree(self.home / ".cache")
         wanted = self.check()
         assert cached == wanted, cached ^ wanted
-        deadline = time.monotonic() + 30
         for client in self.clients:
-            while (shown := published(client)) != wanted:
-                assert time.monotonic() < deadline, shown ^ wanted
-                client.request("workspace/symbol", {"query": "none"})
-                time.sleep(0.2)
-        assert not (logged := (self.home / "servers.log").read_text()), logged[:3000]
+            client.request("workspace/symbol", {"query": "none"})  # takes in all that was published so far
+            with contextlib.suppress(TimeoutError):
+                client.wait_until(lambda client=client: published(client) == wanted, 30)
+            assert published(client) == wanted, published(client) ^ wanted
         return len(wanted)
 
     def stop(self) -> None:
         for client in self.clients:
             client.close()
         self.log.close()
+        logged = (self.home / "servers.log").read_text(encoding="utf-8", errors="replace")
+        assert not logged, f"A server or its worker crashed or complained:\n{logged[:4000]}"
 
 
 def published(client: Client) -> set[tuple]:

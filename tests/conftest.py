@@ -10,6 +10,7 @@ import pytest
 from kb_lsp.search.fetch import NoModel, fetch_model
 from kb_lsp.storage.settings import Settings
 from scripts import tools
+from tests.server_log import ServerLog
 
 SAMPLE = Path(__file__).parent / "data/sample-home"
 
@@ -36,6 +37,15 @@ def home(tmp_path, monkeypatch):
     )
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def server_log():
+    """Fails the test if a server that it started, or that server's worker, logged a crash."""
+    with pytest.MonkeyPatch.context() as patch:
+        log = ServerLog(patch)
+        yield
+    log.check()
 
 
 @pytest.fixture
