@@ -1,6 +1,7 @@
 """A pytest-lsp client that keeps buffers, applies edits and answers prompts, as an editor does."""
 
 import asyncio
+import inspect
 import re
 import time
 from pathlib import Path
@@ -70,8 +71,9 @@ class Editor:
         await self.client.stop()
 
     async def until(self, condition):
+        """Polls until the condition, which may be async, gives something true, and returns that."""
         deadline = time.monotonic() + PATIENCE
-        while not (result := condition()):
+        while not (result := await condition() if inspect.iscoroutinefunction(condition) else condition()):
             assert time.monotonic() < deadline, (self.client.diagnostics, self.messages)
             await asyncio.sleep(0.01)
         return result

@@ -93,7 +93,8 @@ async def test_another_projects_readme_is_not_flooded(editor, sample):
     readme = editor.open(write("project/README.md", "FACT-123 is theirs; FACT-006 is ours."))
     await editor.sees(readme, "invalidated-reference")
     await editor.references(readme, "FACT-006")
-    await asyncio.sleep(0.3)
+    await editor.command("kb.review", {})  # it answers once the whole library has been read
+    assert (await editor.command("kb.status", {})).get("problems") is None  # so no findings are on their way
     assert editor.found(readme) == [("invalidated-reference", "FACT-006")]
     assert list(editor.client.diagnostics) == [readme.as_uri()]
 

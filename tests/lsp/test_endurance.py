@@ -1,4 +1,3 @@
-import asyncio
 import os
 import queue
 import shutil
@@ -83,9 +82,12 @@ async def test_new_folders_are_watched_too(editor):
         write(f"spikes/{folder}/early.md", "FACT-777")
         await editor.sees(fact.parents[1] / f"spikes/{folder}/early.md", "unknown-fact")
     await editor.sees(fact, "broken-ref")
-    await asyncio.sleep(2)  # past the rescans that follow a new watch
-    write("spikes/a/b/late.md", "")
-    await editor.sees(fact, "broken-ref", present=False)
+    # Each of the three watches so far brings at most two rescans. Only a watch on a/b can see more changes than that.
+    for _ in range(4):
+        late = write("spikes/a/b/late.md", "")
+        await editor.sees(fact, "broken-ref", present=False)
+        late.unlink()
+        await editor.sees(fact, "broken-ref")
 
 
 def test_out_of_watches_it_polls(sample, monkeypatch):
@@ -153,7 +155,7 @@ def test_a_cache_never_serves_old_text_and_a_damaged_one_is_ignored(home, monkey
     list(load().remember())
     (memo,) = home.glob(".cache/kb-lsp/*/files")
     path, times = fact_path(7), fact_path(7).stat()
-    time.sleep(0.02)
+    until(lambda: write("tick", "x").stat().st_ctime_ns > times.st_ctime_ns)  # file times move in coarse steps
     path.write_text(path.read_text().replace("validated", "asserted "))
     os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
     store = Store(Settings())

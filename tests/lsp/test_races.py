@@ -27,6 +27,7 @@ def held(editor):
         pytest.skip("it needs SIGSTOP")
     os.kill(editor.client._server.pid, signal.SIGSTOP)
     try:
+        os.waitpid(editor.client._server.pid, os.WUNTRACED)  # a signal takes effect some time after it is sent
         yield
     finally:
         os.kill(editor.client._server.pid, signal.SIGCONT)
@@ -38,9 +39,9 @@ async def test_typing_right_behind_a_command_does_not_move_its_range(editor):
         running = asyncio.create_task(
             editor.command("kb.createFact", selection(spike, 19) | {"title": "Zebras", "force": True})
         )
-        await asyncio.sleep(0.1)
+        await editor.until(lambda: editor.client.protocol._request_futures)
         editor.splice(spike, 0, 0, "Other stuff is here.\n\n")
-        await asyncio.sleep(0.1)
+        await editor.until(lambda: editor.client._server.stdin.transport.get_write_buffer_size() == 0)
     await running
     assert "Zebras are striped." in read(fact_path(9))
     assert editor.text(spike) == "Other stuff is here.\n\n→ FACT-009\n"

@@ -1,5 +1,3 @@
-import asyncio
-
 import frontmatter
 import pytest
 from lsprotocol import types
@@ -65,12 +63,11 @@ async def test_completion_after_an_arrow_ranks_by_meaning(editor, sample):
     spike = editor.open(sample / AUTH)
     editor.append(spike, "\nOur invoicing periods turned out to be immutable.\n→ ")
     assert len(await editor.complete(spike, trigger=" ")) == 8  # at once, whether or not the model has answered
-    for _ in range(300):
-        if (await editor.complete(spike, trigger=" "))[0].text_edit.new_text == "FACT-002":
-            break
-        await asyncio.sleep(0.05)
-    else:
-        pytest.fail("never ranked by meaning")
+
+    async def is_ranked_by_meaning():
+        return (await editor.complete(spike, trigger=" "))[0].text_edit.new_text == "FACT-002"
+
+    await editor.until(is_ranked_by_meaning)
     editor.append(spike, "FACT-002\n\nlogin -> ")
     assert await editor.complete(spike, trigger=" ") == []
 
