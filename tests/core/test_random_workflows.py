@@ -52,6 +52,11 @@ def tidy(text):
     return "\n".join(line.rstrip() for line in LINE_END.split(text)).strip()
 
 
+def inherited(fact):
+    refs = [fact.ref_texts(kind) for kind in ("spike", "card", "commit")]
+    return fact.confidence, fact.evidence, fact.tags, fact.depends_on, refs
+
+
 class Workflows(RuleBasedStateMachine):
     @initialize(newline=st.sampled_from(["\n", "\r\n"]), facts=st.sampled_from([" [FACT-001] # c", "\n- FACT-001"]))
     def lay_out(self, newline, facts):
@@ -129,17 +134,38 @@ class Workflows(RuleBasedStateMachine):
     @rule(index=picks)
     def split(self, index):
         number = self.pick(index)
-        statement = the_fact(load().library, number).statement
-        plan = self.do(lambda library: split(library, the_fact(library, number), TODAY), lambda _: True)
+        old, before = the_fact(load().library, number), snapshot()
+        path, claims = Path(old.doc.path), [span.of(old.doc.text) for span in old.paragraphs[1:]]
+        moved = {line.strip() for claim in claims for line in LINE_END.split(claim)}
+        plan = self.do(lambda library: split(library, the_fact(library, number), TODAY), lambda x: x.strip() in moved)
+        created = [Path(each["path"]) for each in plan.result["created"]]
+        assert len(created) == len(claims)
+
+        # Each further paragraph goes, with the space above it, and no other byte of the fact changes.
+        wanted = old.doc.text
+        for span in reversed(old.paragraphs[1:]):
+            wanted = wanted[: span.start].rstrip() + wanted[span.end :]
+        assert read(path).removeprefix("\ufeff") == wanted.removeprefix("\ufeff")
+        assert changed(before) - {self.card} == {*created, *([path] if claims else [])}
+        listed = [frontmatter.loads(data.decode("utf-8-sig")) for data in (before[self.card], self.card.read_bytes())]
+        added = [each["id"] for each in plan.result["created"] if old.ref_texts("card")]
+        assert set(listed[1].metadata.pop("facts")) == {*listed[0].metadata.pop("facts"), *added}
+        assert listed[1].to_dict() == listed[0].to_dict()
+
         library = load().library
-        parts = [library.summary(each["path"]).statement for each in (plan.result, *plan.result["created"])]
-        assert "".join("".join(parts).split()) == "".join(statement.split())
+        parts = [Fact(library.document(str(each))) for each in (path, *created)]
+        assert "".join("".join(part.statement for part in parts).split()) == "".join(old.statement.split())
+        assert [inherited(part) for part in parts] == [inherited(old)] * len(parts)
 
     @precondition(lambda self: self.pick(0))
     @rule(index=picks)
     def renumber(self, index):
         number = self.pick(index)
-        self.do(lambda library: renumber(library, the_fact(library, number).doc), lambda x: f"FACT-{number:03}" in x)
+        name, path = f"FACT-{number:03}", Path(the_fact(load().library, number).doc.path)
+        text = read(path)
+        new = self.do(lambda library: renumber(library, the_fact(library, number).doc), lambda x: name in x).result
+        assert not path.exists()
+        assert read(Path(new["path"])) == text.replace(f"id: {name}", f"id: {new['id']}")
 
     @invariant()
     def has_no_errors(self):

@@ -12,9 +12,10 @@ from kb_lsp.service.editor import Editor
 from kb_lsp.service.request import Request
 from kb_lsp.service.session import Session
 from kb_lsp.syntax.fact import Fact
-from kb_lsp.syntax.text import apply_edits, differences
+from kb_lsp.syntax.text import apply_edits
+from tests.core.fix_results import EXPECTED, describe, heading
 from tests.core.rule_cases import CASES, ELSEWHERE, TABLE
-from tests.support import changed, dead_text, findings, found, load, read, run, snapshot, write, write_fact
+from tests.support import TODAY, dead_text, findings, found, load, read, run, snapshot, write, write_fact
 
 FIRING = [case for case in CASES if case.underlined is not None]
 
@@ -68,10 +69,12 @@ async def run_workflow(command):
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=repr)
 @pytest.mark.parametrize("case", FIRING, ids=name)
-def test_every_fix_removes_its_finding_converges_and_leaves_the_rest(case, newline):
+def test_every_fix_gives_its_exact_result_removes_its_finding_and_converges(case, newline):
+    results = [heading(case)]
     for index in range(len(list(own(case, lay_out(case, newline))[0].fixes))):
         path = lay_out(case, newline)
         fix, before = list(own(case, path)[0].fixes)[index], snapshot()
+        results.append(f"FIX {fix.title.replace(str(TODAY), '<today>')}{' (safe)' if fix.safe else ''}")
         if fix.title == "Pin to HEAD":  # it needs a repository, and is tested with one
             continue
         if fix.plan:
@@ -81,22 +84,19 @@ def test_every_fix_removes_its_finding_converges_and_leaves_the_rest(case, newli
         else:
             path.write_bytes(apply_edits(read(path), fix.edits).encode())
         assert own(case, path) == [], fix.title
+        results += describe(before, snapshot(), newline)
 
-        after = snapshot()
-        assert 1 <= len(changed(before)) <= 2
-        for file in changed(before) & before.keys() & after.keys():
-            old, new = before[file].decode(), after[file].decode()
-            assert new.count("\n") == new.count(newline), fix.title
-            lost = "".join(edit.span.of(old) for edit in differences(old, new))
-            assert len([line for line in lost.splitlines() if line]) <= 3, fix.title
-        for gone in before.keys() - after.keys():  # moved, with at most its ID changed
-            (moved,) = after.keys() - before.keys()
-            assert len(differences(before[gone].decode(), after[moved].decode())) <= 1
         store = load()
         for file in store.library.entries:
             once = fix_text(store.library.document(file), store.context)
             assert fix_text(once, store.context) is once
             assert "invalid-front-matter" not in dict(found(file, store))
+    result = "\n".join(results)
+    assert result == EXPECTED.get(heading(case)), f"If this is right, put it in fix_results.diff:\n{result}"
+
+
+def test_every_expected_result_has_its_case():
+    assert sorted(EXPECTED) == sorted(map(heading, FIRING))
 
 
 @pytest.mark.parametrize("case", FIRING, ids=name)
