@@ -1,11 +1,25 @@
 """The real editors. These fixtures last the session, so they install with the user's HOME and its package caches."""
 
+import os
+import re
+
 import pytest
 
 from scripts import tools
 from tests.conftest import program
+from tests.editors.helix import Helix
+from tests.editors.logs import crashes
 from tests.editors.neovim import Neovim
 from tests.editors.vscode import CodeServer
+from tests.support import write
+
+
+@pytest.fixture(autouse=True)
+def no_crashes(tmp_path):
+    """Fails the test if the server or its worker logged a traceback. It runs after the editors have closed."""
+    yield
+    if found := crashes(tmp_path):
+        pytest.fail("\n".join(f"A crash in {path}:\n{text}" for path, text in found.items()), pytrace=False)
 
 
 @pytest.fixture(scope="session")
@@ -33,8 +47,8 @@ def vsix_path():
 def start(nvim_path, sample):
     started = []
 
-    def start(init="", env=None):
-        started.append(Neovim(nvim_path, sample, init, env))
+    def start(init="", env=None, **terminal):
+        started.append(Neovim(nvim_path, sample, init, env, **terminal))
         return started[-1]
 
     yield start
@@ -45,6 +59,26 @@ def start(nvim_path, sample):
 @pytest.fixture
 def nvim(start):
     return start()
+
+
+@pytest.fixture(scope="session")
+def helix_path():
+    return program("hx")
+
+
+@pytest.fixture
+def helix(helix_path, nvim_path, sample):
+    """Helix with the config in the manual."""
+    manual = (tools.ROOT / "docs/editors.md").read_text(encoding="utf-8")
+    write(".config/helix/languages.toml", re.search(r"(?s)## Helix.*?```toml\n(.*?)```", manual)[1])
+    write(".config/helix/config.toml", '[editor]\nend-of-line-diagnostics = "disable"\n')
+    helix = Helix(nvim_path)
+    try:
+        helix.run([helix_path], sample, {"PATH": os.environ["PATH"]})
+        helix.see("[scratch]")
+        yield helix
+    finally:
+        helix.close()
 
 
 @pytest.fixture(scope="session")

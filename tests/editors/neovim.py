@@ -17,9 +17,9 @@ PATIENCE = 15  # seconds
 
 
 class Terminal:
-    def __init__(self, nvim_path):
+    def __init__(self, nvim_path, size=(160, 45)):
         self.host = pynvim.attach("child", argv=[str(nvim_path), "--clean", "-n", "--embed", "--headless"])
-        self.host.command("set columns=160 lines=45")
+        self.host.command("set columns={} lines={}".format(*size))
         self.job = None
 
     def run(self, command, cwd, env=None):
@@ -58,8 +58,9 @@ class Terminal:
 class Neovim(Terminal):
     """Neovim with its defaults and the plugin. `init` is Lua, as in a user's init.lua."""
 
-    def __init__(self, nvim_path, cwd, init="", env=None):
-        super().__init__(nvim_path)
+    def __init__(self, nvim_path, cwd, init="", env=None, **terminal):
+        super().__init__(nvim_path, **terminal)
+        self.reports_seen = 0
         address = self.host.call("serverstart")  # a free address that suits this system
         self.host.call("serverstop", address)
         setup = f"lua vim.opt.runtimepath:append([[{PLUGIN}]]); {init}"

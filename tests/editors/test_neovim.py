@@ -32,10 +32,10 @@ def give(nvim, word, text):
 
 
 def finish(nvim):
-    """Wait for a workflow to end, dismissing its report if that is too long for one line."""
-    nvim.see("LSP[kb_lsp]")
-    nvim.keys("<Esc>")
+    """Wait for a workflow's report and its end. No key is pressed, so a "Press ENTER" fails the test."""
+    nvim.wait(lambda: nvim.messages().count("LSP[kb_lsp]") > nvim.reports_seen)
     nvim.wait_for_server()
+    nvim.reports_seen = nvim.messages().count("LSP[kb_lsp]")
 
 
 def question(nvim):
@@ -349,6 +349,25 @@ def test_create_from_selected_code_then_split_validate_and_renumber(nvim, sample
     assert nvim.unsaved() == []
 
 
+def test_deleting_a_file_just_as_its_lenses_are_due_raises_no_error(nvim, sample):
+    path = fact_path(4)
+    nvim.open(path)
+    nvim.see("Cited by")
+    nvim.lua(
+        """
+        local client = vim.lsp.get_clients()[1]
+        local params = { edit = { documentChanges = { { kind = 'delete', uri = vim.uri_from_bufnr(0) } } } }
+        vim.fn.setline(1, 'typed')
+        vim.defer_fn(coroutine.wrap(function()
+          client.handlers['workspace/applyEdit'](nil, params, { client_id = client.id })
+        end), 0)
+        vim.uv.sleep(300) -- A stall, so that Neovim's 200 ms timer for lenses fires just after the edit's
+        """
+    )
+    nvim.wait(lambda: not path.exists())
+    assert nvim.lua("return vim.v.errmsg") == ""
+
+
 def test_a_quick_fix_renames_an_open_file_and_its_links(nvim, sample):
     path = fact_path(5).rename(sample / ".knowledge/facts/FACT-005-Bad_Name.md")
     (link := sample / ".knowledge/spikes/x.md").write_text("[[FACT-005-Bad_Name]]\n")
@@ -444,6 +463,76 @@ def test_prompts_from_a_plugin_that_answers_later(start, sample):
     assert "**Reason:** Amended" in read(fact_path(2))
 
 
+# Messages
+
+SMALL = {"size": (60, 20)}
+
+
+def split_an_open_fact(nvim):
+    """Its report is wider than a small screen."""
+    nvim.open(fact_path(4), "Customers")
+    nvim.keys("o<CR>Downgrades wait.<Esc>:Kb split<CR>")
+    nvim.wait(lambda: "title" in nvim.lua("return vim.fn.getcmdprompt()").lower())
+    nvim.keys("<C-u>Downgrades wait until the end of the cycle that has been paid for<CR>")
+
+
+@pytest.mark.parametrize("option", ["cmdheight=1", "cmdheight=2", "laststatus=0"])
+def test_a_long_report_is_cut_to_fit_and_is_whole_in_messages(start, option):
+    nvim = start(**SMALL)
+    nvim.lua("vim.cmd.set(...)", option)
+    split_an_open_fact(nvim)
+    finish(nvim)
+    nvim.see("LSP[kb_lsp] Split")
+    assert "may mean one of the new facts." in nvim.messages()
+    nvim.keys(":Kb " + "誤" * 700 + "<CR>")
+    nvim.see("kb-lsp: no sub", "… (:messages)")
+    assert "誤" * 700 + ". Try: citations" in nvim.messages()
+
+
+@pytest.mark.parametrize("height", [1, 0])
+def test_workflows_never_stop_a_small_screen(start, sample, height):
+    nvim = start(**SMALL)
+    nvim.lua("vim.o.cmdheight = ...", height)
+    nvim.open(sample / PAYMENT, "FACT-002")
+    nvim.act(INVALIDATE)
+    nvim.see("└─ FACT-004", "2: Cancel")
+    nvim.keys("1<CR>")
+    give(nvim, "reason", "Amended")
+    finish(nvim)
+    nvim.open(fact_path(3))
+    nvim.keys(":Kb rename A title that is long enough to make the name of its file wider than the screen<CR>")
+    finish(nvim)
+    assert nvim.path() == fact_path(3)
+    nvim.keys(":Kb status<CR>")
+    nvim.wait(lambda: "8 facts" in nvim.messages())
+    assert nvim.lua("return { vim.o.cmdheight, vim.o.more }") == [height, True]
+
+
+def test_messages_wait_for_a_prompt_and_the_gravest_is_shown(nvim):
+    nvim.keys(":call inputlist(['Which?', '1: This'])<CR>")
+    nvim.see("Type number")
+    nvim.lua("local m = require('kb_lsp.messages'); m.show('It failed.', vim.log.levels.ERROR); m.show('Next.')")
+    assert "It failed." not in nvim.messages()
+    nvim.choose("This")
+    nvim.see("It failed.… (:messages)")
+    assert nvim.messages().endswith("It failed.\nNext.")
+
+
+@pytest.mark.parametrize(
+    "plugin",
+    [
+        "vim.notify = function(text) _G.told = text end",
+        "vim.notify = setmetatable({}, { __call = function(_, text) _G.told = text end })",
+        "vim.lsp.handlers['window/showMessage'] = function(_, params) _G.told = params.message end",
+    ],
+)
+def test_a_notify_plugin_gets_the_whole_message(start, plugin):
+    nvim = start(plugin, **SMALL)
+    split_an_open_fact(nvim)
+    assert "may mean one of the new facts." in nvim.wait(lambda: nvim.lua("return told"))
+    assert "new facts" not in nvim.messages()
+
+
 # Finding the server and the library
 
 
@@ -452,8 +541,8 @@ def test_a_missing_server_is_explained_once(start, sample):
     shutil.copy(shutil.which("kb-lsp"), sample)
     nvim = start(env={"PATH": ".", "PIPX_BIN_DIR": "", "UV_TOOL_BIN_DIR": ""})
     nvim.edit(sample / AUTH)
-    nvim.see("pipx install", str(PLUGIN.parents[1]), "uv tool install")
-    nvim.keys("<Esc>")
+    nvim.see("the server was not found", "pipx install")
+    assert all(text in nvim.messages() for text in (str(PLUGIN.parents[1]), "uv tool install"))
     nvim.edit(sample / PAYMENT)
     nvim.see("# Payment flow")
     assert nvim.messages().count("pipx install") == 1

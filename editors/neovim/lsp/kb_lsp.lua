@@ -26,6 +26,7 @@ return {
     ["kb/save"] = buffers.save,
     ["kb/reload"] = buffers.reload,
     ["kb/status"] = require("kb_lsp")._receive,
+    ["window/showMessage"] = require("kb_lsp.messages").from_server,
     ["workspace/codeLens/refresh"] = require("kb_lsp.lenses").refresh,
     ["workspace/applyEdit"] = buffers.apply_edit,
   },

@@ -98,6 +98,12 @@ end
 ---@param params lsp.ApplyWorkspaceEditParams
 ---@param context lsp.HandlerContext
 function M.apply_edit(err, params, context)
+  for _, change in ipairs(params.edit.documentChanges or {}) do
+    local buf = change.kind == "delete" and find(change.uri)
+    if buf then
+      require("kb_lsp.lenses").settle(buf)
+    end
+  end
   -- Auto-save plugins write with :noautocmd, which attach() doesn't see.
   for buf in pairs(known) do
     remember(buf)

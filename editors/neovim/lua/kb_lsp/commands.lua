@@ -1,4 +1,5 @@
 -- :Kb. Most subcommands run one of the server's commands at the cursor, and the server asks for the rest.
+local messages = require("kb_lsp.messages")
 local server = require("kb_lsp.server")
 
 local M = {}
@@ -30,7 +31,7 @@ M.subcommands = {
   restart = { run = server.restart },
   status = {
     run = function()
-      vim.notify(require("kb_lsp").describe())
+      messages.show(require("kb_lsp").describe())
     end,
   },
   log = {
@@ -44,7 +45,7 @@ M.subcommands = {
 ---@param rows table[]
 local function to_quickfix(title, rows)
   if #rows == 0 then
-    return vim.notify(("kb-lsp: %s: nothing."):format(title))
+    return messages.show(("kb-lsp: %s: nothing."):format(title))
   end
   local items = vim.tbl_map(function(row)
     local words = vim.tbl_filter(function(word)
@@ -95,7 +96,8 @@ function M.run(options)
       return choice and M.run(vim.tbl_extend("force", options, { args = choice }))
     end)
   elseif not subcommand then
-    return vim.notify(("kb-lsp: no subcommand %s. Try: %s"):format(name, table.concat(M.complete(""), ", ")), 4)
+    local names = table.concat(M.complete(""), ", ")
+    return messages.show(("kb-lsp: no subcommand %s. Try: %s"):format(name, names), vim.log.levels.ERROR)
   elseif subcommand.run then
     return subcommand.run()
   end
@@ -120,7 +122,7 @@ function M.run(options)
       if subcommand.list and result then
         to_quickfix(subcommand.list, result)
       elseif name == "review" then
-        vim.notify(require("kb_lsp").describe())
+        messages.show(require("kb_lsp").describe())
       end
     end)
   end)

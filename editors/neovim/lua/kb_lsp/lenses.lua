@@ -17,6 +17,20 @@ function M.show(buf)
   refresh()
 end
 
+--- Call from a request's handler before it wipes a buffer. Neovim 0.12.2 may have queued a refresh of the
+--- buffer's lenses, which can't be cancelled and would then raise an error. This lets it run first.
+---@param buf integer
+function M.settle(buf)
+  local request = coroutine.running()
+  if request and codelens.enable then
+    codelens.enable(false, { bufnr = buf })
+    vim.schedule(function()
+      assert(coroutine.resume(request))
+    end)
+    coroutine.yield()
+  end
+end
+
 --- Neovim 0.12.2 ignores a refresh once a buffer has been edited. Turning lenses off and on
 --- makes it ask again, but flickers, so that is done only if they differ.
 ---@param context lsp.HandlerContext

@@ -1,4 +1,6 @@
 -- Answers kb/input and kb/pick through vim.ui, whether that is Neovim's own or a plugin's.
+local messages = require("kb_lsp.messages")
+
 local M = {}
 
 --- Suspend the server's request, which Neovim runs in a coroutine, until the user answers.
@@ -25,7 +27,7 @@ local function await(ask)
     if not ok then
       answer(nil)
       if not tostring(problem):find("Keyboard interrupt") then
-        vim.notify("kb-lsp: the prompt failed: " .. tostring(problem), vim.log.levels.ERROR)
+        messages.show("kb-lsp: the prompt failed: " .. tostring(problem), vim.log.levels.ERROR)
       end
     end
   end)
@@ -42,18 +44,13 @@ function M.input(_, params)
   end)
 end
 
----@return boolean
-local function select_is_builtin()
-  return debug.getinfo(vim.ui.select, "S").source:find("vim[/\\]ui%.?l?u?a?$") ~= nil
-end
-
 ---@param params { prompt: string, items: { label: string, detail: string }[] }
 function M.pick(_, params)
   local prompt = params.prompt
   local rows = vim.tbl_map(function(item)
     return item.detail == "" and item.label or ("%s (%s)"):format(item.label, item.detail)
   end, params.items)
-  if not select_is_builtin() then
+  if not messages.is_builtin(vim.ui.select) then
     -- A plugin's picker has room for one line of title. The rest go under the choices, where they can scroll.
     local lines = vim.split(prompt, "\n")
     prompt = table.remove(lines, 1)

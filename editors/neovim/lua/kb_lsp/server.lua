@@ -1,9 +1,11 @@
 -- Finds and starts the kb-lsp program.
+local messages = require("kb_lsp.messages")
 local settings = require("kb_lsp.settings")
 
 local M = {}
 
 local windows = vim.fn.has("win32") == 1
+local explained ---@type string? The last message about a missing server
 
 --- PATH, then where pipx and uv put programs: a Neovim started from the desktop often lacks those.
 ---@return string[]
@@ -61,10 +63,10 @@ function M.find_or_explain()
     problem,
     clone()
   )
-  -- A message given while a file loads is overwritten at once.
-  vim.schedule(function()
-    vim.notify_once(message, vim.log.levels.WARN)
-  end)
+  if message ~= explained then
+    explained = message
+    messages.show(message, vim.log.levels.WARN)
+  end
 end
 
 ---@param dispatchers vim.lsp.rpc.Dispatchers
