@@ -8,6 +8,7 @@ import sysconfig
 import pytest
 
 from scripts.tools import ROOT
+from tests.editors.logs import crashes
 from tests.editors.neovim import Terminal
 
 SCRIPTS = ROOT / "scripts"
@@ -57,5 +58,6 @@ def test_in_a_terminal_it_opens_neovim_on_a_copy(terminal, nvim_path, scratch):
     terminal.send("\r")
     (home,) = scratch.glob("kb-demo-*")
     terminal.wait(lambda: "[A1] → FACT-005" in next(home.rglob("001-oversold*.md")).read_text(encoding="utf-8"))
+    assert not crashes(home)  # the demo deletes its log when it ends
     terminal.send(":qall!\r")
     assert terminal.exit_status() == 0
