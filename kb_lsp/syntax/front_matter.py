@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import yaml
+from frontmatter.default_handlers import YAMLHandler
 
 from kb_lsp.syntax.text import Span
 
@@ -13,8 +14,12 @@ MAX_BYTES = 64 * 1024
 MAX_DEPTH = 32
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_OPENING = re.compile(r"\ufeff?\s*?(?<![^\r\n\ufeff])(-{3,})[ \t]*(?:\r\n|\r|\n|\Z)")
-_CLOSING = re.compile(r"[\r\n](-{3,}|\.\.\.)[ \t]*(?:\r\n|\r|\n|\Z)")
+_LEADING_BLANKS = re.compile(r"\ufeff?(?:\s*[\r\n])?")
+# The stock boundary misses CR-only files and a `...` closer. Each branch starts with a literal, and only then
+# looks behind for the line's start, which lets `re` skip ahead instead of trying every position.
+_LINE_END = r"[ \t]*(?:\r\n|\r|\n|\Z)"
+_HANDLER = YAMLHandler(fm_boundary=re.compile(rf"(?:-(?<![^\r\n]-)--+|\.(?<=[\r\n]\.)\.\.){_LINE_END}"))
+_RULE = re.compile(rf"(-+){_LINE_END}")
 _CONFLICT = re.compile(r"<<<<<<<(?<![^\r\n]<<<<<<<) [^\r\n]*")
 _CONFLICT_END = re.compile(r"[\r\n]>>>>>>> ")
 _KEY_LINE = re.compile(r"(?<![^\r\n])[\w-]+:(?!\S)")
@@ -95,24 +100,35 @@ class FrontMatter:
 
 
 def find_fence(text: str, *, expected: bool) -> Fence | None:
-    """Where none is `expected`, two rules around prose are not front matter."""
-    opening = _OPENING.match(text)
-    closing = opening and _CLOSING.search(text, opening.end() - 1)
-    if not opening or not closing:
+    """Locates the front matter. Unless the file is `expected` to have some, it must hold a `key:` line to count."""
+    if (opening := _opening(text)) is None:
         return None
-    inner = Span(opening.end(), closing.start(1))
-    if not expected and not _KEY_LINE.search(text, *inner):
+    try:
+        source, body = _HANDLER.split(text[opening.start() :])
+    except ValueError:  # the block is never closed
         return None
-    return Fence(Span(*opening.span(1)), inner, Span(*closing.span(1)), closing.end())
+    inner = Span(opening.end(), opening.end() + len(source))
+    if not expected and not _KEY_LINE.search(source):
+        return None
+    body_start = len(text) - len(body)
+    closing = Span(inner.end, inner.end + len(text[inner.end : body_start].rstrip()))
+    return Fence(Span(*opening.span(1)), inner, closing, body_start)
+
+
+def _opening(text: str) -> re.Match[str] | None:
+    """The line that opens the front matter, with its dashes as group 1. The handler itself gives no offsets."""
+    start = blanks.end() if (blanks := _LEADING_BLANKS.match(text)) else 0
+    return _RULE.match(text, start) if _HANDLER.detect(text[start:]) else None
 
 
 def parse_front_matter(text: str, fence: Fence | None, *, expected: bool) -> FrontMatter:
     try:
-        if (conflict := _CONFLICT.search(text, 0, fence.body if fence else len(text) * expected)) is not None:
+        end = fence.body if fence else len(text) if expected else 0
+        if (conflict := _CONFLICT.search(text, 0, end)) is not None:
             raise Problem(Span(*conflict.span()), CONFLICT_MESSAGE)
         if fence:
             return FrontMatter(fence, _fields(text, fence))
-        if expected and (opening := _OPENING.match(text)):
+        if expected and (opening := _opening(text)):
             raise Problem(Span(*opening.span(1)), "The front matter is never closed. End it with a line of `---`.")
     except Problem as problem:
         problem.__traceback__ = problem.__context__ = None  # their frames hold the document that will hold this
@@ -145,7 +161,7 @@ def _fields(text: str, fence: Fence) -> dict[str, Pair]:
 
 
 def _compose(text: str, inner: Span) -> Node | None:
-    """Built from events, so that depth and aliases are refused before they cost anything."""
+    """Builds the tree from YAML events, so that depth and aliases are refused before they cost anything."""
     stack = [Node("list", inner)]
     anchors = set()
     event: Any
@@ -163,7 +179,8 @@ def _compose(text: str, inner: Span) -> Node | None:
             if len(stack) > MAX_DEPTH:
                 raise Problem(span, _TOO_DEEP, past_limit=True)
             anchors.add(event.anchor)
-            node = Node("map" if kind is yaml.MappingStartEvent else "list", span, "", "flow" * bool(event.flow_style))
+            style = "flow" if event.flow_style else ""
+            node = Node("map" if kind is yaml.MappingStartEvent else "list", span, "", style)
             stack[-1].children.append(node)
             stack.append(node)
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
