@@ -9,16 +9,17 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from kb_lsp.syntax.encoding import decode_source
+
 _CLOSER = re.compile(r"[)\]}]|(?:end|fi|done|esac)\b|</")
 _SMALL_GAP = 250_000  # pairs of lines; difflib is quadratic
 
 
 class Code:
-    """A file's lines that are not blank, without their whitespace. An index counts those."""
+    """A source file as its non-blank lines, stripped of whitespace. Indexes count these lines, from 0."""
 
     def __init__(self, data: bytes) -> None:
-        codec = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        self.raw = data.decode(codec, "replace").split("\n")
+        self.raw = decode_source(data).split("\n")
         # Formatters add trailing commas, and in a Lisp a form's last line also closes the forms around it.
         is_lisp = next((line.lstrip()[:1] for line in self.raw if line.strip()), "") in ("(", ";")
         noise = ")" if is_lisp else ""
@@ -133,7 +134,7 @@ def _home(old: Code, part: range, new: Code) -> tuple[range, range] | None:
 
 
 def follow(old: Code, part: range, new: Code, matched: dict[int, int], *, is_block: bool) -> Followed:
-    """One line means something only in its function: it is looked for there, wherever that has gone."""
+    """Finds the old lines in the new text. A single line is sought in its own function, even if that has moved."""
     anywhere, home = _follow(old, part, new, matched, is_block=is_block), _home(old, part, new)
     if home is None or (anywhere.verdict == "fresh" and (len(part) > 1 or anywhere.part.start in home[1])):
         return anywhere
@@ -159,7 +160,7 @@ def _follow(old: Code, part: range, new: Code, matched: dict[int, int], *, is_bl
         return Followed("fresh", same) if is_whole(same) else Followed("changed", new.block(same.start))
     before = next((matched[index] for index in reversed(range(part.start)) if index in matched), -1)
     after = next((matched[index] for index in range(part.stop, len(old.lines) + 1) if index in matched), len(new.lines))
-    # Moved or rewrapped. A look-alike that was there all along is neither, and a short line proves no move.
+    # The lines may have moved or been rewrapped. A copy that was always there, or a short line, proves no move.
     taken = set(matched.values()) - set(kept)
     for found in sorted(new.find(text), key=lambda found: abs(found.start - before)):
         is_near = before < found.start and found.stop <= after
