@@ -13,7 +13,7 @@ from typing import Protocol, TypeVar
 
 from kb_lsp.library.layout import Layout, spike_key
 from kb_lsp.library.phrases import Phrases
-from kb_lsp.library.recent import Recent
+from kb_lsp.library.recent import recent_documents
 from kb_lsp.library.summary import Summary, summarize
 from kb_lsp.library.words import Words
 from kb_lsp.syntax.card import card_id, card_key
@@ -66,7 +66,7 @@ class Catalog:
         self._words = Words(self._texts)
         self._listing = source.walk()
         self._recalling = source.recall(self._unindexed)
-        self._recent = Recent()
+        self._recent = recent_documents()
 
     # Names
 
@@ -95,7 +95,7 @@ class Catalog:
         self._unsummarized.update(paths)
 
     def _remove(self, path: str) -> Entry | None:
-        self._recent.drop(path)
+        self._recent.pop(path, None)
         entry = self.entries.pop(path, None)
         if entry is None:
             return None
@@ -122,7 +122,7 @@ class Catalog:
         """Adds a file whose text is at hand, in all three stages."""
         self._add(doc.kind, [doc.path])
         if doc.path not in self.buffers:
-            self._recent.keep(doc)
+            self._recent[doc.path] = doc
         self._index(doc)
         self.summary(doc.path)
         return self.entries[doc.path]
@@ -137,7 +137,9 @@ class Catalog:
 
     def document(self, path: str) -> Document:
         kind = self.entries[path].kind if path in self.entries else Kind.OTHER
-        return self.buffers.get(path) or self._recent.get(path) or self._recent.keep(self.source.read(path, kind))
+        if (doc := self.buffers.get(path) or self._recent.get(path)) is None:
+            doc = self._recent[path] = self.source.read(path, kind)
+        return doc
 
     # Citations
 
