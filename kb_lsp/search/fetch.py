@@ -21,7 +21,7 @@ Progress = Callable[[str], None]
 
 
 class NoModel(Exception):
-    """Its message says why."""
+    """The embedding model can't be used. The message says why."""
 
 
 class ModelFiles(NamedTuple):
@@ -30,11 +30,10 @@ class ModelFiles(NamedTuple):
 
 
 def _hub_folder(name: str) -> str:
-    """The hub's documented cache layout. Importing its client just to look would cost half a second."""
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.join("~", ".cache")
-    home = os.environ.get("HF_HOME") or os.path.join(cache, "huggingface")
-    hub = os.environ.get("HF_HUB_CACHE") or os.path.join(home, "hub")
-    return os.path.join(os.path.expanduser(hub), "models--" + name.replace("/", "--"))
+    """The model's folder in the hub's cache. The hub's own `repo_folder_name` would import its whole client."""
+    from huggingface_hub import constants
+
+    return os.path.join(constants.HF_HUB_CACHE, constants.REPO_ID_SEPARATOR.join(["models", *name.split("/")]))
 
 
 def _is_hub_name(name: str) -> bool:
@@ -61,13 +60,15 @@ def downloaded_model(name: str) -> ModelFiles:
 
 
 def fetch_model(name: str, progress: Progress, *, insist: bool = False) -> ModelFiles:
-    """After a failure it does not try again for a while, unless told to `insist`."""
+    """Downloads the model if need be. After a failure it waits 15 minutes to try again, unless told to `insist`."""
+    from huggingface_hub import constants
+
     if files := find_model(name):
         return files
     if not _is_hub_name(name):
         raise NoModel(f"{resolve(name)} holds no tokenizer.json and model.onnx")
     marker = os.path.join(cache_folder(), "failed-" + name.replace("/", "--"))
-    if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
+    if constants.is_offline_mode():
         raise NoModel(f"{name} is not downloaded, and HF_HUB_OFFLINE is set")
     if not insist and os.path.exists(marker) and abs(time.time() - os.path.getmtime(marker)) < _RETRY_SECONDS:
         raise NoModel(f"{name} could not be downloaded; `kb-lsp init` tries again")
@@ -104,7 +105,7 @@ def _size(folder: str) -> int:
 
 
 def _download(name: str) -> str:
-    """The reason, if it fails."""
+    """Downloads the model's files. Returns why that failed, or an empty string."""
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import LocalEntryNotFoundError
 
