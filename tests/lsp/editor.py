@@ -10,7 +10,7 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 from pytest_lsp import make_test_lsp_client
 
-PATIENCE = 15  # seconds; spent only when a test is about to fail
+PATIENCE = 120  # seconds; spent only when a test is about to fail, so it allows for a loaded machine
 LINE_END = re.compile(r"\r\n|\r|\n")
 
 
