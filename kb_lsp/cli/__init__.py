@@ -6,9 +6,9 @@ import sys
 
 
 def main() -> None:
-    gc.disable()  # starting makes many small objects that live long; the server turns this back on when it is up
+    gc.disable()  # start-up makes only long-lived objects, so collecting is wasted. The server turns it on later
     if sys.argv[1:] in (["serve"], ["serve", "--stdio"]):  # an editor is waiting, and this needs no parser
-        from kb_lsp.server.main import serve
+        from kb_lsp.lsp.main import serve
 
         serve({})
     gc.set_threshold(100_000, 20, 100)
@@ -26,4 +26,4 @@ def main() -> None:
         print(f"kb-lsp could not go on: {error!r}. Set KB_LSP_DEBUG=1 for the details.", file=sys.stderr)
         sys.exit(2)
     finally:
-        gc.freeze()  # else a large library is searched for garbage just before the process ends
+        gc.freeze()  # or Python would search a large library for garbage on its way out

@@ -1,32 +1,36 @@
 """The list of commands."""
 
-import importlib
+import pkgutil
 
 import click
 
 from kb_lsp import __version__
 
-# A command's module is imported only to run it: the server must not pay for the CLI, nor the CLI for the server.
-_MODULES = {
-    "check": "check",
-    "stale": "stale",
-    **dict.fromkeys(("show", "graph"), "reading"),
-    **dict.fromkeys(("search", "recall"), "searching"),
-    **dict.fromkeys(("new", "promote", "invalidate", "validate", "split", "renumber"), "writing"),
-    **dict.fromkeys(("init", "index", "doctor", "completion"), "setup"),
-    "serve": "serve",
+# In the order of the help. Modules are named, not imported, since a command must not pay for the others' imports.
+# The verbs of the command layer, each with its printer if it needs more than a message and a path:
+_VERBS = {
+    "check": "findings:print_findings",
+    "stale": "stale:print_verdicts",
+    "show": "show:print_fact",
+    "graph": "show:print_graph",
+    "search": "hits:print_hits",
+    "recall": "hits:print_hits",
+    **dict.fromkeys(("new", "promote", "invalidate", "validate", "split", "renumber", "cite"), "verbs:print_written"),
 }
+# The commands that only a terminal has:
+_OWN = {name: f"setup:{name}" for name in ("init", "index", "doctor", "completion")} | {"serve": "serve:serve"}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return [*_VERBS, *_OWN]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
-            return None
-        command: click.Command = getattr(importlib.import_module(f"kb_lsp.cli.{_MODULES[cmd_name]}"), cmd_name)
-        return command
+        if cmd_name in _VERBS:
+            from kb_lsp.cli.verbs import verb
+
+            return verb(cmd_name, pkgutil.resolve_name(f"kb_lsp.cli.{_VERBS[cmd_name]}"))
+        return pkgutil.resolve_name(f"kb_lsp.cli.{_OWN[cmd_name]}") if cmd_name in _OWN else None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -1,45 +1,48 @@
-"""The search index and qmd, as the commands use them."""
+"""The search index and qmd, as a terminal command uses them: in its own process, waiting for each."""
 
-import contextlib
 import math
-import sys
 import time
-
-import click
+from typing import TYPE_CHECKING, Any
 
 from kb_lsp.cli.console import notice
-from kb_lsp.search.fetch import NoModel, downloaded_model, fetch_model
+from kb_lsp.search.fetch import ModelFiles, NoModel, downloaded_model, fetch_model, find_model
 from kb_lsp.search.index import Index
+from kb_lsp.search.passages import Hit
+from kb_lsp.search.qmd import Qmd, QmdFailed
 from kb_lsp.search.qmd_sync import QmdSync
+from kb_lsp.search.queries import Query
 from kb_lsp.storage.settings import Settings
+from kb_lsp.workflows.plan import Failure
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 _PATIENCE = 20  # seconds of embedding that a command other than `index` will wait for
 
 
-class Progress:
-    """One changing line on a terminal, and elsewhere a line now and then."""
+def _bar(**options: Any) -> "tqdm[Any]":
+    """A progress bar that shows on a terminal once the work has taken a moment, and then goes."""
+    from tqdm import tqdm
 
-    def __init__(self) -> None:
-        self._shown, self._is_open = time.monotonic() - 4, False
+    return tqdm(disable=None, leave=False, delay=0.5, **options)
 
-    def __call__(self, text: str) -> None:
-        if sys.stderr.isatty():
-            click.echo(f"\r{text:<60}", nl=False, err=True)
-            self._is_open = True
-        elif time.monotonic() - self._shown > 5 or text.endswith(": 0 MB"):
-            self._shown = time.monotonic()
-            notice(text)
 
-    def close(self) -> None:
-        if self._is_open:
-            click.echo(f"\r{'':<60}\r", nl=False, err=True)
+def _fetch(settings: Settings, *, insist: bool) -> ModelFiles:
+    if files := find_model(settings.search_model):
+        return files
+    with _bar(bar_format="{desc}", miniters=0) as bar:
+
+        def report(text: str) -> None:
+            bar.set_description_str(text, refresh=False)
+            bar.update()
+
+        return fetch_model(settings.search_model, report, insist=insist)
 
 
 def open_index(settings: Settings, *, thorough: bool = False, facts_only: bool = False) -> Index:
     """Up to date, with the model if it can be had. Only a `thorough` one waits for any amount of embedding."""
     index = Index(settings)
-    with contextlib.closing(Progress()) as progress:
-        index.use_model(lambda: fetch_model(settings.search_model, progress, insist=thorough))
+    index.use_model(lambda: _fetch(settings, insist=thorough))
     if index.model:
         index.plan_embedding(facts_only=facts_only)
         _embed(index, math.inf if thorough else _PATIENCE)
@@ -47,7 +50,7 @@ def open_index(settings: Settings, *, thorough: bool = False, facts_only: bool =
 
 
 def similar_pairs(settings: Settings) -> list[tuple[str, str, str, str]]:
-    """It loads the model only for facts that are new to it, and never downloads it: in CI that would be a surprise."""
+    """The pairs of facts that say nearly the same. The model is never downloaded for this: CI would not expect that."""
     files = downloaded_model(settings.search_model)
     index = Index(settings)
     if index.plan_embedding(facts_only=True):
@@ -59,17 +62,35 @@ def similar_pairs(settings: Settings) -> list[tuple[str, str, str, str]]:
 
 
 def _embed(index: Index, seconds: float) -> None:
-    total, deadline = index.left, time.monotonic() + seconds
-    with contextlib.closing(Progress()) as progress:
-        while index.left and time.monotonic() < deadline:
-            progress(f"Indexing for search: {total - index.embed_some()} of {total}")
+    deadline = time.monotonic() + seconds
+    if index.left:
+        index.embed_some()  # often that is all, and no bar need be loaded
+    if index.left:
+        with _bar(total=index.left, desc="Indexing for search", unit=" passages") as bar:
+            while (left := index.left) and time.monotonic() < deadline:
+                bar.update(left - index.embed_some())
     if index.left:
         notice(f"{index.left} passages are known only by their words so far. `kb-lsp index` finishes them.")
 
 
-def say_if_keyword_only(index: Index) -> None:
-    if index.model is None:
+def search_builtin(settings: Settings, query: Query) -> list[Hit]:
+    index = Index(settings) if query.keyword else open_index(settings, facts_only=query.facts_only)
+    if index.model is None and not query.keyword:
         notice(f"Searching by keyword only: {index.no_model}.")
+    return index.search(query)
+
+
+def search_qmd(settings: Settings, query: Query) -> list[Hit]:
+    index, sync = Index(settings), QmdSync(settings)
+    try:
+        if not sync.update() and (status := sync.status()).state == "held":
+            notice(f"qmd is not in step: {status.detail}.")
+        hits, remark = Qmd(settings).search(query, index.files(), has_vectors=sync.has_vectors)
+    except QmdFailed as failure:
+        raise Failure(f"{failure}.") from None
+    if remark:
+        notice(remark)
+    return query.merge(index.named(query), hits)
 
 
 def tell_qmd(settings: Settings) -> None:

@@ -10,6 +10,6 @@ from kb_lsp.cli.options import flags, library_option
 @library_option
 def serve(stdio: bool, library: str | None) -> None:
     """Run the language server. Editors start it themselves."""
-    from kb_lsp.server.main import serve
+    from kb_lsp.lsp.main import serve
 
     serve(flags(library))

@@ -8,19 +8,19 @@ from typing import NamedTuple
 import click
 from click.shell_completion import get_completion_class
 
-from kb_lsp.cli.console import COULD_NOT_RUN, open_settings, say, say_json, stop
+from kb_lsp.cli.console import COULD_NOT_RUN, say, say_json, stop
 from kb_lsp.cli.indexes import open_index
-from kb_lsp.cli.options import dry_run_option, flags, json_option, library_option
+from kb_lsp.cli.options import dry_run_option, flags, json_option, library_option, open_settings
 from kb_lsp.features.describe import count
 from kb_lsp.rules.run import CODES
 from kb_lsp.search.fetch import downloaded_model
 from kb_lsp.search.index import Index
 from kb_lsp.search.qmd_sync import QmdSync, Status
-from kb_lsp.service.store import Store
 from kb_lsp.storage.places import config_file
 from kb_lsp.storage.settings import Settings, load_settings
 from kb_lsp.storage.writes import check_writable
 from kb_lsp.syntax.document import Kind
+from kb_lsp.workspace.store import Store
 
 OK, NOTE, PROBLEM = "ok", "note", "problem"
 

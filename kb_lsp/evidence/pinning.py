@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from kb_lsp.evidence.git import NoAnswer
+from kb_lsp.evidence.git import NoAnswer, Repo
 from kb_lsp.evidence.survey import judging, survey
 from kb_lsp.evidence.verdict import DELETED, FRESH, UNKNOWN, Verdict
 from kb_lsp.syntax.anchors import find_anchors
@@ -72,6 +72,16 @@ def repin(pins: Sequence[Pin], tops: Sequence[str], unsaved: Collection[str] = (
         return _at_head(homes.pop(), [each.file for each in verdicts if each.file], unsaved)._replace(verdicts=verdicts)
     except NoAnswer as reason:
         return Pinned("", f"No commit is pinned: {reason}.", verdicts)
+
+
+def branch_point(top: str, since: str) -> str:
+    """The commit at which HEAD left the revision `since`, or "" if the repository has no such revision."""
+    repo = Repo(top)
+    try:
+        start = repo.resolve(since)
+        return start and (repo.run("merge-base", start, repo.head, may_fail=True).decode().strip() or start)
+    except NoAnswer:
+        return ""
 
 
 def diff(stale: Pin, verdict: Verdict) -> str:

@@ -110,7 +110,6 @@ class _Memory(contextlib.AbstractContextManager["_Memory"]):
 if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(5)
-    given, repos = json.load(sys.stdin)
+    given, repos, commit = json.load(sys.stdin)
     asked = [Pin(*row) for row in given]
-    found = survey(asked, repos)
-    json.dump([[index, found[pin]] for index, pin in enumerate(asked) if found[pin].repo], sys.stdout)
+    json.dump(list(map(survey(asked, repos, commit).__getitem__, asked)), sys.stdout)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from kb_lsp.features.lenses import additions
 from kb_lsp.features.navigation import anchored_at, number_at
-from kb_lsp.rules.model import Command, Context, Finding
+from kb_lsp.rules.context import Context
+from kb_lsp.rules.rule import Finding, Invocation
 from kb_lsp.rules.run import check, fix_text
 from kb_lsp.search.passages import Hit
 from kb_lsp.syntax.document import Document, Kind
@@ -25,7 +26,7 @@ class Action(NamedTuple):
     title: str
     kind: str
     edits: Sequence[Edit] = ()
-    command: Command | None = None
+    command: Invocation | None = None
     finding: Finding | None = None
     preferred: bool = False
 
@@ -54,7 +55,7 @@ def _quick_fixes(doc: Document, selection: Span, context: Context) -> Iterator[A
     for finding in (here or [finding for finding in findings if finding.span.touches(line)])[:_MAX_FINDINGS]:
         for fix in finding.fixes:
             argument: dict[str, object] = {"path": doc.path, "code": finding.code, "title": fix.title}
-            command = Command("kb.applyFix", argument) if fix.plan else fix.command
+            command = Invocation("kb.applyFix", argument) if fix.plan else fix.command
             yield Action(fix.title, QUICK_FIX, fix.edits, command, finding, fix.safe)
 
 
@@ -63,19 +64,21 @@ def _workflows(doc: Document, selection: Span, context: Context) -> Iterator[Act
     here: dict[str, object] = {"path": doc.path, "span": selection}
     if doc.kind is Kind.SPIKE and (theorem := theorem_at(doc, selection)) and theorem.statement:
         title = "Promote theorem to fact" if theorem.anchored else "Record as asserted fact"
-        yield Action(title, EXTRACT, command=Command("kb.promoteTheorem", here | {"text": theorem.span.of(doc.text)}))
-    if doc.kind is not Kind.FACT and selected(doc, selection):
-        yield Action("Create fact", EXTRACT, command=Command("kb.createFact", here))
-    for path in dict.fromkeys(path for path, verdict in anchored_at(doc, selection.start, context) if verdict.is_stale):
-        name, own = fact_id(library.entries[path].number or 0), {"path": path}
-        yield Action(f"{name}: see the diff", REFACTOR, command=Command("kb.showDiff", {**own}))
         yield Action(
-            f"{name}: reconfirm at HEAD", REFACTOR, command=Command("kb.validateFact", {**own, "evidence": ""})
+            title, EXTRACT, command=Invocation("kb.promoteTheorem", here | {"text": theorem.span.of(doc.text)})
         )
-        yield Action(f"{name}: invalidate", REFACTOR, command=Command("kb.invalidateFact", {**own}))
+    if doc.kind is not Kind.FACT and selected(doc, selection):
+        yield Action("Create fact", EXTRACT, command=Invocation("kb.createFact", here))
+    for path in dict.fromkeys(path for path, verdict in anchored_at(doc, selection.start, context) if verdict.is_stale):
+        name, own = fact_id(library.number_of(path)), {"path": path}
+        yield Action(f"{name}: see the diff", REFACTOR, command=Invocation("kb.showDiff", {**own}))
+        yield Action(
+            f"{name}: reconfirm at HEAD", REFACTOR, command=Invocation("kb.validateFact", {**own, "evidence": ""})
+        )
+        yield Action(f"{name}: invalidate", REFACTOR, command=Invocation("kb.invalidateFact", {**own}))
     number = number_at(doc, selection.start)
     files = [] if number is None else [doc.path] if number == doc.number else library.files(number)
-    if len(files) != 1 or files[0] not in library.entries or library.summary(files[0]).broken:
+    if len(files) != 1 or files[0] not in library or library.summary(files[0]).broken:
         return
     fact, which = Fact(library.document(files[0])), {"path": files[0]}
     offers = {
@@ -84,4 +87,6 @@ def _workflows(doc: Document, selection: Span, context: Context) -> Iterator[Act
         ("Split fact", "kb.splitFact"): not fact.is_dead and len(fact.paragraphs) > 1,
         ("Renumber fact", "kb.renumberFact"): len(library.files(number or 0)) > 1,
     }
-    yield from (Action(title, REFACTOR, command=Command(name, {**which})) for (title, name), ok in offers.items() if ok)
+    yield from (
+        Action(title, REFACTOR, command=Invocation(name, {**which})) for (title, name), ok in offers.items() if ok
+    )

@@ -10,7 +10,7 @@ from kb_lsp.features.fields import complete_field
 from kb_lsp.features.items import LIMIT, Item, key_at
 from kb_lsp.library.library import Library
 from kb_lsp.library.phrases import words_of
-from kb_lsp.rules.model import Context
+from kb_lsp.rules.context import Context
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import DEPENDS_ON, sections_named

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from kb_lsp.library.graph import reach
 from kb_lsp.library.library import Library
-from kb_lsp.rules.model import Context
+from kb_lsp.library.walks import reach
+from kb_lsp.rules.context import Context
 from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import fact_id
@@ -31,7 +31,7 @@ def literal(text: str) -> str:
 def describe(path: str, context: Context) -> str:
     """From the summary, so that most hovers read no file."""
     library = context.library
-    fact, number = library.summary(path), library.entries[path].number or 0
+    fact, number = library.summary(path), library.number_of(path)
     parts = [f"**{fact_id(number)}: {literal(fact.title)}**"]
     if fact.dead:
         when, why = map(Fact(library.document(path)).invalidation_text, ("date", "reason"))
@@ -71,7 +71,7 @@ def _named(library: Library, number: int) -> str:
 
 
 def cited(library: Library, number: int) -> str:
-    kinds = [library.entries[path].kind for path in library.citing(number)]
+    kinds = [library.kind_of(path) for path in library.citing(number)]
     counts = [count(kinds.count(kind), kind) for kind in Kind if kind in kinds]
     return f"Cited by {', '.join(counts)}" if counts else "Not cited yet"
 

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 from kb_lsp.features.describe import count, inert, literal
 from kb_lsp.features.items import LIMIT, Item, key_at
-from kb_lsp.rules.model import Context
+from kb_lsp.rules.context import Context
 from kb_lsp.syntax.card import card_id_in
 from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.editing import quote, scalar
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import parse_sections
 from kb_lsp.syntax.spike import spike_title
 from kb_lsp.syntax.text import Span, fold
-from kb_lsp.syntax.writing import quote, scalar
 
 KEYS = {
     "id": "The fact's ID. It matches the start of the file's name.",
@@ -125,7 +125,7 @@ def _values(doc: Document, key: str, wanted: str, context: Context) -> Iterator[
     elif key == "card":
         paths = (path for path in library.paths(Kind.CARD) if wanted in fold(re.split(r"[/\\]", path)[-1]))
         for path in heapq.nlargest(LIMIT, paths, key=lambda path: (not library.layout.is_archived(path), path)):
-            identifier = library.entries[path].card or card_id_in(path)
+            identifier = library.card_id(path) or card_id_in(path)
             yield f"{identifier} {library.summary(path).title}", quote(identifier), ""
 
 
@@ -144,7 +144,7 @@ def explain_field(doc: Document, offset: int, context: Context) -> tuple[Span, s
         if node.span.holds(offset) and library.summarized and node.text in library.tags:
             return node.span, f"**{literal(node.text)}**: {count(library.tags[node.text], 'fact')}"
     for node in fact.refs("spike"):
-        if node.span.holds(offset) and (path := library.spike(node.text)) and path in library.entries:
+        if node.span.holds(offset) and (path := library.spike(node.text)) and path in library:
             return node.span, f"**{literal(spike_title(library.document(path)))}**"
     for node in fact.refs("card"):
         if node.span.holds(offset) and (cards := library.cards(node.text)):

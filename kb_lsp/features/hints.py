@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kb_lsp.rules.model import Context
+from kb_lsp.rules.context import Context
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.fact import ASSERTED, DEAD
 from kb_lsp.syntax.ids import link_around

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from kb_lsp.features.describe import describe, literal
 from kb_lsp.features.fields import explain_field
-from kb_lsp.rules.model import Context
+from kb_lsp.rules.context import Context
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.text import Span
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from kb_lsp.evidence.verdict import Verdict
 from kb_lsp.library.library import Library
-from kb_lsp.rules.model import Context, field_span
+from kb_lsp.rules.context import Context
+from kb_lsp.rules.rule import field_span
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.pins import pins_of
@@ -17,7 +18,7 @@ _SPIKE_PATH = re.compile(r"[\w~./-]*spikes/[\w./-]+\.md")
 _CARD_NAME = re.compile(r"(?i)\bcard[*_:]* +[`\"#]?([0-9]+)")
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     doc: Document
     span: Span
 
@@ -32,14 +33,12 @@ def anchored_at(doc: Document, offset: int, context: Context) -> list[tuple[str,
     """The facts that rest on this line of source code, the stale ones first."""
     here = context.insights.anchored.get(doc.path, ())
     line = doc.lines.number(offset) + 1 if here else 0
-    found = [
-        (path, v) for path, v in here if (v.line or 0) <= line <= (v.last or 0) and path in context.library.entries
-    ]
+    found = [(path, v) for path, v in here if (v.line or 0) <= line <= (v.last or 0) and path in context.library]
     return sorted(found, key=lambda each: (not each[1].is_stale, each[0]))
 
 
-def declarations(library: Library, number: int) -> list[Place]:
-    return [Place(doc, _id_span(doc)) for doc in map(library.document, library.files(number))]
+def declarations(library: Library, number: int) -> list[Location]:
+    return [Location(doc, _id_span(doc)) for doc in map(library.document, library.files(number))]
 
 
 def _id_span(doc: Document) -> Span:
@@ -48,7 +47,7 @@ def _id_span(doc: Document) -> Span:
     return Span(*plain.span(1)) if plain else field_span(doc, "id")
 
 
-def definitions(doc: Document, offset: int, context: Context) -> list[Place]:
+def definitions(doc: Document, offset: int, context: Context) -> list[Location]:
     mention = doc.mention_at(offset)
     if mention is None:
         return [*_linked(doc, offset, context.library), *_anchored(doc, offset, context), *_labelled(doc, offset)]
@@ -58,7 +57,7 @@ def definitions(doc: Document, offset: int, context: Context) -> list[Place]:
     return named or places
 
 
-def _linked(doc: Document, offset: int, library: Library) -> list[Place]:
+def _linked(doc: Document, offset: int, library: Library) -> list[Location]:
     """The spike or card that the text under the cursor names."""
     if doc.kind is Kind.OTHER and not doc.markdown:
         return []
@@ -71,17 +70,17 @@ def _linked(doc: Document, offset: int, library: Library) -> list[Place]:
     refs += [match[0] for match in _SPIKE_PATH.finditer(doc.text, *window) if Span(*match.span()).holds(offset)]
     names += [match[1] for match in _CARD_NAME.finditer(doc.text, *window) if Span(*match.span()).holds(offset)]
     paths = [*filter(None, map(library.spike, refs[:1])), *(path for name in names[:1] for path in library.cards(name))]
-    return [Place(library.document(path), Span(0, 0)) for path in paths]
+    return [Location(library.document(path), Span(0, 0)) for path in paths]
 
 
-def _anchored(doc: Document, offset: int, context: Context) -> list[Place]:
+def _anchored(doc: Document, offset: int, context: Context) -> list[Location]:
     """The code under an anchor, at the line where it is now."""
     places = []
     for anchor, pin in doc.view(pins_of) if doc.kind is Kind.FACT else ():
         if anchor.span.holds(offset) and (verdict := context.insights.verdicts.get(pin)) and verdict.line:
             library = context.library
             code = library.buffers.get(verdict.path) or library.source.read(verdict.path, Kind.OTHER)
-            places.append(Place(code, code.lines.span(verdict.line - 1).trimmed(code.text)))
+            places.append(Location(code, code.lines.span(verdict.line - 1).trimmed(code.text)))
     return places
 
 
@@ -95,9 +94,9 @@ def _label_uses(doc: Document, offset: int) -> tuple[Theorem | None, list[Span]]
     return theorem, [span for span in uses if theorem and span.of(doc.text) == label]
 
 
-def _labelled(doc: Document, offset: int) -> list[Place]:
+def _labelled(doc: Document, offset: int) -> list[Location]:
     theorem = _label_uses(doc, offset)[0]
-    return [Place(doc, theorem.label_span)] if theorem and theorem.label_span else []
+    return [Location(doc, theorem.label_span)] if theorem and theorem.label_span else []
 
 
 def highlights(doc: Document, offset: int) -> list[Span]:
@@ -114,7 +113,7 @@ def renameable(doc: Document, offset: int, library: Library) -> tuple[Span, str]
     return (title.span, one_line(Fact(doc).title)) if title and title.span.holds(offset) else None
 
 
-def references(library: Library, number: int) -> list[Place]:
+def references(library: Library, number: int) -> list[Location]:
     others = [path for path, doc in library.buffers.items() if doc.kind is Kind.OTHER and library.files(number)]
     docs = map(library.document, sorted({*library.citing(number), *library.files(number), *others}))
-    return [Place(doc, mention.span) for doc in docs for mention in doc.citations if mention.number == number]
+    return [Location(doc, mention.span) for doc in docs for mention in doc.citations if mention.number == number]

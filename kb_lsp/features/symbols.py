@@ -24,7 +24,7 @@ class Symbol(NamedTuple):
 
 
 def name_of(path: str, library: Library) -> str:
-    return f"{fact_id(library.entries[path].number or 0)} {one_line(library.summary(path).title, 100)}"
+    return f"{fact_id(library.number_of(path))} {one_line(library.summary(path).title, 100)}"
 
 
 def find_facts(query: str, library: Library) -> list[str]:

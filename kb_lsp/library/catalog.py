@@ -6,7 +6,7 @@ caller that must not wait asks `indexed` or `summarized` beforehand.
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, KeysView
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Protocol, TypeVar
@@ -38,7 +38,7 @@ class Source(Protocol):
 
 
 @dataclass(slots=True)
-class Entry:
+class _Entry:
     kind: Kind
     number: int | None
     cites: tuple[int, ...] | None = None
@@ -50,7 +50,7 @@ class Entry:
 class Catalog:
     def __init__(self, layout: Layout, source: Source) -> None:
         self.layout, self.source = layout, source
-        self.entries: dict[str, Entry] = {}
+        self._entries: dict[str, _Entry] = {}
         self.buffers: dict[str, Document] = {}
         self.files_by_number: dict[int, list[str]] = {}
         self.phrases = Phrases(self._live_statement)
@@ -74,7 +74,7 @@ class Catalog:
         if (batch := next(self._listing, None)) is None:
             self.listed = True
         else:
-            self._add(batch[0], [path for path in batch[1] if path not in self.entries])
+            self._add(batch[0], [path for path in batch[1] if path not in self._entries])
 
     def finish_listing(self) -> None:
         while not self.listed:
@@ -84,7 +84,7 @@ class Catalog:
         by_number, is_fact, numbers = self.files_by_number, kind is Kind.FACT, []
         for path in paths:
             number = number_in_name(path.rpartition(os.sep)[2]) if is_fact else None
-            self.entries[path] = Entry(kind, number)
+            self._entries[path] = _Entry(kind, number)
             if number is not None:
                 by_number[number] = sorted([*by_number[number], path]) if number in by_number else [path]
                 numbers.append(number)
@@ -94,9 +94,9 @@ class Catalog:
         self._unindexed.update(paths)
         self._unsummarized.update(paths)
 
-    def _remove(self, path: str) -> Entry | None:
+    def _remove(self, path: str) -> _Entry | None:
         self._recent.pop(path, None)
-        entry = self.entries.pop(path, None)
+        entry = self._entries.pop(path, None)
         if entry is None:
             return None
         if entry.number is not None:
@@ -118,37 +118,59 @@ class Catalog:
         self._unsummarized.discard(path)
         return entry
 
-    def _take(self, doc: Document) -> Entry:
+    def _take(self, doc: Document) -> _Entry:
         """Adds a file whose text is at hand, in all three stages."""
         self._add(doc.kind, [doc.path])
         if doc.path not in self.buffers:
             self._recent[doc.path] = doc
         self._index(doc)
         self.summary(doc.path)
-        return self.entries[doc.path]
+        return self._entries[doc.path]
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._entries
+
+    @property
+    def known_paths(self) -> KeysView[str]:
+        """The files that have been listed so far."""
+        return self._entries.keys()
+
+    def kind_of(self, path: str) -> Kind:
+        return self._entries[path].kind
+
+    def number_of(self, path: str) -> int:
+        """A fact's number, or 0 for a file whose name has none."""
+        return self._entries[path].number or 0
 
     def files(self, number: int) -> list[str]:
         """A fact that is where it should be is found without listing a large library first."""
         if not self.listed:
-            self._add(Kind.FACT, [path for path in self.source.facts_named(number) if path not in self.entries])
+            self._add(Kind.FACT, [path for path in self.source.facts_named(number) if path not in self._entries])
             if number not in self.files_by_number:
                 self.finish_listing()
         return self.files_by_number.get(number, [])
 
     def document(self, path: str) -> Document:
-        kind = self.entries[path].kind if path in self.entries else Kind.OTHER
+        kind = self._entries[path].kind if path in self._entries else Kind.OTHER
         if (doc := self.buffers.get(path) or self._recent.get(path)) is None:
             doc = self._recent[path] = self.source.read(path, kind)
         return doc
 
     # Citations
 
+    def cited_by(self, path: str) -> tuple[int, ...]:
+        """The facts that a file cites. Empty until the file is indexed."""
+        return self._entries[path].cites or ()
+
+    def card_id(self, path: str) -> str:
+        return self._entries[path].card
+
     def _index(self, doc: Document) -> None:
         cites = tuple({mention.number for mention in doc.citations} - {doc.number})
         self._set_citations(doc.path, cites, card_id(doc) if doc.kind is Kind.CARD else "")
 
     def _set_citations(self, path: str, cites: tuple[int, ...], card: str) -> None:
-        entry = self.entries[path]
+        entry = self._entries[path]
         entry.cites, entry.card = cites, card
         self._unindexed.discard(path)
         for number in cites:
@@ -161,22 +183,22 @@ class Catalog:
         if (batch := next(self._recalling, None)) is not None:
             for path, cites, card, packed in batch:
                 self._set_citations(path, cites, card)
-                if self.entries[path].summary is None:
-                    self.entries[path].packed = packed
+                if self._entries[path].summary is None:
+                    self._entries[path].packed = packed
             if self.indexed:
                 self._recalling = iter(())  # which closes its file
             return
         path = self._unindexed.pop()
         self.parsed += 1
-        doc = self._recent.get(path) or self.source.read(path, self.entries[path].kind)
+        doc = self._recent.get(path) or self.source.read(path, self._entries[path].kind)
         self._index(doc)
-        if (with_summary or doc.kind is Kind.CARD) and self.entries[path].summary is None:  # a card is parsed by now
+        if (with_summary or doc.kind is Kind.CARD) and self._entries[path].summary is None:  # a card is parsed by now
             self._set_summary(path, summarize(doc))
 
     # Summaries
 
     def summary(self, path: str) -> Summary:
-        entry = self.entries[path]
+        entry = self._entries[path]
         if entry.summary is not None:
             return entry.summary
         if entry.packed:
@@ -185,7 +207,7 @@ class Catalog:
         return self._set_summary(path, summarize(self.document(path)) if entry.kind is not Kind.SPIKE else Summary())
 
     def _set_summary(self, path: str, summary: Summary) -> Summary:
-        entry = self.entries[path]
+        entry = self._entries[path]
         entry.summary, entry.packed = summary, b""
         self._unsummarized.discard(path)
         if entry.number is not None:
@@ -216,7 +238,9 @@ class Catalog:
         """Until a fact has been read, its slug stands in for its words."""
         if not (files := self.files(number)):
             return None
-        summary = self.entries[files[0]].summary or (self.summary(files[0]) if len(self.entries) < _FEW else Summary())
+        summary = self._entries[files[0]].summary or (
+            self.summary(files[0]) if len(self._entries) < _FEW else Summary()
+        )
         return summary.title, " ".join([slug_in_name(os.path.basename(files[0])), *summary.tags]), summary.statement
 
     def _live_statement(self, number: int) -> str:
@@ -252,6 +276,12 @@ class Catalog:
             self.summary(self._unsummarized.pop())
             return True
         return self._words.refresh_one()
+
+    def to_remember(self) -> Iterator[Recalled]:
+        """What the next run can recall of each closed file. The library may change between two items."""
+        for path in list(self._entries):
+            if (entry := self._entries.get(path)) and entry.cites is not None and path not in self.buffers:
+                yield path, entry.cites, entry.card, entry.summary.pack() if entry.summary else entry.packed
 
     def finish_index(self) -> None:
         self.finish_listing()

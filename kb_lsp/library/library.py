@@ -5,9 +5,9 @@ from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator
 
 from kb_lsp.library.catalog import Catalog, Source
-from kb_lsp.library.graph import Health, closure, reach
 from kb_lsp.library.layout import Layout, spike_key
 from kb_lsp.library.summary import Summary
+from kb_lsp.library.walks import Health, closure, reach
 from kb_lsp.syntax.card import card_key
 from kb_lsp.syntax.document import Document, Kind
 
@@ -104,7 +104,7 @@ class Library(Catalog):
 
     def paths(self, kind: Kind) -> list[str]:
         self.finish_listing()
-        return [path for path, entry in self.entries.items() if entry.kind is kind]
+        return [path for path, entry in self._entries.items() if entry.kind is kind]
 
     def facts_saying(self, statement: str) -> list[str]:
         if not (words := statement.split()):
@@ -112,7 +112,7 @@ class Library(Catalog):
         self.finish_index()
         word = max(words, key=len).encode(errors="replace")  # a packed summary without it need not be unpacked
         facts = (
-            path for path, each in self.entries.items() if each.number is not None and word in (each.packed or word)
+            path for path, each in self._entries.items() if each.number is not None and word in (each.packed or word)
         )
         return [path for path in facts if words[0] in (said := self.summary(path).statement) and said.split() == words]
 
@@ -132,7 +132,7 @@ class Library(Catalog):
         return self._citing.get(number, set())
 
     def dependents(self, number: int) -> list[int]:
-        facts = ((path, self.entries[path].number) for path in self.citing(number))
+        facts = ((path, self._entries[path].number) for path in self.citing(number))
         return sorted({other for path, other in facts if other is not None and number in self.summary(path).depends_on})
 
     def cascade(self, number: int) -> list[int]:
@@ -147,14 +147,14 @@ class Library(Catalog):
         """The cards with this ID: those that spell it the same, and are not archived, if there are such."""
         self.finish_index()
         found = sorted(self._cards.get(card_key(identifier), ()))
-        found = [path for path in found if self.entries[path].card == identifier] or found
+        found = [path for path in found if self._entries[path].card == identifier] or found
         return [path for path in found if not self.layout.is_archived(path)] or found
 
     def spike(self, ref: str) -> str | None:
         """The file that a ref names. A bare file name may be in any subfolder."""
         self.finish_listing()
         path = self.layout.spike_path(ref)
-        if path in self.entries:
+        if path in self._entries:
             return path
         folder, bare = os.path.dirname(path), "/" not in ref
         for other in sorted(self._spikes.get(spike_key(path), ())):

@@ -5,17 +5,19 @@ import re
 from collections.abc import Iterator
 
 from kb_lsp.library.library import Library
-from kb_lsp.rules.model import LIBRARY_FILES, Command, Context, Finding, Fix, Related, Severity, code, rule
+from kb_lsp.rules.context import Context
+from kb_lsp.rules.rule import LIBRARY_FILES, Finding, Fix, Invocation, Related, Severity, code, rule
+from kb_lsp.rules.scope import CITED_FACTS
 from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.editing import remove_citation
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import Mention, fact_id, slug_in_name
 from kb_lsp.syntax.text import Edit, fold, one_line
-from kb_lsp.syntax.writing import remove_citation
 
 _MAX_GUESSES = 3
 
 
-@rule(Severity.ERROR, LIBRARY_FILES)
+@rule(Severity.ERROR, CITED_FACTS, LIBRARY_FILES)
 def unknown_fact(doc: Document, context: Context) -> Iterator[Finding]:
     """A fact, spike or card cites an ID that no file in the library has.
 
@@ -40,7 +42,7 @@ def _unknown_fixes(doc: Document, mention: Mention, library: Library) -> Iterato
         title = one_line(library.summary(library.files(number)[0]).title, 60)
         yield Fix(f"Change to {fact_id(number)}: {title}", [Edit(mention.span, fact_id(number))])
     argument: dict[str, object] = {"id": fact_id(mention.number), "path": doc.path}
-    yield Fix("Create fact", command=Command("kb.createFact", argument))
+    yield Fix("Create fact", command=Invocation("kb.createFact", argument))
 
 
 def _likely(doc: Document, mention: Mention, library: Library) -> list[int]:
@@ -63,7 +65,7 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\w{4,}", fold(text)))
 
 
-@rule(Severity.WARNING, LIBRARY_FILES)
+@rule(Severity.WARNING, CITED_FACTS, LIBRARY_FILES)
 def malformed_reference(doc: Document, context: Context) -> Iterator[Finding]:
     """An ID is mistyped, so a search for the real one misses it. It still hovers, and counts as a citation.
 
@@ -96,7 +98,7 @@ def _may_be_a_name(doc: Document, mention: Mention) -> bool:
     return bool(in_code or doc.text.startswith(("    ", "\t"), start) or mention.slug(doc.text))
 
 
-@rule(Severity.WARNING, (*LIBRARY_FILES, Kind.OTHER))
+@rule(Severity.WARNING, CITED_FACTS, (*LIBRARY_FILES, Kind.OTHER))
 def invalidated_reference(doc: Document, context: Context) -> Iterator[Finding]:
     """A citation of an invalidated fact. Editors strike it through.
 

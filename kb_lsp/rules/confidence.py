@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from kb_lsp.rules.model import Command, Context, Finding, Fix, Severity, code, field_span, rule
+from kb_lsp.rules.context import Context
+from kb_lsp.rules.rule import Finding, Fix, Invocation, Severity, code, field_span, rule
+from kb_lsp.rules.scope import THIS_FILE
 from kb_lsp.syntax.anchors import says_something
 from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.editing import set_field
 from kb_lsp.syntax.fact import ASSERTED, CONFIDENCE_LEVELS, VALIDATED, Fact
 from kb_lsp.syntax.sections import EVIDENCE, sections_named
 from kb_lsp.syntax.text import Edit, Span
-from kb_lsp.syntax.writing import set_field
 
 
-@rule(Severity.ERROR)
+@rule(Severity.ERROR, THIS_FILE)
 def invalid_confidence(doc: Document, context: Context) -> Iterator[Finding]:
     """`confidence` is not `asserted`, `validated` or `invalidated`.
 
@@ -32,7 +34,7 @@ def invalid_confidence(doc: Document, context: Context) -> Iterator[Finding]:
         )
 
 
-@rule(Severity.WARNING)
+@rule(Severity.WARNING, THIS_FILE)
 def asserted_with_confirmed(doc: Document, context: Context) -> Iterator[Finding]:
     """An asserted fact has a `confirmed` date, which only evidence can give.
 
@@ -48,7 +50,7 @@ def asserted_with_confirmed(doc: Document, context: Context) -> Iterator[Finding
         yield Finding(field_span(doc, "confirmed"), message, [_clear_confirmed(doc), _validate(doc)])
 
 
-@rule(Severity.ERROR)
+@rule(Severity.ERROR, THIS_FILE)
 def validated_without_confirmed(doc: Document, context: Context) -> Iterator[Finding]:
     """A validated fact does not say when it was confirmed.
 
@@ -68,7 +70,7 @@ def validated_without_confirmed(doc: Document, context: Context) -> Iterator[Fin
         )
 
 
-@rule(Severity.ERROR)
+@rule(Severity.ERROR, THIS_FILE)
 def validated_without_evidence(doc: Document, context: Context) -> Iterator[Finding]:
     """A validated fact has nothing under `## Evidence`, or only a stand-in such as TBD, and no commit in `refs`.
 
@@ -88,7 +90,7 @@ def validated_without_evidence(doc: Document, context: Context) -> Iterator[Find
         )
 
 
-@rule(Severity.HINT)
+@rule(Severity.HINT, THIS_FILE)
 def anchor_without_commit(doc: Document, context: Context) -> Iterator[Finding]:
     """Evidence names a file and line, but no commit, so there is nothing to measure staleness from.
 
@@ -106,12 +108,12 @@ def anchor_without_commit(doc: Document, context: Context) -> Iterator[Finding]:
         yield Finding(
             places[0].span,
             "Lines move. Add the commit at which this was true, so that a change is noticed.",
-            [Fix("Pin to HEAD", command=Command("kb.pinCommit", {"path": doc.path}))],
+            [Fix("Pin to HEAD", command=Invocation("kb.pinCommit", {"path": doc.path}))],
         )
 
 
 def _validate(doc: Document) -> Fix:
-    return Fix("Validate fact", command=Command("kb.validateFact", {"path": doc.path}))
+    return Fix("Validate fact", command=Invocation("kb.validateFact", {"path": doc.path}))
 
 
 def _clear_confirmed(doc: Document) -> Fix:

@@ -4,15 +4,25 @@ import re
 from collections.abc import Iterator
 
 from kb_lsp.library.phrases import words_of
-from kb_lsp.rules.model import Context, Finding, Fix, Related, Severity, Stage, rule
+from kb_lsp.rules.context import Context, Stage
+from kb_lsp.rules.rule import Finding, Fix, Related, Severity, rule
+from kb_lsp.rules.scope import Overview, Scope
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.ids import fact_id
-from kb_lsp.syntax.text import Edit, Span
+from kb_lsp.syntax.text import Edit, Span, fold
 
+_MAX_REWORDED = 50  # past this, checking every file is quicker than looking for each Statement
 _PAIRS = {"**": "**", "*": "*", "_": "_", "`": "`", '"': '"', "“": "”", "(": ")"}
 
 
-@rule(Severity.WARNING, (Kind.SPIKE, Kind.CARD), Stage.SUMMARIES)
+def _may_copy(path: str, now: Overview) -> bool:
+    if not now.reworded or len(now.reworded) > _MAX_REWORDED:
+        return bool(now.reworded)
+    text = fold(now.library.document(path).text)
+    return any(sum(word in text for word in words) >= 0.7 * len(words) for words in map(words_of, now.reworded))
+
+
+@rule(Severity.WARNING, Scope(_may_copy), (Kind.SPIKE, Kind.CARD), Stage.SUMMARIES)
 def copied_fact_content(doc: Document, context: Context) -> Iterator[Finding]:
     """A spike or card holds a live fact's Statement nearly word for word, however it is wrapped.
 

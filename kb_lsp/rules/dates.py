@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from kb_lsp.rules.model import Context, Finding, Fix, Severity, code, rule
+from kb_lsp.rules.context import Context
+from kb_lsp.rules.rule import Finding, Fix, Severity, code, rule
+from kb_lsp.rules.scope import THE_DATE, THIS_FILE
 from kb_lsp.syntax.dates import Reading, read_date
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.fact import Fact
@@ -38,7 +40,7 @@ def dates_in(doc: Document) -> dict[str, Dated]:
     return {name: Dated(span, text, read_date(text)) for name, (span, text) in spans.items()}
 
 
-@rule(Severity.ERROR)
+@rule(Severity.ERROR, THIS_FILE)
 def invalid_date(doc: Document, context: Context) -> Iterator[Finding]:
     """A date is impossible, unreadable, or could be either of two days.
 
@@ -56,7 +58,7 @@ def invalid_date(doc: Document, context: Context) -> Iterator[Finding]:
             yield Finding(dated.span, message, [dated.set(day) for day in days or [context.today]])
 
 
-@rule(Severity.WARNING)
+@rule(Severity.WARNING, THE_DATE)
 def date_out_of_order(doc: Document, context: Context) -> Iterator[Finding]:
     """A fact was confirmed before it was created, or a date is in the future. One day is allowed for time zones.
 

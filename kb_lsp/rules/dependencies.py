@@ -3,20 +3,22 @@
 import re
 from collections.abc import Iterator
 
-from kb_lsp.library.graph import reach
 from kb_lsp.library.library import Library
-from kb_lsp.rules.model import Command, Context, Finding, Fix, Related, Severity, rule
+from kb_lsp.library.walks import reach
+from kb_lsp.rules.context import Context
+from kb_lsp.rules.rule import Finding, Fix, Invocation, Related, Severity, rule
+from kb_lsp.rules.scope import OWN_GRAPH
 from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.editing import remove_citation
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import Mention, fact_id, link_around
 from kb_lsp.syntax.text import Edit
-from kb_lsp.syntax.writing import remove_citation
 
 _MAX_CHAIN = 8
 _MAX_SEARCHED = 100  # else each fact of a long cycle would walk all of it
 
 
-@rule(Severity.WARNING)
+@rule(Severity.WARNING, OWN_GRAPH)
 def invalidated_dependency(doc: Document, context: Context) -> Iterator[Finding]:
     """A live fact rests on an invalidated one, at any depth. The message names the chain.
 
@@ -48,7 +50,7 @@ def invalidated_dependency(doc: Document, context: Context) -> Iterator[Finding]
         yield Finding(
             mention.span,
             f"This fact rests on {source}, which is invalidated{way}. Drop the dependency, or invalidate this fact.",
-            [*_drop(doc, mention), Fix("Invalidate this fact too", command=Command("kb.invalidateFact", argument))],
+            [*_drop(doc, mention), Fix("Invalidate this fact too", command=Invocation("kb.invalidateFact", argument))],
             [
                 Related(library.files(n)[0], f"{fact_id(n)} {'is invalidated' if n == taint.source else 'rests on it'}")
                 for n in chain
@@ -57,7 +59,7 @@ def invalidated_dependency(doc: Document, context: Context) -> Iterator[Finding]
         )
 
 
-@rule(Severity.ERROR)
+@rule(Severity.ERROR, OWN_GRAPH)
 def dependency_cycle(doc: Document, context: Context) -> Iterator[Finding]:
     """A fact depends on itself, directly or through others, so nothing holds it up.
 
@@ -88,7 +90,7 @@ def _way_back(library: Library, start: int, own: int) -> tuple[list[int], bool]:
     """The first facts on the way from `start` to `own`, and whether that is all of them."""
     if start == own:
         return [], True
-    parents = reach(start, library.dependencies, about=_MAX_SEARCHED)
+    parents = reach(start, library.dependencies, limit=_MAX_SEARCHED)
     if own not in parents:
         return [start], False
     way = [parents[own]]

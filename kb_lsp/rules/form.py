@@ -3,20 +3,22 @@
 import re
 from collections.abc import Iterator
 
+from kb_lsp.rules.context import Context
 from kb_lsp.rules.dates import dates_in
-from kb_lsp.rules.model import Context, Finding, Fix, Severity, code, first_line, rule
+from kb_lsp.rules.rule import Finding, Fix, Severity, code, first_line, rule
+from kb_lsp.rules.scope import THIS_FILE
 from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.editing import like, looks_typed, quote, scalar
 from kb_lsp.syntax.fact import FIELDS, REF_KEYS, Fact
 from kb_lsp.syntax.front_matter import Node
 from kb_lsp.syntax.sections import FACT_SECTIONS, parse_sections
 from kb_lsp.syntax.text import Edit, Span
-from kb_lsp.syntax.writing import like, looks_typed, quote, scalar
 
 _CARD_FIELDS = ("id", "title", "facts")
 _CUT_BY_A_COMMENT = re.compile(r" #[^\r\n]+")
 
 
-@rule(Severity.HINT, (Kind.FACT, Kind.CARD))
+@rule(Severity.HINT, THIS_FILE, (Kind.FACT, Kind.CARD))
 def nonstandard_form(doc: Document, context: Context) -> Iterator[Finding]:
     """Understood, but not as the protocol spells it, so other tools may misread it.
 

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from kb_lsp.rules.model import LIBRARY_FILES, Context, Finding, Fix, Severity, field_span, first_line, rule
+from kb_lsp.rules.context import Context
+from kb_lsp.rules.rule import LIBRARY_FILES, Finding, Fix, Severity, field_span, first_line, rule
+from kb_lsp.rules.scope import THIS_FILE
 from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.editing import quote, set_field
 from kb_lsp.syntax.fact import ASSERTED, DEAD, FIELDS, VALIDATED, Fact
 from kb_lsp.syntax.front_matter import CONFLICT_MESSAGE, conflict_markers
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import INVALIDATED, sections_named
 from kb_lsp.syntax.text import Edit, Span, apply_edits, insert, within
-from kb_lsp.syntax.writing import quote, set_field
 from kb_lsp.workflows.naming import default_title
 
 _ENTRY = re.compile(r"[ \t]*(?:- )?[\w-]+:([ \t]*)(.*)")
@@ -18,7 +20,7 @@ _YAML_LINE = re.compile(r"[\w-]+:(?!\S)|[ \t]+\S|- ")
 _CLOSERS = {'"': '"', "'": "'", "[": "]", "{": "}"}
 
 
-@rule(Severity.ERROR, LIBRARY_FILES, on_broken=True)
+@rule(Severity.ERROR, THIS_FILE, LIBRARY_FILES, on_broken=True)
 def invalid_front_matter(doc: Document, context: Context) -> Iterator[Finding]:
     """The front matter is missing, never closed or not YAML, repeats a key, or the file holds a merge conflict.
 
@@ -98,7 +100,7 @@ def _defaults(doc: Document, context: Context) -> dict[str, str]:
     return values if doc.number is None else values | {"id": fact_id(doc.number)}
 
 
-@rule(Severity.ERROR, LIBRARY_FILES, on_broken=True)
+@rule(Severity.ERROR, THIS_FILE, LIBRARY_FILES, on_broken=True)
 def unreadable_file(doc: Document, context: Context) -> Iterator[Finding]:
     """The file is not text, can't be opened, or is past a limit.
 
@@ -116,7 +118,7 @@ def unreadable_file(doc: Document, context: Context) -> Iterator[Finding]:
         yield Finding(problem.span, problem.message)
 
 
-@rule(Severity.ERROR, (Kind.FACT,))
+@rule(Severity.ERROR, THIS_FILE, (Kind.FACT,))
 def missing_field(doc: Document, context: Context) -> Iterator[Finding]:
     """One of `id`, `title`, `confidence` and `created` is absent or empty.
 

@@ -6,15 +6,17 @@ import unicodedata
 from collections.abc import Iterator
 
 from kb_lsp.library.library import Library
-from kb_lsp.rules.model import Command, Context, Finding, Fix, Related, Severity, code, field_span, rule
+from kb_lsp.rules.context import Context
+from kb_lsp.rules.rule import Finding, Fix, Invocation, Related, Severity, code, field_span, rule
+from kb_lsp.rules.scope import OWN_GRAPH, THIS_FILE
 from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.editing import set_field
 from kb_lsp.syntax.ids import WELL_FORMED, fact_id, parse_id, slug_in_name
-from kb_lsp.syntax.writing import set_field
 from kb_lsp.workflows.naming import MAX_SLUG_WORDS, slugify
 from kb_lsp.workflows.rename import rename_file
 
 
-@rule(Severity.ERROR)
+@rule(Severity.ERROR, THIS_FILE)
 def invalid_id(doc: Document, context: Context) -> Iterator[Finding]:
     """`id` is not `FACT-` and three or more digits.
 
@@ -36,7 +38,7 @@ def _set_id(doc: Document, number: int, *, safe: bool = False) -> Fix:
     return Fix(f"Set id: {fact_id(number)}", [set_field(doc, "id", fact_id(number))], safe)
 
 
-@rule(Severity.ERROR)
+@rule(Severity.ERROR, THIS_FILE)
 def id_filename_mismatch(doc: Document, context: Context) -> Iterator[Finding]:
     """The file's name does not start with its `id`. Citations find a fact by the name.
 
@@ -58,7 +60,7 @@ def id_filename_mismatch(doc: Document, context: Context) -> Iterator[Finding]:
     yield Finding(field_span(doc, "id"), message, fixes)
 
 
-@rule(Severity.ERROR, on_broken=True)
+@rule(Severity.ERROR, OWN_GRAPH, on_broken=True)
 def duplicate_id(doc: Document, context: Context) -> Iterator[Finding]:
     """Two files have one ID, usually because two machines both took the next number. Each is reported.
 
@@ -75,12 +77,12 @@ def duplicate_id(doc: Document, context: Context) -> Iterator[Finding]:
         yield Finding(
             field_span(doc, "id"),
             f"{name} is also the ID of {names}. Renumber one of them.",
-            [Fix("Renumber fact", command=Command("kb.renumberFact", {"path": doc.path}))],
+            [Fix("Renumber fact", command=Invocation("kb.renumberFact", {"path": doc.path}))],
             [Related(path, f"The other {name}") for path in others],
         )
 
 
-@rule(Severity.WARNING)
+@rule(Severity.WARNING, THIS_FILE)
 def invalid_slug(doc: Document, context: Context) -> Iterator[Finding]:
     """The part of the file's name after the ID is missing, not kebab-case, or over five words.
 
@@ -111,7 +113,7 @@ def _is_slug_word(word: str) -> bool:
     return bool(word and is_plain and word == word.lower())
 
 
-@rule(Severity.WARNING)
+@rule(Severity.WARNING, THIS_FILE)
 def misplaced_fact(doc: Document, context: Context) -> Iterator[Finding]:
     """The fact is where `ls facts/` or qmd won't see it: in another folder, behind a symlink, or in a `.MD` file.
 
@@ -142,5 +144,5 @@ def _rename(library: Library, doc: Document, number: int) -> Iterator[Fix]:
 
 
 def _move(library: Library, doc: Document, name: str) -> Iterator[Fix]:
-    if os.path.join(library.layout.facts, name) not in library.entries:
+    if os.path.join(library.layout.facts, name) not in library:
         yield Fix(f"Rename to facts/{name}", plan=lambda: rename_file(library, doc, name))

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 
-from kb_lsp.rules.model import Command, Context, Finding, Fix, Related, Severity, Stage, field_span, rule
+from kb_lsp.rules.context import Context, Stage
+from kb_lsp.rules.rule import Finding, Fix, Invocation, Related, Severity, field_span, rule
+from kb_lsp.rules.scope import OWN_GRAPH, THIS_FILE
 from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.editing import set_field
 from kb_lsp.syntax.fact import DEAD, Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import INVALIDATED, section_text, sections_named
-from kb_lsp.syntax.writing import set_field
 from kb_lsp.workflows.invalidate import add_to_cascade, cascade_text, complete_invalidation, listed_in_cascade
 
 _MAX_NAMED = 8
 
 
-@rule(Severity.ERROR)
+@rule(Severity.ERROR, THIS_FILE)
 def incomplete_invalidation(doc: Document, context: Context) -> Iterator[Finding]:
     """`confidence` and `## Invalidated` disagree, or its Date or Reason is empty.
 
@@ -27,7 +29,7 @@ def incomplete_invalidation(doc: Document, context: Context) -> Iterator[Finding
     Fix: complete the record, or set the confidence.
     """
     fact, sections = Fact(doc), sections_named(doc, INVALIDATED)
-    complete = Fix("Complete the invalidation", command=Command("kb.invalidateFact", {"path": doc.path}))
+    complete = Fix("Complete the invalidation", command=Invocation("kb.invalidateFact", {"path": doc.path}))
     if not fact.is_dead:
         if fact.confidence and section_text(doc, INVALIDATED):
             yield Finding(
@@ -50,7 +52,7 @@ def incomplete_invalidation(doc: Document, context: Context) -> Iterator[Finding
                 )
 
 
-@rule(Severity.WARNING, stage=Stage.INDEX)
+@rule(Severity.WARNING, OWN_GRAPH, stage=Stage.INDEX)
 def incomplete_cascade(doc: Document, context: Context) -> Iterator[Finding]:
     """A live fact rests on this invalidated one, directly or not, and Cascade does not list it.
 

@@ -3,7 +3,7 @@
 import inspect
 import sys
 
-from kb_lsp.rules.model import RULES, Rule
+from kb_lsp.rules.rule import RULES, Rule
 from kb_lsp.rules.run import MODULES
 
 _HEAD = """\

@@ -5,18 +5,25 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from kb_lsp.library.library import Library
-from kb_lsp.rules.model import Context, Finding, Fix, Related, Severity, Stage, code, rule
+from kb_lsp.rules.context import Context, Stage
+from kb_lsp.rules.rule import Finding, Fix, Related, Severity, code, rule
+from kb_lsp.rules.scope import Overview, Scope
 from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.editing import scalar
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.front_matter import Node
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.text import Edit
-from kb_lsp.syntax.writing import scalar
 from kb_lsp.workflows.cards import add_to_card
 from kb_lsp.workflows.plan import Plan
 
 
-@rule(Severity.WARNING, stage=Stage.INDEX)
+def _may_be_broken(path: str, now: Overview) -> bool:
+    summary = now.library.summary(path)
+    return not all(map(now.spike, summary.spikes)) or not all(map(now.cards, summary.cards))
+
+
+@rule(Severity.WARNING, Scope(_may_be_broken), stage=Stage.INDEX)
 def broken_ref(doc: Document, context: Context) -> Iterator[Finding]:
     """`refs` names a spike or card that does not exist. Cards are checked only where there is a cards folder.
 
@@ -47,7 +54,13 @@ def _likely_spike(library: Library, node: Node) -> Iterator[Fix]:
         yield Fix(f"Change to {ref}", [Edit(node.span, scalar(ref))])
 
 
-@rule(Severity.WARNING, stage=Stage.INDEX)
+def _may_be_unlisted(path: str, now: Overview) -> bool:
+    library, number = now.library, now.library.number_of(path)
+    cards = (card for name in library.summary(path).cards for card in now.cards(name))
+    return any(number not in library.summary(card).depends_on for card in cards)
+
+
+@rule(Severity.WARNING, Scope(_may_be_unlisted), stage=Stage.INDEX)
 def missing_from_card(doc: Document, context: Context) -> Iterator[Finding]:
     """A live fact names a card whose `facts:` does not list it. Archived cards are left alone.
 
@@ -75,7 +88,7 @@ def missing_from_card(doc: Document, context: Context) -> Iterator[Finding]:
 def _add(library: Library, path: str, number: int, card: str, *, safe: bool) -> Fix:
     action = f"{fact_id(number)} to {os.path.basename(card)}"
 
-    def plan() -> Plan:
+    def plan() -> Plan[object]:
         return Plan(f"Added {action}.", {"path": card}, add_to_card(library.document(card), {number: path}))
 
     return Fix(f"Add {action}", safe=safe, plan=plan)

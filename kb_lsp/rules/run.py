@@ -18,7 +18,8 @@ from kb_lsp.rules import (
     staleness,
     statement,
 )
-from kb_lsp.rules.model import RULES, Context, Finding, Fix, Rule, Severity
+from kb_lsp.rules.context import Context
+from kb_lsp.rules.rule import RULES, Finding, Fix, Rule, Severity
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.text import Edit, Span, apply_edits
 

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from kb_lsp.library.library import Library
-from kb_lsp.rules.model import Context, Finding, Likeness, Related, Severity, Stage, field_span, rule
+from kb_lsp.rules.context import Context, Likeness, Stage
+from kb_lsp.rules.rule import Finding, Related, Severity, field_span, rule
+from kb_lsp.rules.scope import Scope
 from kb_lsp.search.passages import fact_text
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.ids import fact_id
@@ -20,7 +22,7 @@ def similar_facts(pairs: Iterable[Sequence[str]]) -> dict[str, list[Likeness]]:
     return {path: sorted(likenesses) for path, likenesses in found.items()}
 
 
-@rule(Severity.INFORMATION, stage=Stage.INDEX)
+@rule(Severity.INFORMATION, Scope(lambda path, now: path in now.insights.similar), stage=Stage.INDEX)
 def similar_fact(doc: Document, context: Context) -> Iterator[Finding]:
     """Another live fact says nearly the same, so the two may be duplicates, or contradict each other.
 
@@ -38,8 +40,8 @@ def similar_fact(doc: Document, context: Context) -> Iterator[Finding]:
         number: each.path
         for each in likenesses
         if _says(library, doc.path, each.own) and _says(library, each.path, each.theirs)
-        if (number := library.entries[each.path].number) is not None and number not in cited
-        if doc.number not in (library.entries[each.path].cites or ())
+        if (number := library.number_of(each.path)) and number not in cited
+        if doc.number not in library.cited_by(each.path)
     }
     if named := sorted(others)[:_MAX_NAMED]:
         yield Finding(
@@ -52,7 +54,7 @@ def similar_fact(doc: Document, context: Context) -> Iterator[Finding]:
 
 def _says(library: Library, path: str, text: str) -> bool:
     """The verdict is on text that may have changed since."""
-    if path not in library.entries:
+    if path not in library:
         return False
     summary = library.summary(path)
     return bool(summary.statement) and not summary.dead and digest(fact_text(summary.title, summary.statement)) == text

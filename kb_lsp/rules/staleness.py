@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from kb_lsp.rules.model import Command, Context, Finding, Fix, Related, Severity, rule
+from kb_lsp.rules.context import Context
+from kb_lsp.rules.rule import Finding, Fix, Invocation, Related, Severity, rule
+from kb_lsp.rules.scope import Scope
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.pins import pins_of
 
 
-@rule(Severity.WARNING)
+@rule(Severity.WARNING, Scope(lambda path, now: path in now.insights.stale))
 def stale_evidence(doc: Document, context: Context) -> Iterator[Finding]:
     """The code that a live fact is anchored to has changed since its commit, or is gone. See [Staleness](staleness.md).
 
@@ -30,9 +32,11 @@ def stale_evidence(doc: Document, context: Context) -> Iterator[Finding]:
                 anchor.span,
                 f"{verdict.reason}. Check that the fact still holds, then reconfirm or invalidate it.",
                 [
-                    Fix("See the diff", command=Command("kb.showDiff", own)),
-                    Fix("Reconfirm at HEAD", command=Command("kb.validateFact", own | again)),
-                    Fix("Invalidate fact", command=Command("kb.invalidateFact", own | {"suggestion": verdict.reason})),
+                    Fix("See the diff", command=Invocation("kb.showDiff", own)),
+                    Fix("Reconfirm at HEAD", command=Invocation("kb.validateFact", own | again)),
+                    Fix(
+                        "Invalidate fact", command=Invocation("kb.invalidateFact", own | {"suggestion": verdict.reason})
+                    ),
                 ],
                 [Related(verdict.path, "The code now", verdict.line - 1)] if verdict.line else [],
             )

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from kb_lsp.rules.model import Command, Context, Finding, Fix, Severity, code, field_span, rule
+from kb_lsp.rules.context import Context
+from kb_lsp.rules.rule import Finding, Fix, Invocation, Severity, code, field_span, rule
+from kb_lsp.rules.scope import THIS_FILE
 from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.editing import append_to_section
 from kb_lsp.syntax.fact import PLACEHOLDER, Fact
 from kb_lsp.syntax.sections import STATEMENT, escape, parse_sections, sections_named
 from kb_lsp.syntax.text import Edit, Span
-from kb_lsp.syntax.writing import append_to_section
 
 _RUN_IN = re.compile(r"(?<![^\r\n])(?:#{1,6} *|\*\*)?statement(?:\*\*)? *[:—–-](?:\*\*)? *(?=\S)", re.IGNORECASE)
 _ID_STAND_IN = re.compile(r"`[^`\r\n]{1,300}`|\b(FACT-(?:N{3,}|X{3,}|\?{3}))(?!\w)")
@@ -17,7 +19,7 @@ _INSTRUCTIONS = re.compile(
 )
 
 
-@rule(Severity.ERROR)
+@rule(Severity.ERROR, THIS_FILE)
 def missing_statement(doc: Document, context: Context) -> Iterator[Finding]:
     """There is no `## Statement`, or nothing under it.
 
@@ -52,7 +54,7 @@ def _add_statement(doc: Document) -> Iterator[Fix]:
         yield Fix("Add a Statement from the title", [append_to_section(doc, STATEMENT, escape(title))])
 
 
-@rule(Severity.WARNING)
+@rule(Severity.WARNING, THIS_FILE)
 def multi_paragraph_statement(doc: Document, context: Context) -> Iterator[Finding]:
     """The Statement has a second paragraph, so it makes two claims. A list or code block is no new paragraph.
 
@@ -71,11 +73,11 @@ def multi_paragraph_statement(doc: Document, context: Context) -> Iterator[Findi
         yield Finding(
             Span(fact.paragraphs[1].start, fact.paragraphs[-1].end),
             "A fact makes one claim, in one paragraph. Split the fact, or move this under Notes.",
-            [Fix("Split fact", command=Command("kb.splitFact", {"path": doc.path}))],
+            [Fix("Split fact", command=Invocation("kb.splitFact", {"path": doc.path}))],
         )
 
 
-@rule(Severity.HINT)
+@rule(Severity.HINT, THIS_FILE)
 def code_in_statement(doc: Document, context: Context) -> Iterator[Finding]:
     """The Statement holds a code block, where a claim about behaviour belongs. Inline code is fine.
 
@@ -106,7 +108,7 @@ def _move_to_notes(doc: Document, start: int, block: Span) -> Iterator[Fix]:
         yield Fix("Move the code under Notes", [removal, addition])
 
 
-@rule(Severity.WARNING)
+@rule(Severity.WARNING, THIS_FILE)
 def leftover_placeholder(doc: Document, context: Context) -> Iterator[Finding]:
     """Template text is left in a fact: FACT-NNN, or a field or section that is just YYYY-MM-DD, TODO or instructions.
 

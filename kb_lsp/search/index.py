@@ -17,7 +17,7 @@ from kb_lsp.syntax.ids import find_mentions
 from kb_lsp.syntax.text import digest
 
 if TYPE_CHECKING:
-    from kb_lsp.search.model import Model
+    from kb_lsp.search.embedding import Model
     from kb_lsp.search.ranking import Ranker
     from kb_lsp.search.vectors import Vectors
 
@@ -85,7 +85,7 @@ class Index:
         if self.model is None and self.settings.search_semantic:
             try:
                 files = get()
-                from kb_lsp.search.model import Model
+                from kb_lsp.search.embedding import Model
 
                 self.model, self.no_model = Model(files), ""
                 self._safely(self._get_vectors)

@@ -1,9 +1,11 @@
 """The questions that the product asks, with the protocol's limits and thresholds."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NotRequired, TypedDict
 
+from kb_lsp.library.summary import summarize
 from kb_lsp.search.passages import Hit, fact_text
+from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.fact import DEAD
 from kb_lsp.syntax.ids import fact_id
 
@@ -48,7 +50,28 @@ def related_to(title: str, statement: str) -> Query:
     return Query(list(dict.fromkeys([fact_text(title, statement), statement])), 5, LOOK_FIRST, facts_only=True)
 
 
-def record(hit: Hit) -> dict[str, object]:
+def card_query(card: Document) -> Query:
+    """For a card's related facts. It asks for more than are shown, since the card may cite many of them already."""
+    summary = card.view(summarize)
+    return recall_for(summary.title, summary.statement, RECALLED * 4, facts_only=True)
+
+
+def uncited(card: Document, hits: list[Hit]) -> list[Hit]:
+    cited = {mention.number for mention in card.citations}
+    return [hit for hit in hits if hit.number not in cited][:RECALLED]
+
+
+class Found(TypedDict):
+    id: str | None  # None for a spike
+    path: str
+    title: str
+    score: float
+    confidence: str | None
+    line: int
+    text: NotRequired[str]
+
+
+def record(hit: Hit) -> Found:
     name = None if hit.number is None else fact_id(hit.number)
-    row = {"id": name, "path": hit.path, "title": hit.title, "score": hit.score, "confidence": hit.confidence or None}
-    return row | {"line": hit.line + 1}
+    level = hit.confidence or None
+    return Found(id=name, path=hit.path, title=hit.title, score=hit.score, confidence=level, line=hit.line + 1)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from kb_lsp.search.database import Database
-from kb_lsp.search.model import Model, Vector
+from kb_lsp.search.embedding import Model, Vector
 from kb_lsp.search.passages import Hit, keywords
 from kb_lsp.search.queries import weighted
 from kb_lsp.search.vectors import Matrix

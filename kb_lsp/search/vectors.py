@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kb_lsp.search.database import Database
-from kb_lsp.search.model import Model, Vector
+from kb_lsp.search.embedding import Model, Vector
 
 SIMILAR = 0.85  # cosine; chosen for precision, see docs/search.md
 

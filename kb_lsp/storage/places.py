@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 
+from kb_lsp.library.layout import is_inside
+
 
 def config_file() -> str:
     base = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser(os.path.join("~", ".config"))
@@ -23,6 +25,12 @@ def cache_folder() -> str:
 
 def library_cache(root: str) -> str:
     return os.path.join(cache_folder(), blake2b(os.fsencode(root), digest_size=8).hexdigest())
+
+
+def short(path: str) -> str:
+    """A path as the user would type it: relative, if it is under the current folder."""
+    here = os.path.realpath(os.getcwd())
+    return os.path.relpath(path, here) if is_inside(path, here) else path
 
 
 def own_module(name: str) -> list[str]:

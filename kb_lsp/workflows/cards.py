@@ -5,9 +5,9 @@ import os
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.card import listed_facts
 from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.editing import append_items, like
 from kb_lsp.syntax.ids import fact_id
-from kb_lsp.syntax.writing import append_items, like
-from kb_lsp.workflows.plan import Change, Refusal, Step, change, check_editable
+from kb_lsp.workflows.plan import Change, Named, Plan, Refusal, Step, change, check_editable, the_file
 
 
 def find_card(library: Library, identifier: str) -> Document:
@@ -23,6 +23,32 @@ def the_card(library: Library, identifier: str) -> Document:
     """The card to edit."""
     check_editable(card := find_card(library, identifier))
     return card
+
+
+def cite_on_card(library: Library, path: str, number: int) -> Plan[Named]:
+    check_editable(card := library.document(path))
+    steps, name = add_to_card(card, {number: the_file(library, number).path}), fact_id(number)
+    message = f"Added {name} to the card." if steps else f"The card lists {name} already."
+    return Plan(message, {"id": name, "path": path}, steps)
+
+
+def list_on_cards(library: Library, plan: Plan[object], cards: tuple[str, ...], facts: dict[int, str]) -> None:
+    """Adds the steps to `plan`. A card that can't be edited gets a note, and does not stop the plan."""
+    done = set()
+    for identifier in cards:
+        try:
+            card = the_card(library, identifier)
+            plan.steps += [] if card.path in done else add_to_card(card, facts)
+            done.add(card.path)
+        except Refusal as refusal:
+            plan.notes.append(f"{', '.join(map(fact_id, facts))} was not added to a card. {refusal}")
+
+
+def cite_existing(library: Library, number: int, path: str, cards: tuple[str, ...]) -> Plan[Named]:
+    """Lists a fact that the library already has on the cards that a new one would have gone on."""
+    plan = Plan(f"Cited {fact_id(number)}. No fact was created.", Named(id=fact_id(number), path=path))
+    list_on_cards(library, plan, tuple(filter(None, cards)), {number: path})
+    return plan
 
 
 def add_to_card(card: Document, facts: dict[int, str]) -> list[Step]:

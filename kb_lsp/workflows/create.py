@@ -4,17 +4,17 @@ import os
 from dataclasses import dataclass, replace
 from datetime import date
 
-from kb_lsp.library.graph import reach
 from kb_lsp.library.library import Library
+from kb_lsp.library.walks import reach
 from kb_lsp.syntax.anchors import find_anchors, says_something
 from kb_lsp.syntax.document import Kind
+from kb_lsp.syntax.editing import quote, scalar
 from kb_lsp.syntax.fact import ASSERTED, VALIDATED, Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import escape, unescape
-from kb_lsp.syntax.writing import quote, scalar
-from kb_lsp.workflows.cards import add_to_card, the_card
+from kb_lsp.workflows.cards import list_on_cards, the_card
 from kb_lsp.workflows.naming import slugify
-from kb_lsp.workflows.plan import Create, Plan, Refusal, check_commit, check_text
+from kb_lsp.workflows.plan import Create, Named, Plan, Refusal, check_commit, check_text, the_number
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,9 @@ def find_written(library: Library, draft: Draft, candidates: list[str]) -> Fact 
     return None
 
 
-def plan_fact(library: Library, draft: Draft, today: date, written: Fact | None, number: int | None = None) -> Plan:
+def plan_fact(
+    library: Library, draft: Draft, today: date, written: Fact | None, number: int | None = None
+) -> Plan[Named]:
     """Creates the fact, unless it is already `written`."""
     if written and written.doc.number is not None:
         name, path = fact_id(written.doc.number), written.doc.path
@@ -83,18 +85,6 @@ def plan_fact(library: Library, draft: Draft, today: date, written: Fact | None,
     path = path_for(library, number, draft.title)
     message = f"Created {fact_id(number)}, {VALIDATED if draft.validated else ASSERTED}."
     return Plan(message, {"id": fact_id(number), "path": path}, [Create(path, render(number, draft, today))])
-
-
-def list_on_cards(library: Library, plan: Plan, cards: tuple[str, ...], facts: dict[int, str]) -> None:
-    """A card that can't take the facts costs a note, not the facts."""
-    done = set()
-    for identifier in cards:
-        try:
-            card = the_card(library, identifier)
-            plan.steps += [] if card.path in done else add_to_card(card, facts)
-            done.add(card.path)
-        except Refusal as refusal:
-            plan.notes.append(f"{', '.join(map(fact_id, facts))} was not added to a card. {refusal}")
 
 
 def check_draft(library: Library, draft: Draft, number: int | None = None) -> None:
@@ -114,11 +104,11 @@ def check_draft(library: Library, draft: Draft, number: int | None = None) -> No
         the_card(library, card)
 
 
-def create(library: Library, draft: Draft, today: date, number: int | None = None) -> Plan:
+def create(library: Library, draft: Draft, today: date, number: int | None = None) -> Plan[Named]:
     """`number` is the ID of a dangling citation. An empty title or Statement is left for the user to fill in."""
     draft = replace(draft, evidence=draft.evidence.strip() or ", ".join(f"Commit {each}" for each in draft.commits))
     check_draft(library, draft, number)
-    cards = tuple(library.entries[the_card(library, card).path].card for card in draft.cards)
+    cards = tuple(library.card_id(the_card(library, card).path) for card in draft.cards)
     spikes = tuple(library.layout.ref_to(path) for ref in draft.spikes if (path := library.spike(ref)))
     commits = draft.commits or tuple(a.text for a in find_anchors(draft.evidence) if a.kind == "commit")
     draft = replace(draft, title=draft.title.strip(), cards=cards, spikes=spikes, commits=commits)
@@ -127,7 +117,7 @@ def create(library: Library, draft: Draft, today: date, number: int | None = Non
     if number is not None and same and not written:
         raise Refusal(f"{fact_id(number)} exists already.")
     plan = plan_fact(library, draft, today, written, number)
-    number, path = plan.fact
+    number, path = the_number(plan.result["id"]), plan.result["path"]
     list_on_cards(library, plan, cards, {number: path})
     plan.notes += [f"It rests on {fact_id(n)}, which is invalidated." for n in draft.depends_on if library.is_dead(n)]
     if not draft.statement.strip() and isinstance(first := next(iter(plan.steps), None), Create):

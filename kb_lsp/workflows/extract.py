@@ -1,6 +1,7 @@
 """What a selection gives a new fact: prose gives the Statement, and code the anchor."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.card import card_id
@@ -10,7 +11,8 @@ from kb_lsp.syntax.sections import unescape
 from kb_lsp.syntax.spike import spike_card
 from kb_lsp.syntax.text import Edit, Span, insert
 from kb_lsp.workflows.create import Draft
-from kb_lsp.workflows.plan import Change, Refusal, change
+from kb_lsp.workflows.plan import Named, Plan, Refusal, change, the_number
+from kb_lsp.workflows.transaction import Transaction
 
 
 def selected(doc: Document, selection: Span) -> Span | None:
@@ -37,14 +39,34 @@ def draft_for(library: Library, doc: Document, span: Span | None, code_path: str
     )
 
 
-def cite_selection(doc: Document, span: Span, text: str, number: int, *, keep: bool = False) -> Change:
-    """Puts a citation after the selected `text`, or in its place but for its comments. It may have moved."""
-    if span.of(doc.text) != text:
-        if doc.text.count(text) != 1:
+class Selection(NamedTuple):
+    """Words in a spike or card, as they were when the user selected them."""
+
+    path: str
+    span: Span
+    text: str
+
+    def find(self, doc: Document) -> Span:
+        """Where the words are now: typing, or a step of the same workflow, may have moved them."""
+        if self.span.of(doc.text) == self.text:
+            return self.span
+        if doc.text.count(self.text) != 1:
             raise Refusal("The selected text changed meanwhile. Run the action again.")
-        span = Span(doc.text.index(text), doc.text.index(text) + len(text))
-    edit = insert(span.end, f" {doc.arrow} {fact_id(number)}") if keep else cite_instead(doc, span, number)
-    return change(doc, [edit])
+        return Span(start := doc.text.index(self.text), start + len(self.text))
+
+
+def and_cite(library: Library, plan: Plan[Named], words: Selection, *, keep: bool) -> Plan[Named]:
+    """`plan`, and then a citation of its fact: after the words if they are kept, or else in their place."""
+    doc, number = library.document(words.path), the_number(plan.result["id"])
+    span = words.find(doc)
+    with Transaction(library) as transaction:
+        transaction.take(plan)
+        # The plan may have changed a card's front matter, which lies before any selection.
+        now = library.document(words.path)
+        span = Span(*(end + len(now.text) - len(doc.text) for end in span))
+        edit = insert(span.end, f" {now.arrow} {fact_id(number)}") if keep else cite_instead(now, span, number)
+        transaction.add(change(now, [edit]))
+        return transaction.plan(plan.message, plan.result)
 
 
 def cite_instead(doc: Document, span: Span, number: int) -> Edit:

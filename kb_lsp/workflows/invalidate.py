@@ -4,30 +4,34 @@ import re
 from datetime import date
 from itertools import starmap
 
-from kb_lsp.library.graph import reach
 from kb_lsp.library.library import Library
+from kb_lsp.library.walks import reach
 from kb_lsp.syntax.document import Kind
+from kb_lsp.syntax.editing import add_section, append_to_section, set_field
 from kb_lsp.syntax.fact import DEAD, PLACEHOLDER, Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import INVALIDATED, escape, sections_named
 from kb_lsp.syntax.text import Edit, insert, one_line
-from kb_lsp.syntax.writing import add_section, append_to_section, set_field
-from kb_lsp.workflows.plan import Plan, Refusal, change, check_text, the_fact
+from kb_lsp.workflows.plan import Named, Plan, Refusal, change, check_text, the_fact
 
 _MAX_INDENT = 12
 _NOTHING = re.compile(r"(?:none(?: known)?|nothing|no dependents|n/a|[-–—])\.?(?=[ \t]*(?:[\r\n]|\Z))", re.IGNORECASE)
 _PLAIN_LIST = re.compile(r"FACT-[0-9]+(?:,\s+FACT-[0-9]+)*+(?=\.?[ \t]*(?:[\r\n]|\Z))")
 
 
+class Invalidated(Named):
+    cascade: list[str]
+
+
 def cascade_text(cascade: list[int]) -> str:
     return ", ".join(map(fact_id, cascade)) or "None"
 
 
-def invalidate(library: Library, number: int, reason: str, today: date, path: str | None = None) -> Plan:
+def invalidate(library: Library, number: int, reason: str, today: date, path: str | None = None) -> Plan[Invalidated]:
     """With no reason, that field is left for the user to fill in."""
     fact = the_fact(library, number, path)
     doc, name, cascade = fact.doc, fact_id(number), library.cascade(number)
-    result: dict[str, object] = {"id": name, "path": doc.path, "cascade": list(map(fact_id, cascade))}
+    result = Invalidated(id=name, path=doc.path, cascade=list(map(fact_id, cascade)))
     check_text(reason)
     # On one line, a reason can't be mistaken for the next label.
     reason = escape("x " + " ".join(reason.split()))[2:]
@@ -112,7 +116,7 @@ def what_falls(library: Library, number: int) -> list[str]:
         summary, indent = library.fact(current), "   " * min(depth, _MAX_INDENT)
         title = one_line(summary.title, 80) if summary else ""
         lines.append(re.sub(r"   $", "└─ ", indent) + f"{fact_id(current)} {title}")
-        citing = sorted(path for path in library.citing(current) if library.entries[path].kind is not Kind.FACT)
-        lines += [f"{indent}   cited by {library.entries[p].kind} {one_line(library.document(p).name)}" for p in citing]
+        citing = sorted(path for path in library.citing(current) if library.kind_of(path) is not Kind.FACT)
+        lines += [f"{indent}   cited by {library.kind_of(p)} {one_line(library.document(p).name)}" for p in citing]
         stack += [(child, depth + 1) for child in reversed(children.get(current, []))]
     return lines if len(lines) > 1 else []

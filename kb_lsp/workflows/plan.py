@@ -1,7 +1,8 @@
-"""What a workflow returns."""
+"""What a workflow returns, and the checks that most of them start with."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Generic, TypedDict, TypeVar
 
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.anchors import COMMIT
@@ -13,7 +14,13 @@ from kb_lsp.syntax.text import Edit, apply_edits, one_line
 
 
 class Refusal(Exception):
-    """The workflow can't go on. Its message says why and what to do."""
+    """The request can't be carried out. Its message says why and what to do."""
+
+    result: object = None  # what a program should know beside the message
+
+
+class Failure(Refusal):
+    """The command could not run at all: the system is at fault, or the usage."""
 
 
 @dataclass(frozen=True)
@@ -56,20 +63,25 @@ class Remove:
 Step = Create | Change | Move | Remove
 
 
+Result = TypeVar("Result", covariant=True)
+
+
+class Named(TypedDict):
+    """The result of most workflows: the fact that it was about."""
+
+    id: str
+    path: str
+
+
 @dataclass
-class Plan:
-    """Steps are in an order that leaves a valid library after each."""
+class Plan(Generic[Result]):
+    """What a workflow would write. Its steps are in an order that leaves a valid library after each."""
 
     message: str
-    result: dict[str, object] = field(default_factory=dict)
+    result: Result
     steps: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     show: tuple[str, int] | None = None  # a file and offset where something is left to fill in
-
-    @property
-    def fact(self) -> tuple[int, str]:
-        """The number and path of the fact that it is about."""
-        return the_number(str(self.result["id"])), str(self.result["path"])
 
     @property
     def creates(self) -> bool:

@@ -9,11 +9,12 @@ from kb_lsp.syntax.anchors import find_anchors
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.ids import fact_id, find_mentions
 from kb_lsp.syntax.spike import LABEL_USE, Theorem, parse_theorems, spike_card, theorem_at
-from kb_lsp.syntax.text import Edit, Span, insert
-from kb_lsp.workflows.create import Draft, find_written, list_on_cards, plan_fact
+from kb_lsp.syntax.text import Span, insert
+from kb_lsp.workflows.cards import cite_existing, list_on_cards
+from kb_lsp.workflows.create import Draft, find_written, plan_fact
 from kb_lsp.workflows.extract import cite_instead
 from kb_lsp.workflows.naming import default_title
-from kb_lsp.workflows.plan import Plan, Refusal, change, check_editable
+from kb_lsp.workflows.plan import Named, Plan, Refusal, change, check_editable, the_number
 
 _FILLER = re.compile(r"\b(?:and|none|nothing)\b|[\W_]", re.IGNORECASE)
 
@@ -81,14 +82,19 @@ def _has_words(theorem: Theorem) -> bool:
     return bool(_FILLER.sub("", rest))
 
 
-def cite_beside(doc: Document, theorem: Theorem, number: int) -> Edit:
+def cite_beside(library: Library, doc: Document, theorem: Theorem, number: int, path: str) -> Plan[Named]:
     """Cites an existing fact under the theorem. Its words stay, since no fact holds them."""
     start = doc.lines.around(theorem.span.end).start
     lead = re.match(r"[ \t>]*", doc.text[start : theorem.span.end])
-    return insert(theorem.span.end, f"{doc.newline}{lead[0] if lead else ''}{doc.arrow} {fact_id(number)}")
+    edit = insert(theorem.span.end, f"{doc.newline}{lead[0] if lead else ''}{doc.arrow} {fact_id(number)}")
+    plan = cite_existing(library, number, path, (spike_card(doc),))
+    plan.steps.append(change(doc, [edit]))
+    return plan
 
 
-def promote(library: Library, doc: Document, theorem: Theorem, title: str, today: date, pinned: str = "") -> Plan:
+def promote(
+    library: Library, doc: Document, theorem: Theorem, title: str, today: date, pinned: str = ""
+) -> Plan[Named]:
     if not theorem.statement:
         if theorem.fact is None or not library.files(theorem.fact):
             raise Refusal("There is no claim here to promote.")
@@ -98,7 +104,7 @@ def promote(library: Library, doc: Document, theorem: Theorem, title: str, today
     draft = replace(draft, commits=(pinned,)) if pinned else draft
     written = find_written(library, draft, library.facts_saying(draft.statement))
     plan = plan_fact(library, draft, today, written)
-    number, path = plan.fact
+    number, path = the_number(plan.result["id"]), plan.result["path"]
     plan.notes += notes
     list_on_cards(library, plan, draft.cards, {number: path})
     plan.steps.append(change(doc, [cite_instead(doc, theorem.span, number)]))

@@ -7,13 +7,13 @@ from urllib.parse import quote
 
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.editing import quote as yaml_quote
+from kb_lsp.syntax.editing import set_field
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import fact_id, number_in_name
 from kb_lsp.syntax.text import Edit, Span
-from kb_lsp.syntax.writing import quote as yaml_quote
-from kb_lsp.syntax.writing import set_field
 from kb_lsp.workflows.naming import slugify
-from kb_lsp.workflows.plan import Change, Move, Plan, Refusal, Step, change, check_text
+from kb_lsp.workflows.plan import Change, Move, Named, Plan, Refusal, Step, change, check_text
 
 
 def links_to(doc: Document, name: str) -> Iterator[Span]:
@@ -28,7 +28,7 @@ def links_to(doc: Document, name: str) -> Iterator[Span]:
             yield Span(*match.span())
 
 
-def relink(library: Library, doc: Document, name: str, plan: Plan) -> list[Step]:
+def relink(library: Library, doc: Document, name: str, plan: Plan[Named]) -> list[Step]:
     """Points the links to `doc` at `name`. A file that can't be edited costs a note."""
     steps: list[Step] = []
     for other in map(library.document, sorted(library.citing(doc.number)) if doc.number is not None else ()):
@@ -40,12 +40,14 @@ def relink(library: Library, doc: Document, name: str, plan: Plan) -> list[Step]
     return steps
 
 
-def rename_file(library: Library, doc: Document, name: str, edits: list[Edit] | None = None) -> Plan:
+def rename_file(library: Library, doc: Document, name: str, edits: list[Edit] | None = None) -> Plan[Named]:
     """Moves a fact to `name`, directly in the facts folder. `edits` are made to it first."""
     to = os.path.join(library.layout.facts, name)
-    if to != doc.path and to in library.entries:
+    if to != doc.path and to in library:
         raise Refusal(f"{name} exists already.")
-    plan = Plan(f"Renamed {doc.name} to {library.layout.display(to)}.", {"path": to})
+    plan = Plan(
+        f"Renamed {doc.name} to {library.layout.display(to)}.", Named(id=fact_id(number_in_name(name) or 0), path=to)
+    )
     own: list[Change] = [change(doc, edits)] if edits else []
     # Links first: by ID they resolve either way, and only while the old name exists can a rerun find them.
     keeps_id = number_in_name(name) == doc.number and name[:-3] != doc.name[:-3]
@@ -55,13 +57,11 @@ def rename_file(library: Library, doc: Document, name: str, edits: list[Edit] | 
     return plan
 
 
-def retitle(library: Library, fact: Fact, title: str) -> Plan:
+def retitle(library: Library, fact: Fact, title: str) -> Plan[Named]:
     """Gives a fact a new title and the slug to match. The ID stays."""
     doc, title, name = fact.doc, title.strip(), fact_id(fact.doc.number or 0)
     check_text(title)
     if not title:
         raise Refusal("The title is empty.")
     edits = [] if title == doc.front.text("title") else [set_field(doc, "title", yaml_quote(title))]
-    plan = rename_file(library, doc, f"{name}-{slugify(title)}.md", edits)
-    plan.result |= {"id": name}
-    return plan
+    return rename_file(library, doc, f"{name}-{slugify(title)}.md", edits)

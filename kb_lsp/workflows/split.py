@@ -10,23 +10,29 @@ from kb_lsp.syntax.fact import VALIDATED, Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import unescape
 from kb_lsp.syntax.text import Edit, Span
-from kb_lsp.workflows.create import Draft, find_written, list_on_cards, path_for, render
+from kb_lsp.workflows.cards import list_on_cards
+from kb_lsp.workflows.create import Draft, find_written, path_for, render
 from kb_lsp.workflows.naming import default_title
-from kb_lsp.workflows.plan import Create, Plan, Refusal, change
+from kb_lsp.workflows.plan import Create, Named, Plan, Refusal, change
+
+
+class Parts(Named):
+    created: list[Named]
 
 
 def further_claims(fact: Fact) -> list[str]:
     return [unescape(fact.doc.content(span)) for span in fact.paragraphs[1:]]
 
 
-def split(library: Library, fact: Fact, today: date, titles: Sequence[str] = ()) -> Plan:
+def split(library: Library, fact: Fact, today: date, titles: Sequence[str] = ()) -> Plan[Parts]:
     """Each new fact takes the evidence, tags, refs and dependencies, and is validated only if the old one fully is."""
     doc, name = fact.doc, fact_id(fact.doc.number or 0)
     if fact.is_dead:
         raise Refusal(f"{name} is invalidated, and stays as it is.")
     confirmed = read_date(doc.front.text("confirmed")).date
     is_backed = says_something(fact.evidence) or bool(fact.anchors)
-    plan, numbers = Plan(f"{name} has one paragraph already."), library.next_numbers()
+    plan = Plan(f"{name} has one paragraph already.", Parts(id=name, path=doc.path, created=[]))
+    numbers = library.next_numbers()
     made: dict[int, str] = {}
     for index, claim in enumerate(further_claims(fact)):
         draft = Draft(
@@ -58,8 +64,7 @@ def split(library: Library, fact: Fact, today: date, titles: Sequence[str] = ())
         plan.message = f"Split {', '.join(map(fact_id, made))} from {name}."
         if library.citing(doc.number or 0) - {*made.values()}:
             plan.notes.append(f"What cites {name} may mean one of the new facts.")
-    created_facts = [{"id": fact_id(number), "path": path} for number, path in made.items()]
-    plan.result = {"id": name, "path": doc.path, "created": created_facts}
+    plan.result["created"] += [Named(id=fact_id(number), path=path) for number, path in made.items()]
     return plan
 
 

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Mapping
 from datetime import date
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from kb_lsp.syntax.anchors import find_anchors, says_something
 from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.editing import add_section, append_items, append_to_section, like, scalar, set_field, set_value
 from kb_lsp.syntax.fact import VALIDATED, Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import EVIDENCE, NOTES, escape, sections_named, unescape
 from kb_lsp.syntax.text import Edit, Span, differences
-from kb_lsp.syntax.writing import add_section, append_items, append_to_section, like, scalar, set_field, set_value
-from kb_lsp.workflows.plan import Change, Plan, Refusal, change, check_commit, check_text
+from kb_lsp.workflows.plan import Change, Named, Plan, Refusal, change, check_commit, check_text
 
 _FILLER = re.compile(r"\b(?:commits?|at|see|in|and|tests?)\b|[\W_]", re.IGNORECASE)
 
@@ -23,7 +23,14 @@ class Reconfirmation(NamedTuple):
     contents: Mapping[Span, str]  # in place of a commit, the hash of an anchor's file
 
 
-def validate(fact: Fact, evidence: str, commit: str, today: date, again: Reconfirmation | None = None) -> Plan:
+class Validated(Named):
+    confidence: str
+    confirmed: str
+
+
+def validate(
+    fact: Fact, evidence: str, commit: str, today: date, again: Reconfirmation | None = None
+) -> Plan[Validated]:
     """New evidence joins an asserted fact's. It replaces a validated fact's, which moves under Notes."""
     doc, name = fact.doc, fact_id(fact.doc.number or 0)
     check_text(evidence)
@@ -48,7 +55,7 @@ def validate(fact: Fact, evidence: str, commit: str, today: date, again: Reconfi
         if doc.front.text(key) != value:
             doc = change(doc, [set_field(doc, key, value)]).after
     edits = differences(fact.doc.text, doc.text)
-    result: dict[str, object] = {"id": name, "path": doc.path, "confidence": VALIDATED, "confirmed": str(today)}
+    result = Validated(id=name, path=doc.path, confidence=VALIDATED, confirmed=str(today))
     message = f"{'Reconfirmed' if was_validated else 'Validated'} {name}."
     return Plan(message, result, [Change(fact.doc, edits)] if edits else [])
 
@@ -81,15 +88,20 @@ def _repin(doc: Document, again: Reconfirmation, today: date) -> Document:
     return _add_evidence(_retire_evidence(doc, today), ", ".join([*[f"Commit {commit}"] * bool(commit), *rest]))
 
 
-def pin_commit(fact: Fact, commit: str) -> Plan:
+def pin_commit(fact: Fact, commit: str) -> Plan[Named]:
     doc, name = fact.doc, fact_id(fact.doc.number or 0)
     edits = differences(doc.text, set_commit(doc, commit, replace=False).text)
     return Plan(f"Pinned {name} to {commit}.", {"id": name, "path": doc.path}, [Change(doc, edits)] if edits else [])
 
 
-def ask_for_evidence(fact: Fact) -> Plan:
+class NothingYet(TypedDict):
+    """The result when the fact is left for the user to fill in."""
+
+
+def ask_for_evidence(fact: Fact) -> Plan[NothingYet]:
     """For a client that can't prompt: shows the place, and leaves the confidence as it is."""
-    plan, doc = Plan("Write the commit, `path:line` or test under Evidence, then validate the fact again."), fact.doc
+    plan = Plan("Write the commit, `path:line` or test under Evidence, then validate the fact again.", NothingYet())
+    doc = fact.doc
     if not sections_named(doc, EVIDENCE):
         plan.steps.append(step := change(doc, [add_section(doc, EVIDENCE, "")]))
         doc = step.after

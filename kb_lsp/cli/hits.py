@@ -1,0 +1,28 @@
+"""Prints what `search` and `recall` find."""
+
+import click
+
+from kb_lsp.cli.console import notice, say, say_json
+from kb_lsp.commands.base.call import Call
+from kb_lsp.search.queries import Found
+from kb_lsp.storage.places import short
+from kb_lsp.syntax.fact import DEAD
+from kb_lsp.syntax.text import LINE_END, one_line
+
+
+def line_for(hit: Found) -> str:
+    level = f" ({'INVALIDATED' if hit['confidence'] == DEAD else hit['confidence']})" if hit["confidence"] else ""
+    return f"{hit['score']:.2f}  {hit['id'] or 'spike'}  {one_line(hit['title'])}{level}"
+
+
+@click.option("--files", is_flag=True, help="Print only the paths.")
+def print_hits(call: Call, hits: list[Found], as_json: bool, files: bool) -> None:
+    if as_json:
+        say_json(hits)
+        return
+    for hit in hits:
+        say(hit["path"] if files else f"{line_for(hit)}\n      {short(hit['path'])}")
+        if "text" in hit:
+            say("\n" + LINE_END.sub("\n", hit["text"]).rstrip() + "\n")
+    if not hits:
+        notice("Nothing was found.")

@@ -1,0 +1,137 @@
+"""One run of a command: all that its body may use. Each front end has a subclass."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, NamedTuple, TypeVar
+
+from kb_lsp.evidence.verdict import Verdict
+from kb_lsp.features.status import Status, status_of
+from kb_lsp.library.library import Library
+from kb_lsp.search.passages import Hit
+from kb_lsp.search.queries import Query
+from kb_lsp.storage.settings import Settings
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.pins import Pin
+from kb_lsp.syntax.text import Span
+from kb_lsp.workflows.plan import Plan
+from kb_lsp.workspace.store import Store
+
+Result = TypeVar("Result")
+Level = Literal["info", "warning", "error"]
+
+
+class Cancelled(Exception):
+    """The user said no."""
+
+
+class Choice(NamedTuple):
+    label: str
+    detail: str = ""
+
+
+class Call(ABC):
+    # A person ran this from the text in an editor. That is their confirmation, and a gap can be left for them to fill.
+    has_editor = False
+    can_prompt = False  # `ask` and `pick` reach a person
+
+    def __init__(self, *, dry_run: bool = False) -> None:
+        self.dry_run = dry_run
+        self.notes: list[str] = []  # told with the outcome
+        self.plan: Plan[object] | None = None  # what was written, or on a dry run would be
+        self.has_begun_writing = False
+
+    # The workspace
+
+    @property
+    @abstractmethod
+    def store(self) -> Store: ...
+
+    @property
+    def library(self) -> Library:
+        return self.store.library
+
+    @property
+    def settings(self) -> Settings:
+        return self.store.settings
+
+    @property
+    @abstractmethod
+    def folders(self) -> list[str]:
+        """Where the user is working, which is where anchored code is looked for first."""
+
+    def visit(self, path: str) -> None:
+        """Notes that the user is looking at a source file, so that its repository counts among `folders`."""
+        return
+
+    def status(self) -> Status:
+        return status_of(self.store.context, exists=self.store.exists)
+
+    async def read_library(self, *, summaries: bool = True) -> None:
+        """Lets a server finish reading in the background. Elsewhere the library reads what it needs when asked."""
+        return
+
+    async def breathe(self) -> None:
+        """Lets a server answer other requests. Call it now and then in a long loop."""
+        return
+
+    async def blocking(self, work: Callable[[], Result]) -> Result:
+        """Runs work that waits for git. A server uses a thread, so `work` must not touch the library."""
+        return work()
+
+    async def write(self, planner: Callable[[Library], Plan[Result]]) -> Result:
+        """Plans under the library's lock, and carries the plan out. A dry run only plans."""
+        self.has_begun_writing = not self.dry_run
+        self.plan = plan = planner(self.library) if self.dry_run else await self._carry_out(planner)
+        return plan.result
+
+    @abstractmethod
+    async def _carry_out(self, planner: Callable[[Library], Plan[Result]]) -> Plan[Result]: ...
+
+    # Search and verdicts
+
+    @abstractmethod
+    async def search(self, query: Query, engine: str = "builtin") -> list[Hit]: ...
+
+    async def search_quietly(self, query: Query) -> list[Hit]:
+        """For a search that the user did not type. A server tells of no shortcoming, and reuses its last answer."""
+        return await self.search(query)
+
+    @abstractmethod
+    async def find_similar(self) -> None:
+        """Brings `insights.similar` up to date, as far as that needs no download."""
+
+    @abstractmethod
+    async def judge(self, facts: Iterable[str] | None = None) -> None:
+        """Brings the verdicts in `insights` up to date: those of the facts at these paths, or all."""
+
+    @abstractmethod
+    async def survey(self, pins: Sequence[Pin], tops: Sequence[str], at: str = "") -> dict[Pin, Verdict]:
+        """Verdicts from just these repositories, as `evidence.survey` gives them."""
+
+    # The user
+
+    @abstractmethod
+    def tell(self, message: str, level: Level = "info") -> None: ...
+
+    @abstractmethod
+    async def confirm(self, question: str, details: Sequence[str], *, ask: bool) -> bool:
+        """Shows the details, and if it should `ask`, puts the question. Raises Cancelled on a no.
+
+        It returns whether a person said yes, which is false where nobody could be asked.
+        """
+
+    async def ask(self, prompt: str, default: str = "") -> str:
+        """The user's answer, or the default where nobody can be asked. Raises Cancelled."""
+        return default
+
+    async def pick(self, prompt: str, choices: Sequence[Choice]) -> int:
+        """The index of the user's choice. Raises Cancelled, also where nobody can be asked."""
+        raise Cancelled
+
+    async def show(self, doc: Document, span: Span) -> None:
+        """Takes an editor to a place."""
+        return
+
+    async def type_into(self, doc: Document, offset: int, text: str) -> bool:
+        """Inserts text in an open file, and leaves it unsaved. False if the file has changed since `doc`."""
+        return False

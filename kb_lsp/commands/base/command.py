@@ -1,0 +1,82 @@
+"""How a verb is declared, found and run."""
+
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Awaitable, Callable
+from typing import Any, NamedTuple, TypeVar
+
+from kb_lsp import commands
+from kb_lsp.commands.base.call import Call
+from kb_lsp.workflows.plan import Refusal
+
+Body = TypeVar("Body", bound=Callable[[Call, Any], Awaitable[object]])
+
+
+class Command(NamedTuple):
+    name: str  # as an LSP command
+    body: Callable[[Call, Any], Awaitable[object]]  # its docstring is the command's help
+    title: str  # in the editors' menus. A command with a title must be offered by both clients
+    writes: bool  # it changes the library, and so can be a dry run
+    quick: bool  # a server answers from what it knows, without first looking over the disk
+    passive: bool  # clients send it unasked, so it never offers to create a library
+
+    @property
+    def arguments(self) -> Any:
+        """The NamedTuple that its body takes."""
+        return self.body.__annotations__["args"]
+
+    @property
+    def help(self) -> str:
+        return inspect.getdoc(self.body) or ""
+
+
+_BY_FILE: dict[str, Command] = {}
+
+
+def command(
+    name: str, *, title: str = "", writes: bool = False, quick: bool = False, passive: bool = False
+) -> Callable[[Body], Body]:
+    """Registers `async def verb(call: Call, args: Arguments)` as the command of its file."""
+
+    def register(body: Body) -> Body:
+        _BY_FILE[body.__module__.rpartition(".")[2]] = Command(name, body, title, writes, quick or passive, passive)
+        return body
+
+    return register
+
+
+def command_in(file: str) -> Command:
+    """The command in `commands/FILE.py`. No other is imported, which keeps the CLI quick."""
+    importlib.import_module(f"{commands.__name__}.{file}")
+    return _BY_FILE[file]
+
+
+def all_commands() -> dict[str, Command]:
+    """The registry, by LSP name."""
+    found = (command_in(module.name) for module in pkgutil.iter_modules(commands.__path__) if not module.ispkg)
+    return {each.name: each for each in found}
+
+
+class Outcome(NamedTuple):
+    result: Any  # plain JSON
+    message: str  # what was written, if anything was
+    notes: list[str]
+
+
+async def perform(command: Command, call: Call, read_arguments: Callable[[], object]) -> Outcome:
+    """Raises Refusal or Cancelled. The refusal of a command that writes always says what was written."""
+    try:
+        result = await command.body(call, read_arguments())
+    except Refusal as refusal:
+        if command.writes and not call.has_begun_writing:
+            refusal.args = (f"{refusal} Nothing was written.",)
+        raise
+    if (plan := call.plan) is None:
+        return Outcome(result, "", call.notes)
+    notes = [*plan.notes, *call.notes]
+    if call.dry_run and isinstance(result, dict):
+        from kb_lsp.workspace.diff import diff_of
+
+        return Outcome(result | {"diff": diff_of(plan)}, "", [*notes, "Dry run: nothing was written."])
+    return Outcome(result, plan.message, notes)

@@ -1,0 +1,76 @@
+"""The steps that Create and Promote share: pinning the evidence, and looking for related facts before writing."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
+from kb_lsp.commands.base.arguments import Option
+from kb_lsp.commands.base.call import Call, Cancelled, Choice
+from kb_lsp.commands.base.showing import hit_choice, open_hit
+from kb_lsp.evidence.repos import repo_of
+from kb_lsp.library.library import Library
+from kb_lsp.search.passages import Hit
+from kb_lsp.search.queries import record, related_to
+from kb_lsp.syntax.ids import fact_id
+from kb_lsp.workflows.plan import Named, Plan, Refusal
+from kb_lsp.workspace.anchoring import Anchoring
+
+Force = Annotated[bool, Option("Go on even if related facts exist.")]
+
+
+class RelatedFacts(Refusal):
+    def __init__(self, hits: list[Hit]) -> None:
+        names = ", ".join(fact_id(hit.number or 0) for hit in hits)
+        super().__init__(f"Related facts exist: {names}. Cite or update one, or add --force.")
+        self.result = {"related": list(map(record, hits))}
+
+
+async def pin(call: Call, evidence: str, cards: Sequence[str], files: Sequence[str] = ()) -> str:
+    """The commit that new evidence is measured from, if it needs one and there is one."""
+    if not evidence:
+        return ""
+    anchoring = Anchoring(call.store, [*filter(None, map(repo_of, files)), *call.folders], filter(None, cards))
+    pinned = await call.blocking(lambda: anchoring.pin(evidence))
+    call.notes += filter(None, [pinned.note])
+    return pinned.commit
+
+
+async def write_or_cite(
+    call: Call,
+    planner: Callable[[Library], Plan[Named]],
+    cite: Callable[[Library, Hit], Plan[Named]] | None,
+    title: str,
+    statement: str,
+    *,
+    force: bool,
+) -> Named:
+    """Writes the new fact, unless the user would rather `cite` a related one.
+
+    A rerun that only finishes an interrupted job does not look for related facts.
+    """
+    is_new = not force and statement.strip() and planner(call.library).creates
+    hit = await _look_first(call, title, statement, can_cite=cite is not None) if is_new else None
+    return await call.write((lambda library: cite(library, hit)) if cite and hit else planner)
+
+
+async def _look_first(call: Call, title: str, statement: str, *, can_cite: bool) -> Hit | None:
+    """Returns the related fact that the user chose to cite instead, if any."""
+    try:
+        hits = await call.search(related_to(title, statement))
+    except Refusal as refusal:
+        call.tell(f"Related facts could not be looked for. {refusal}", "warning")
+        return None
+    if not hits:
+        return None
+    if not call.has_editor:
+        raise RelatedFacts(hits)
+    choices = [hit_choice(hit, call.library) for hit in hits]
+    if not call.can_prompt:
+        call.notes.append(f"It may repeat or contradict: {'; '.join(choice.label for choice in choices)}.")
+        return None
+    index = await call.pick("The library has related facts", [*choices, Choice("Create a new fact anyway")])
+    if index == len(hits):
+        return None
+    if can_cite and await call.pick(choices[index].label, [Choice("Cite it instead"), Choice("Open it")]) == 0:
+        return hits[index]
+    await open_hit(call, hits[index])
+    raise Cancelled

@@ -1,0 +1,60 @@
+"""Works out which file, fact or card a command's arguments mean."""
+
+import os
+from typing import NamedTuple
+
+from kb_lsp.commands.base.arguments import FactId, Place
+from kb_lsp.commands.base.call import Call
+from kb_lsp.features.navigation import anchored_at
+from kb_lsp.library.layout import LIBRARY_PREFIX
+from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.workflows.cards import find_card
+from kb_lsp.workflows.plan import Refusal, the_number
+
+
+class OneFact(NamedTuple):
+    """The arguments of a command that only needs to know which fact."""
+
+    id: FactId = None
+    place: Place | None = None
+
+
+def file_named(call: Call, given: str) -> Place:
+    """A file named from the current folder, the library, or its facts or spikes folder, or as `refs` names a spike."""
+    library, layout = call.library, call.library.layout
+    places = [given, *(os.path.join(top, given) for top in (layout.root, layout.facts, layout.spikes))]
+    found = library.spike(given) if given.startswith(LIBRARY_PREFIX) else None
+    found = found or next((place for place in places if os.path.isfile(os.path.expanduser(place))), None)
+    if found is None and (found := library.spike(given)) is None:
+        raise Refusal(f"There is no file {given}.")
+    return Place(library.document(call.store.disk.identity(found)))
+
+
+def the_place(place: Place | None) -> Place:
+    if place is None:
+        raise Refusal("This command needs a `uri`.")
+    return place
+
+
+async def fact_meant(call: Call, name: str | None, place: Place | None) -> tuple[int, str | None]:
+    """The number of the fact that is named, is under the cursor, or is the file itself. With its path, if known."""
+    doc, span = place or (None, None)
+    own = doc.number if doc else None
+    mention = doc.mention_at(span.start) if doc and span else None
+    if name is None and mention is None and own is None:
+        resting = {path for path, _ in anchored_at(doc, span.start, call.store.context)} if doc and span else set()
+        if len(resting) == 1:
+            return call.library.number_of(path := resting.pop()), path
+        if doc and not call.has_editor:
+            raise Refusal(f"{doc.name} is not a fact in the library.")
+        name = await call.ask("Which fact?", "FACT-")
+    number = the_number(name) if name is not None else mention.number if mention else own or 0
+    return number, doc.path if doc and number == own else None
+
+
+def card_meant(call: Call, name: str | None, place: Place | None) -> Document:
+    if name:
+        return find_card(call.library, name)
+    if place is None or place.doc.kind is not Kind.CARD:
+        raise Refusal("Run this on a card, or name one with `card`.")
+    return place.doc

@@ -1,0 +1,77 @@
+"""Promote theorem to fact."""
+
+from datetime import date
+from typing import Annotated, NamedTuple
+
+from kb_lsp.commands.base.arguments import Option, Place
+from kb_lsp.commands.base.call import Call
+from kb_lsp.commands.base.command import command
+from kb_lsp.commands.base.new_fact import Force, pin, write_or_cite
+from kb_lsp.commands.base.targets import file_named, the_place
+from kb_lsp.library.library import Library
+from kb_lsp.search.passages import Hit
+from kb_lsp.syntax.spike import parse_theorems, spike_card
+from kb_lsp.syntax.text import Span, one_line
+from kb_lsp.workflows import promote as workflow
+from kb_lsp.workflows.plan import Failure, Named, Plan, Refusal
+
+
+def _theorem_named(call: Call, given: str) -> Place:
+    """Reads SPIKE:LINE or SPIKE:LABEL."""
+    name, _, where = given.rpartition(":")
+    if not name or not where:
+        raise Failure("Give a spike and a line, such as spikes/001-auth.md:16.")
+    doc = file_named(call, name).doc
+    if where.isdecimal() and 1 <= int(where) <= len(doc.lines.starts):
+        start = doc.lines.span(int(where) - 1).start
+    elif len(labelled := [theorem for theorem in doc.view(parse_theorems) if theorem.label == where]) == 1:
+        start = labelled[0].extent.start
+    else:
+        raise Refusal(f"{doc.name} has no line {where}, and no one theorem with that label.")
+    return Place(doc, Span(start, start))
+
+
+class Promote(NamedTuple):
+    place: Annotated[
+        Place | None, Option(metavar="SPIKE:LINE", positional=True, required=True, parse=_theorem_named)
+    ] = None
+    title: Annotated[str | None, Option("Default: the theorem's heading or first clause.")] = None
+    confirmed: Annotated[bool, Option("A person has confirmed the theorem. Without this, you are asked.")] = False
+    force: Force = False
+    text: str | None = None  # the theorem when the action was offered, in case typing has moved it since
+
+
+@command("kb.promoteTheorem", title="Promote theorem to fact", writes=True)
+async def promote(call: Call, args: Promote) -> Named:
+    """Turn the theorem at a line of a spike into a fact, and cite the fact in its place.
+
+    With an anchor the fact is validated, and without one asserted. A label may stand for the line, as in
+    SPIKE:A1. It is the safer choice, since a promotion moves the lines below it.
+    """
+    doc, cursor = the_place(args.place)
+    span = cursor or Span(0, 0)
+    theorem = workflow.find_theorem(doc, span, args.text)
+    expected, title = theorem.span.of(doc.text), args.title or ""
+    if theorem.statement and not call.has_editor:
+        shown = [f"Theorem: {one_line(theorem.statement)}", f"Anchor: {one_line(theorem.evidence) or 'none'}"]
+        must_ask = not args.confirmed and not call.dry_run
+        if not await call.confirm("Is this true?", shown, ask=must_ask) and must_ask:
+            raise Refusal("A person must confirm a theorem. Once one has, add --confirmed.")
+    if theorem.statement and args.title is None:
+        title = await call.ask("Title of the new fact", workflow.theorem_title(theorem))
+    commit = await pin(call, theorem.evidence, [spike_card(doc)])
+
+    def planner(library: Library) -> Plan[Named]:
+        spike = library.document(doc.path)
+        return workflow.promote(
+            library, spike, workflow.find_theorem(spike, span, expected), title, date.today(), commit
+        )
+
+    def cite(library: Library, hit: Hit) -> Plan[Named]:
+        spike = library.document(doc.path)
+        return workflow.cite_beside(
+            library, spike, workflow.find_theorem(spike, span, expected), hit.number or 0, hit.path
+        )
+
+    name = title or workflow.theorem_title(theorem)
+    return await write_or_cite(call, planner, cite, name, theorem.statement, force=args.force)

@@ -1,0 +1,50 @@
+"""One fact, with its connections."""
+
+from typing import TypedDict
+
+from kb_lsp.commands.base.call import Call
+from kb_lsp.commands.base.command import command
+from kb_lsp.commands.base.targets import OneFact, fact_meant
+from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.ids import fact_id
+from kb_lsp.workflows.plan import Named, the_file
+
+
+class Invalidation(TypedDict):
+    date: str
+    reason: str
+
+
+class Shown(Named):
+    title: str
+    confidence: str | None
+    statement: str
+    evidence: str
+    tags: list[str]
+    invalidated: Invalidation | None
+    depends_on: list[str]
+    dependents: list[str]
+    cited_by: list[str]
+
+
+@command("kb.show")
+async def show(call: Call, args: OneFact) -> Shown:
+    """Print a fact, with what it rests on, what rests on it, and what cites it."""
+    number, path = await fact_meant(call, args.id, args.place)
+    fact = Fact(the_file(call.library, number, path))
+    if fault := fact.doc.unreadable or (fact.front.problem and fact.front.problem.message):
+        call.notes.append(f"{fact.doc.name}: {fault}")
+    fall = Invalidation(date=fact.invalidation_text("date"), reason=fact.invalidation_text("reason"))
+    return {
+        "id": fact_id(number),
+        "path": fact.doc.path,
+        "title": fact.title,
+        "confidence": fact.confidence or None,
+        "statement": fact.statement,
+        "evidence": fact.evidence,
+        "tags": fact.tags,
+        "invalidated": fall if fact.is_dead else None,
+        "depends_on": list(map(fact_id, fact.depends_on)),
+        "dependents": list(map(fact_id, call.library.dependents(number))),
+        "cited_by": sorted(call.library.citing(number)),
+    }

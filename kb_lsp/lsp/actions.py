@@ -1,0 +1,42 @@
+"""Code actions."""
+
+from lsprotocol import types
+
+from kb_lsp.features.actions import KINDS, actions
+from kb_lsp.lsp.client import diagnostic, workspace_edit
+from kb_lsp.lsp.server import Json, Server
+from kb_lsp.rules.rule import Invocation
+from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.text import Span
+
+
+def register(server: Server) -> None:
+    server.handle(types.TEXT_DOCUMENT_CODE_ACTION, on_code_action, types.CodeActionOptions(code_action_kinds=KINDS))
+
+
+def on_code_action(server: Server, params: types.CodeActionParams) -> list[Json]:
+    uri, results = params.text_document.uri, []
+    doc, buffer = server.document(uri), server.store.buffers.get(uri)
+    only = [str(getattr(kind, "value", kind)) for kind in params.context.only or ()]
+    if not server.store.exists:
+        return []
+    related = server.session.search.related_so_far(doc) if doc.kind is Kind.CARD else []
+    for action in actions(doc, server.span(doc.lines, params.range), server.context, only, related):
+        result: Json = {"title": action.title, "kind": action.kind, "isPreferred": action.preferred}
+        if action.edits:
+            result["edit"] = workspace_edit(server, doc, action.edits, buffer)
+        if action.command:
+            result["command"] = command(server, action.title, action.command, doc)
+        if action.finding:
+            result["diagnostics"] = [diagnostic(server, doc, action.finding)]
+        results.append(result)
+    return results
+
+
+def command(server: Server, title: str, given: Invocation, doc: Document) -> Json:
+    argument = dict(given.argument)
+    if "path" in argument:
+        argument["uri"] = server.uri(str(argument.pop("path")))
+    if isinstance(span := argument.pop("span", None), Span):
+        argument["range"] = server.range(doc, span)
+    return {"title": title, "command": given.name, "arguments": [argument]}

@@ -1,0 +1,65 @@
+"""Offers every command in the registry through `workspace/executeCommand`."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from lsprotocol import types
+
+from kb_lsp.commands.base.arguments import Place, from_json
+from kb_lsp.commands.base.command import Command, all_commands
+from kb_lsp.lsp.server import Json, Server
+from kb_lsp.session.call import run_command
+
+log = logging.getLogger(__name__)
+
+# Clients send where the cursor is with any command, whether or not it takes a place.
+_PLACE_KEYS = ("uri", "path", "range", "position")
+
+
+def register(server: Server) -> None:
+    for command in all_commands().values():
+        server.command(command.name)(_handler(server, command))
+
+
+def _handler(server: Server, command: Command) -> Callable[[object], Awaitable[object]]:
+    async def handle(argument: Any) -> object:
+        return await execute(server, command, argument or {})
+
+    return handle
+
+
+async def execute(server: Server, command: Command, argument: Json) -> object:
+    try:
+        place, values = _place(server, argument), {k: v for k, v in argument.items() if k not in _PLACE_KEYS}
+    except (AttributeError, KeyError, TypeError, ValueError):
+        server.display.tell(f"{command.name} takes one object, with a valid `uri` and `range` if any.", "error")
+        return None
+    dry_run = command.writes and bool(values.pop("dryRun", False))
+    # An open file's range is in its text as it is now, whatever is typed during the wait.
+    is_open = place and any(buffer.doc is place.doc for buffer in server.store.buffers.values())
+    try:
+        if not command.quick:
+            await server.session.catch_up()  # a program may have written a file just before it sent this
+            place = place if is_open else _place(server, argument)
+        return await run_command(
+            server.session, command, lambda: from_json(command.arguments, values, place), dry_run=dry_run
+        )
+    except Exception as error:
+        log.exception("%s failed", command.name)
+        server.display.tell(f"{command.name} failed: {error!r}. The server's log has the details.", "error")
+        return None
+
+
+def _place(server: Server, argument: Json) -> Place | None:
+    if argument.get("uri"):
+        doc = server.document(argument["uri"])
+    elif argument.get("path"):
+        doc = server.library.document(server.store.disk.identity(argument["path"]))
+    else:
+        return None
+    ends: Json = argument.get("range") or dict.fromkeys(("start", "end"), argument.get("position"))
+    if not ends["start"]:
+        return Place(doc)
+    start, end = (types.Position(int(ends[key]["line"]), int(ends[key]["character"])) for key in ("start", "end"))
+    return Place(doc, server.span(doc.lines, types.Range(start, end)))

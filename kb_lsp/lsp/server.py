@@ -1,0 +1,139 @@
+"""The server object: registering handlers, and converting files and positions."""
+
+import inspect
+import logging
+import os
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+from pygls.uris import from_fs_path, to_fs_path
+
+from kb_lsp import __version__
+from kb_lsp.library.library import Library
+from kb_lsp.lsp.protocol import Protocol
+from kb_lsp.rules.context import Context
+from kb_lsp.session.display import Display
+from kb_lsp.session.session import Session
+from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.text import Lines, Span
+from kb_lsp.workspace.store import Store
+
+log = logging.getLogger(__name__)
+
+Json = dict[str, Any]
+
+FILE_START = {"start": {"line": 0, "character": 0}, "end": {"line": 0, "character": 0}}
+
+_NEED_THE_INDEX = (types.TEXT_DOCUMENT_REFERENCES, types.CALL_HIERARCHY_INCOMING_CALLS)
+
+
+class Server(LanguageServer):
+    session: Session  # from `initialize` on
+    protocol: Protocol
+
+    def __init__(self, flags: Mapping[str, object]) -> None:
+        super().__init__("kb-lsp", __version__, protocol_cls=Protocol)
+        self.protocol.wait_for = self._wait_for
+        self.flags = flags
+        self.units = "utf-16"
+        self._spellings: dict[str, str] = {}  # a library folder's real path, to the path that the editor uses
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        log.error("%s", error)
+
+    def handle(self, method: str, handler: Callable[["Server", Any], Any], options: Any = None) -> None:
+        """Registers a handler whose faults go to the log: an error response would be a pop-up."""
+
+        def guarded(params: Any) -> Any:
+            try:
+                return handler(self, params)
+            except Exception:
+                log.exception("%s failed", method)
+                return None
+            finally:
+                if hasattr(self, "session"):
+                    self.session.note_request()
+
+        async def awaited(params: Any) -> Any:
+            try:
+                return await handler(self, params)
+            except Exception:
+                log.exception("%s failed", method)
+                return None
+
+        self.feature(method, options)(awaited if inspect.iscoroutinefunction(handler) else guarded)
+
+    def supports(self, path: str) -> Any:
+        """A client capability, by its dotted name."""
+        value: Any = self.client_capabilities
+        for name in path.split("."):
+            value = getattr(value, name, None)
+        return value
+
+    def _wait_for(self, method: str) -> Awaitable[None] | None:
+        """Holds back a request that needs every citation, so that typing goes on while a large library is read."""
+        if method in _NEED_THE_INDEX and hasattr(self, "session") and not self.library.indexed:
+            return self.session.read_library(summaries=False)
+        return None
+
+    @property
+    def store(self) -> Store:
+        return self.session.store
+
+    @property
+    def library(self) -> Library:
+        return self.store.library
+
+    @property
+    def display(self) -> Display:
+        return self.session.display
+
+    @property
+    def context(self) -> Context:
+        return self.store.context
+
+    # Files
+
+    def path(self, uri: str) -> str | None:
+        return to_fs_path(uri) if uri.startswith("file:") else None
+
+    def document(self, uri: str) -> Document:
+        store = self.store
+        if buffer := store.buffers.get(uri):
+            return buffer.doc
+        path = self.path(uri)
+        return store.library.document(store.disk.identity(path)) if path else Document(uri, "", Kind.OTHER)
+
+    def uri(self, path: str) -> str:
+        """As the editor spells it, so that a file behind a symlink does not open twice."""
+        if path in self.library.buffers and (buffer := self.store.buffer_at(path)):
+            return buffer.key
+        for real, spelled in self._spellings.items():
+            if path.startswith(real + os.sep):
+                return from_fs_path(spelled + path[len(real) :]) or path
+        return from_fs_path(path) or path
+
+    def learn_spelling(self, path: str) -> None:
+        layout = self.library.layout
+        while (parent := os.path.dirname(path)) != path:
+            if (real := os.path.realpath(path)) in (layout.root, *layout.cards):
+                self._spellings[real] = path
+            path = parent
+
+    # Positions
+
+    def at(self, params: Any) -> tuple[Document, int]:
+        doc = self.document(params.text_document.uri)
+        return doc, doc.lines.offset(params.position.line, params.position.character, self.units)
+
+    def span(self, lines: Lines, where: Any) -> Span:
+        return Span(*sorted(lines.offset(end.line, end.character, self.units) for end in (where.start, where.end)))
+
+    def range(self, doc: Document, span: Span) -> Json:
+        start, end = (doc.lines.position(offset, self.units) for offset in span)
+        return {"start": {"line": start[0], "character": start[1]}, "end": {"line": end[0], "character": end[1]}}
+
+    def location(self, doc: Document, span: Span) -> Json:
+        return {"uri": self.uri(doc.path), "range": self.range(doc, span)}

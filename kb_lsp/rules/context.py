@@ -1,0 +1,60 @@
+"""What a rule or a feature is given: the library, the settings, and what background work has found out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from enum import IntEnum
+from typing import NamedTuple
+
+from kb_lsp.evidence.verdict import Verdict
+from kb_lsp.library.library import Library
+from kb_lsp.syntax.pins import Pin
+
+
+class Stage(IntEnum):
+    """How much of the library must have been read."""
+
+    NAMES = 0
+    INDEX = 1
+    SUMMARIES = 2
+
+
+class Likeness(NamedTuple):
+    """Another fact, and the digests of the two texts that were found alike."""
+
+    own: str
+    path: str
+    theirs: str
+
+
+@dataclass
+class Insights:
+    """What background work has found out so far."""
+
+    similar: dict[str, list[Likeness]] = field(default_factory=dict)  # by a fact's path
+    rankings: dict[str, list[int]] = field(default_factory=dict)  # the facts nearest to a sentence
+    verdicts: dict[Pin, Verdict] = field(default_factory=dict)
+    stale: dict[str, str] = field(default_factory=dict)  # a reason, by a fact's path
+    anchored: dict[str, list[tuple[str, Verdict]]] = field(default_factory=dict)  # facts' paths, by a source file's
+
+    def take(self, verdicts: dict[Pin, Verdict], pins: Mapping[str, Sequence[Pin]]) -> set[str]:
+        """Returns the facts whose verdicts have changed."""
+        old, self.verdicts, self.stale, self.anchored = self.verdicts, verdicts, {}, {}
+        for path, verdict in ((path, verdicts[pin]) for path, own in pins.items() for pin in own if pin in verdicts):
+            if verdict.is_stale:
+                self.stale.setdefault(path, verdict.reason)
+            if verdict.line:
+                self.anchored.setdefault(verdict.path, []).append((path, verdict))
+        return {path for path, own in pins.items() if any(old.get(pin) != verdicts.get(pin) for pin in own)}
+
+
+@dataclass
+class Context:
+    library: Library
+    levels: Mapping[str, str] = field(default_factory=dict)  # the `[rules]` setting
+    insights: Insights = field(default_factory=Insights)
+    today: date = field(default_factory=date.today)
+
+    @property
+    def stage(self) -> Stage:
+        return Stage(self.library.indexed + self.library.summarized)

@@ -1,0 +1,1 @@
+"""What a long-running process does between requests. A job is given callbacks, never the session."""

@@ -1,0 +1,141 @@
+"""Runs a command for an editor."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable, Sequence
+
+from kb_lsp.commands.base.call import Call, Cancelled, Choice, Level, Result
+from kb_lsp.commands.base.command import Command, perform
+from kb_lsp.evidence.verdict import Verdict
+from kb_lsp.features.status import Status
+from kb_lsp.library.library import Library
+from kb_lsp.search.passages import Hit
+from kb_lsp.search.queries import Query
+from kb_lsp.session.session import Session
+from kb_lsp.session.staleness_job import survey_in_child
+from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.pins import Pin
+from kb_lsp.syntax.text import Span, insert
+from kb_lsp.workflows.plan import Plan, Refusal
+from kb_lsp.workspace.executor import carry_out
+from kb_lsp.workspace.store import Store
+
+_MAX_DETAILS = 30
+_BREATH_SECONDS = 0.005
+
+
+async def run_command(
+    session: Session, command: Command, read_arguments: Callable[[], object], *, dry_run: bool = False
+) -> object:
+    """The result, or None if the command was cancelled or refused. The user is told the outcome, or the refusal."""
+    call = EditorCall(session, dry_run=dry_run, writes=command.writes)
+    if not command.passive and not await session.ensure_library():
+        return None
+    try:
+        outcome = await perform(command, call, read_arguments)
+    except Refusal as refusal:
+        call.tell(str(refusal), "error")
+        return None
+    except Cancelled:
+        return None
+    if said := " ".join(filter(None, [outcome.message, *outcome.notes])):
+        call.tell(said)
+    if call.plan and call.plan.show and not dry_run:
+        path, offset = call.plan.show
+        await call.show(call.library.document(path), Span(offset, offset))
+    return outcome.result
+
+
+class EditorCall(Call):
+    has_editor = True
+
+    def __init__(self, session: Session, *, dry_run: bool, writes: bool) -> None:
+        super().__init__(dry_run=dry_run)
+        self._session, self._writes = session, writes
+        self._display, self._search, self._staleness = session.display, session.search, session.staleness
+        self.can_prompt = session.display.can_prompt
+        self._breathed = time.monotonic()
+
+    @property
+    def store(self) -> Store:
+        return self._session.store
+
+    @property
+    def folders(self) -> list[str]:
+        return self._staleness.folders
+
+    def visit(self, path: str) -> None:
+        self._staleness.note_opened(path)
+
+    def status(self) -> Status:
+        return self._session.status()
+
+    async def read_library(self, *, summaries: bool = True) -> None:
+        await self._session.read_library(summaries=summaries)
+
+    async def breathe(self) -> None:
+        if time.monotonic() - self._breathed > _BREATH_SECONDS:
+            await asyncio.sleep(0.001)
+            self._breathed = time.monotonic()
+
+    async def blocking(self, work: Callable[[], Result]) -> Result:
+        return await asyncio.to_thread(work)
+
+    async def _carry_out(self, planner: Callable[[Library], Plan[Result]]) -> Plan[Result]:
+        try:
+            return await carry_out(self.store, self._display, planner)
+        finally:
+            self._search.note_change()
+            self._session.changed()
+
+    async def search(self, query: Query, engine: str = "builtin") -> list[Hit]:
+        # Before a write, a fact that another program has only just written must be found too.
+        hits, notice = await self._search.search(query, engine, look_at_disk=self._writes)
+        if notice and self._writes:
+            self.notes.append(notice)
+        elif notice:
+            self.tell(notice)
+        return hits
+
+    async def search_quietly(self, query: Query) -> list[Hit]:
+        return await self._search.quietly(query)
+
+    async def find_similar(self) -> None:
+        self._search.start_indexing()  # the worker reports them when it has embedded the facts
+
+    async def judge(self, facts: Iterable[str] | None = None) -> None:
+        if facts is None or any(self.library.summary(path).pins for path in facts):
+            await self.read_library()
+            await self._staleness.settled()
+
+    async def survey(self, pins: Sequence[Pin], tops: Sequence[str], at: str = "") -> dict[Pin, Verdict]:
+        return await survey_in_child(pins, tops, at)
+
+    def tell(self, message: str, level: Level = "info") -> None:
+        self._display.tell(message, level)
+
+    async def confirm(self, question: str, details: Sequence[str], *, ask: bool) -> bool:
+        if not ask or not self.can_prompt:
+            return False
+        more = [f"… and {len(details) - _MAX_DETAILS} more lines"] if len(details) > _MAX_DETAILS else []
+        prompt = "\n".join([*details[:_MAX_DETAILS], *more])
+        if await self.pick(prompt, [Choice(question.removesuffix("?")), Choice("Cancel")]):
+            raise Cancelled
+        return True
+
+    async def ask(self, prompt: str, default: str = "") -> str:
+        if (answer := await self._display.ask(prompt, default) if self.can_prompt else default) is None:
+            raise Cancelled
+        return answer
+
+    async def pick(self, prompt: str, choices: Sequence[Choice]) -> int:
+        if (index := await self._display.pick(prompt, choices)) is None:
+            raise Cancelled
+        return index
+
+    async def show(self, doc: Document, span: Span) -> None:
+        await self._display.show(doc, span)
+
+    async def type_into(self, doc: Document, offset: int, text: str) -> bool:
+        buffer = self.store.buffer_at(doc.path)
+        return bool(buffer and buffer.text == doc.text and await self._display.edit(buffer, [insert(offset, text)]))

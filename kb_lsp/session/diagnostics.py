@@ -1,0 +1,88 @@
+"""Decides whose findings the editor gets, and when: open files at once, the others in spare time."""
+
+from kb_lsp.library.layout import is_inside
+from kb_lsp.rules.context import Context, Stage
+from kb_lsp.rules.rule import Finding, Severity
+from kb_lsp.rules.run import check
+from kb_lsp.session.display import Display
+from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.workspace.buffer import Buffer
+from kb_lsp.workspace.store import Store
+
+
+class Diagnostics:
+    def __init__(self, store: Store, display: Display) -> None:
+        self.store, self.display = store, display
+        self.workspace: list[str] = []
+        self._shown: dict[str, int] = {}  # a digest of each closed file's findings, if it has any
+        self._problems: dict[str, int] = {}
+        self._queue: set[str] = set()
+        self._stage = Stage.NAMES
+        self.is_whole = False  # closed files are checked too, since the user is working in the library
+
+    def flush(self, first: Buffer | None = None) -> None:
+        """Publishes the open files that may have changed, and queues the closed ones."""
+        store, context = self.store, self.store.context
+        if not store.library.listed:  # until then, a duplicate ID could be missed
+            return
+        dirty = store.take_dirty()
+        if context.stage != self._stage:
+            self._stage = context.stage
+            dirty |= set(store.library.buffers)
+        # Hints and lenses show what other files say. The editor renews them by itself only in the file being edited.
+        if (first is None and dirty) or (first and first.doc.kind is Kind.FACT and len(store.buffers) > 1):
+            self.display.refresh()
+        for buffer in sorted(store.buffers.values(), key=lambda each: each is not first):
+            # A file outside the library is in no index, so nothing says what affects it.
+            is_outside = buffer.doc.kind is Kind.OTHER and any(path in store.library for path in dirty)
+            if buffer.path in dirty or (is_outside and buffer.doc.citations):
+                self._shown.pop(buffer.path, None)
+                findings = self._findings(buffer.doc, context)
+                if findings or buffer.has_findings or buffer.markdown:  # typing in source code costs no message
+                    self.display.publish(buffer.doc, findings, buffer)
+                buffer.has_findings = bool(findings)
+        if self.is_whole != self._works_in_library():
+            self.is_whole = not self.is_whole
+            dirty |= {*store.library.known_paths, *self._shown}
+        self._queue |= dirty if self.is_whole else dirty & self._shown.keys()
+
+    @property
+    def waiting(self) -> int:
+        return len(self._queue)
+
+    def step(self) -> bool:
+        """Checks one closed file. False if none is waiting."""
+        if not self._queue:
+            return False
+        path, library = self._queue.pop(), self.store.library
+        if path in library.buffers:
+            return True
+        is_wanted = self.is_whole and path in library
+        if is_wanted and (findings := self._findings(doc := library.document(path), self.store.context)):
+            digest = hash((doc.text, *((f.span, f.severity, f.message) for f in findings)))
+            if self._shown.get(path) != digest:
+                self._shown[path] = digest
+                self.display.publish(doc, findings, None)
+        elif self._shown.pop(path, None) is not None:
+            self.display.withdraw(path)
+        return True
+
+    def _findings(self, doc: Document, context: Context) -> list[Finding]:
+        findings = check(doc, context) if self.store.exists else []
+        self._problems.pop(doc.path, None)
+        if serious := sum(finding.severity in (Severity.ERROR, Severity.WARNING) for finding in findings):
+            self._problems[doc.path] = serious
+        return findings
+
+    @property
+    def problems(self) -> int | None:
+        """The errors and warnings in the library, if all of it is being checked."""
+        self._problems = {path: count for path, count in self._problems.items() if path in self.store.library}
+        return sum(self._problems.values()) if self.is_whole else None
+
+    def _works_in_library(self) -> bool:
+        layout = self.store.library.layout
+        tops = [layout.root, *(folder for folder, _ in layout.folders)]
+        return any(is_inside(folder, top) for folder in self.workspace for top in tops) or any(
+            layout.kind_of(path) is not Kind.OTHER for path in self.store.library.buffers
+        )

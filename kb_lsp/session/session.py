@@ -1,0 +1,197 @@
+"""One editor's connection: its settings, the watcher, and the work done between its requests."""
+
+import asyncio
+import os
+import time
+from collections.abc import Mapping
+
+from kb_lsp.features.status import Status, status_of
+from kb_lsp.library.layout import is_inside
+from kb_lsp.rules.run import CODES
+from kb_lsp.session.collector import Collector
+from kb_lsp.session.diagnostics import Diagnostics
+from kb_lsp.session.display import Display
+from kb_lsp.session.scheduler import Scheduler, spawn
+from kb_lsp.session.search_job import SearchJob
+from kb_lsp.session.staleness_job import StalenessJob
+from kb_lsp.storage.places import config_file
+from kb_lsp.storage.settings import Settings, load_settings
+from kb_lsp.storage.watcher import Watcher
+from kb_lsp.syntax.document import Kind
+from kb_lsp.workspace.buffer import Buffer
+from kb_lsp.workspace.store import Store
+
+_WATCH_AFTER_SECONDS = 0.1
+_CATCH_UP_SECONDS = 3  # a library may never stop changing, and a write looks at the disk again under the lock
+_WORTH_SHOWING = 2000  # about a second of work
+
+
+class Session:
+    def __init__(self, display: Display, flags: Mapping[str, object], options: Mapping[str, object]) -> None:
+        self.display = display
+        self._flags, self._options = flags, options
+        self._problems: list[str] = []
+        self.store = Store(self._load_settings(), hurried=True)
+        self._diagnostics = Diagnostics(self.store, display)
+        self.search = SearchJob(self.store, display, self.changed)
+        self.staleness = StalenessJob(self.store, self._verdicts_changed)
+        self._scheduler = Scheduler()
+        self._collector = Collector()
+        self._turn = asyncio.Lock()  # commands go on in the order that they came in
+        self._has_offered = False
+        self._status: Status | None = None
+
+    def start(self) -> None:
+        loop = asyncio.get_running_loop()
+
+        def report(paths: set[str] | None) -> None:
+            loop.call_soon_threadsafe(self._notice, paths)
+
+        watcher = Watcher(self._folders, lambda: self.store.disk.subfolders, self._files, report)
+        # The watcher starts late, or its imports would slow the first request. Its first report covers the gap.
+        loop.call_later(_WATCH_AFTER_SECONDS, watcher.start)
+        spawn(self._scheduler.run(self._work, self._at_rest))
+        self.changed()
+
+    # What the editor reports
+
+    def note_request(self) -> None:
+        self._scheduler.note_request()
+
+    def set_workspace(self, folders: list[str]) -> None:
+        self._diagnostics.workspace = self.staleness.workspace = [os.path.realpath(folder) for folder in folders]
+        self.staleness.is_due = True
+        self.changed()
+
+    def opened(self, key: str, path: str | None, text: str, version: int, *, markdown: bool) -> None:
+        if path:
+            self.staleness.note_opened(os.path.realpath(path))
+        self.changed(self.store.open(key, path, text, version, markdown=markdown))
+
+    def edited(self, buffer: Buffer, text: str, version: int, cursor: int) -> None:
+        self.store.edit(buffer, text, version)
+        self.search.anticipate(buffer.doc, min(cursor, len(buffer.doc.text)))
+        self.changed(buffer)
+
+    def saved(self, buffer: Buffer) -> None:
+        self.store.saved(buffer)
+        self.staleness.is_due |= buffer.doc.kind is Kind.OTHER
+        self.changed(buffer)
+
+    def closed(self, buffer: Buffer) -> None:
+        self.display.withdraw(buffer.path, buffer)
+        self.store.close(buffer.key)
+        self.changed()
+
+    def _verdicts_changed(self) -> None:
+        self.display.refresh()
+        self.changed()
+
+    def changed(self, buffer: Buffer | None = None) -> None:
+        self._diagnostics.flush(buffer)
+        self._scheduler.wake()
+
+    def configure(self, options: Mapping[str, object] | None = None) -> None:
+        self._options = self._options if options is None else options
+        if (settings := self._load_settings()) != self.store.settings:
+            self.store.configure(settings)
+            self.search.configure()
+            self.staleness.is_due = True
+            self.changed()
+
+    def _load_settings(self) -> Settings:
+        settings, problems = load_settings({**self._options, **self._flags}, CODES)
+        for problem in problems:
+            if problem not in self._problems:
+                self.display.tell(problem, "warning")
+        self._problems = problems
+        return settings
+
+    async def ensure_library(self, *, once: bool = False) -> bool:
+        """Offers to create a missing library."""
+        if not self.store.exists and not (once and self._has_offered):
+            self._has_offered = True
+            layout = self.store.library.layout
+            question = f"There is no library at {layout.root}. Create it?"
+            if not os.path.isdir(layout.root) and await self.display.offer(question, "Create it"):
+                try:
+                    for folder in (layout.facts, layout.spikes):
+                        os.makedirs(folder, exist_ok=True)
+                    self.display.tell(f"Created the library at {layout.root}.")
+                except OSError as error:
+                    self.display.tell(f"Can't create {layout.root}: {error.strerror}.", "error")
+            self.store.sync()
+            self.changed()
+        return self.store.exists
+
+    async def read_library(self, *, summaries: bool = True) -> None:
+        """Waits for the background reading, where finishing it here would hold up typing."""
+        await self._scheduler.until(lambda: self.store.library.summarized if summaries else self.store.library.indexed)
+
+    async def catch_up(self) -> None:
+        """Takes in the disk as it is now. It reads in the background what a workflow would otherwise block on."""
+        async with self._turn:
+            self.store.rescan()
+            deadline = time.monotonic() + _CATCH_UP_SECONDS
+            await self._scheduler.until(lambda: self.store.is_current or time.monotonic() > deadline)
+            await self.read_library(summaries=False)
+            await self.read_library(summaries=self.store.has_much_to_remember)
+
+    # The watcher's thread calls these two, so each copies what it reads in one step.
+
+    def _folders(self) -> list[str]:
+        layout = self.store.library.layout
+        linked = filter(os.path.isdir, list(self.store.disk.links))
+        return [layout.root, *(folder for folder, _ in layout.folders), *linked]
+
+    def _files(self) -> list[str]:
+        buffers = [buffer.path for buffer in list(self.store.buffers.values()) if buffer.markdown]
+        return [config_file(), *list(self.store.disk.links), *buffers, *self.staleness.watched]
+
+    def _notice(self, paths: set[str] | None) -> None:
+        if paths and config_file() in paths:
+            self.configure()
+        in_git = set(self.staleness.watched).intersection(paths or ())
+        self.staleness.is_due |= bool(in_git)
+        if paths is None:
+            self.store.rescan()
+        else:
+            self.store.notice(paths - in_git - {config_file()})
+        layout = self.store.library.layout
+        if paths is None or any(
+            is_inside(path, layout.root) or layout.kind_of(path) is not Kind.OTHER for path in paths
+        ):
+            self.search.note_change()
+        self._scheduler.wake()
+
+    def _at_rest(self) -> None:
+        """With the library read and checked, slower work may start."""
+        if self._diagnostics.is_whole and self.store.exists:
+            self.search.start_indexing()
+        self.staleness.start_if_due()
+        if (status := self.status()) != self._status:
+            self._status = status
+            self.display.status(status)
+
+    def status(self) -> Status:
+        problems, qmd, no_model = self._diagnostics.problems, self.search.qmd, self.search.no_model
+        return status_of(self.store.context, exists=self.store.exists, problems=problems, qmd=qmd, no_model=no_model)
+
+    def _work(self, deadline: float) -> bool:
+        """Works until the deadline, on the most urgent thing first. False if nothing is left."""
+        store, busy = self.store, True
+        while busy and time.monotonic() < deadline:
+            busy = (
+                store.step()
+                or store.library.read_some()
+                or store.remember_some()
+                or (not store.dirty and self._diagnostics.step())
+            )
+        if not store.is_taking_changes:  # halfway through a checkout, findings would be false
+            self._diagnostics.flush()
+        if (left := store.library.unread + self._diagnostics.waiting) > _WORTH_SHOWING or not left:
+            self.display.progress("scan", f"Reading the library: {left} steps to go" if left else "")
+        self._collector.tend(store.library)
+        while store.behind:
+            spawn(self.display.reload(store.behind.pop()))
+        return busy or bool(self._diagnostics.waiting)

@@ -1,0 +1,1 @@
+"""The current library with its open buffers, and carrying out plans on it."""

@@ -1,0 +1,22 @@
+"""A plan as a unified diff."""
+
+import difflib
+
+from kb_lsp.storage.places import short
+from kb_lsp.syntax.text import split_lines
+from kb_lsp.workflows.plan import Change, Create, Move, Plan
+
+
+def diff_of(plan: Plan[object]) -> str:
+    parts = []
+    for step in plan.steps:
+        name = short(step.path)
+        if isinstance(step, Move):
+            parts.append(f"rename from {name}\nrename to {short(step.to)}\n")
+            continue
+        old = "" if isinstance(step, Create) else step.doc.text
+        new = step.text if isinstance(step, Create) else step.after.text if isinstance(step, Change) else ""
+        names = (name if old else "/dev/null", name if new else "/dev/null")
+        for line in difflib.unified_diff(split_lines(old), split_lines(new), *names):
+            parts.append(line if line.endswith(("\n", "\r")) else f"{line}\n\\ No newline at end of file\n")
+    return "".join(parts)

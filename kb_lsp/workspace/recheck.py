@@ -1,0 +1,60 @@
+"""Which files a repeated `check` may pass over.
+
+A file's findings are remembered with its stamp, if all of them come from rules that read that file alone. It is
+checked again once it changes, or once a rule that reads more says that it may fire there (`rules/scope.py`).
+"""
+
+import zlib
+from typing import Any
+
+from kb_lsp.rules.rule import RULES
+from kb_lsp.rules.scope import Overview
+from kb_lsp.storage.memo import read_memo, write_memo
+from kb_lsp.syntax.document import Kind
+from kb_lsp.workspace.store import Store
+
+
+class Recheck:
+    def __init__(self, store: Store) -> None:
+        self._library, self._disk = store.library, store.disk
+        self._key = repr((sorted(store.settings.rules.items()), store.library.layout))
+        saved: dict[str, Any] = next(read_memo(store.library.layout.root, "findings"), {})
+        saved = saved if saved.get("key") == self._key else {}
+        self._old: dict[str, tuple[int, list[Any]]] = saved.get("files", {})
+        self._new: dict[str, tuple[int, list[Any]]] = {}
+        facts = filter(None, map(store.library.fact, store.library.numbers))
+        live = {
+            zlib.crc32(f"{fact.title}\0{fact.statement}".encode(errors="replace")): fact.statement
+            for fact in facts
+            if not fact.dead
+        }
+        self._statements = set(live)
+        self._now = Overview(store.context, [live[key] for key in live.keys() - saved.get("statements", set())])
+        self._tests = {
+            kind: {rule.scope.may_fire for rule in RULES.values() if rule.scope and kind in rule.kinds} for kind in Kind
+        }
+
+    def known(self, path: str) -> list[Any] | None:
+        """The rows that were noted for a file, if they still hold."""
+        stamp, rows = self._old.get(path, (None, []))
+        if stamp is None or stamp != self._stamp(path):
+            return None
+        for may_fire in self._tests[self._library.kind_of(path)]:
+            if may_fire(path, self._now):
+                return None
+        self._new[path] = (stamp, rows)
+        return rows
+
+    def note(self, path: str, rows: list[Any], codes: set[str]) -> None:
+        if not any(RULES[code].scope for code in codes) and (stamp := self._stamp(path)) is not None:
+            self._new[path] = (stamp, rows)
+
+    def save(self) -> None:
+        if self._new != self._old or self._now.reworded:
+            everything = {"key": self._key, "files": self._new, "statements": self._statements}
+            list(write_memo(self._library.layout.root, "findings", [everything]))
+
+    def _stamp(self, path: str) -> int | None:
+        """None for an open file, whose text may not be what is on disk, and for a note that is no fact."""
+        is_note = self._library.kind_of(path) is Kind.FACT and not self._library.number_of(path)
+        return None if is_note or path in self._library.buffers else self._disk.seen.get(path, (None,))[0]

@@ -1,0 +1,243 @@
+"""Keeps the library in step with the disk and with open buffers."""
+
+import math
+import os
+from collections.abc import Iterator
+
+from kb_lsp.library.library import Library
+from kb_lsp.rules.context import Context, Insights
+from kb_lsp.storage.disk import Disk
+from kb_lsp.storage.settings import Settings
+from kb_lsp.syntax.document import Kind
+from kb_lsp.workspace.buffer import Buffer, plain
+
+_LISTED_IN_A_HURRY = 15_000  # about 40 ms of work
+_WORTH_REMEMBERING = 50
+
+
+class _Job:
+    """Work that is done a step at a time."""
+
+    def __init__(self, steps: Iterator[None] | None = None) -> None:
+        self._steps = steps
+
+    @property
+    def is_running(self) -> bool:
+        return self._steps is not None
+
+    def advance(self) -> bool:
+        """Takes one step. False if the job was already over."""
+        if self._steps is None:
+            return False
+        try:
+            next(self._steps)
+        except StopIteration:
+            self._steps = None
+        return True
+
+
+class Store:
+    def __init__(self, settings: Settings, *, hurried: bool = False) -> None:
+        """If `hurried`, a large library is left to be listed by `step`, or by the first question that needs it."""
+        self.buffers: dict[str, Buffer] = {}  # by key: one file may be open under two names
+        self.dirty: set[str] = set()  # files whose findings may have changed
+        self.behind: set[Buffer] = set()  # buffers whose files another program has changed
+        self._pending: set[str] = set()
+        self._is_rescan_due = False
+        self.settings = settings
+        self._build(_LISTED_IN_A_HURRY if hurried else math.inf)
+
+    def configure(self, settings: Settings) -> None:
+        self.settings = settings
+        if settings.layout() != self.library.layout:
+            self._rebuild()
+        self.dirty |= {*self.library.known_paths, *self.library.buffers}
+
+    def _rebuild(self) -> None:
+        self.dirty |= set(self.library.known_paths)
+        self._build()
+        self.dirty |= set(self.library.known_paths)
+
+    def _build(self, most_listed: float = math.inf) -> None:
+        layout = self.settings.layout()
+        self.disk = Disk(layout)
+        self.library = Library(layout, self.disk)
+        self.insights = Insights()
+        self.exists = os.path.isdir(layout.root)
+        self._rescanning, self._remembering = _Job(), _Job()
+        self._pending.clear()
+        while not self.library.listed and len(self.library.known_paths) < most_listed:
+            self.library.list_some()
+        for buffer in self.buffers.values():
+            self._follow_disk(buffer)
+
+    @property
+    def context(self) -> Context:
+        return Context(self.library, self.settings.rules, self.insights)
+
+    def take_dirty(self) -> set[str]:
+        dirty, self.dirty = self.dirty, set()
+        return dirty | self.library.take_connected()
+
+    @property
+    def has_much_to_remember(self) -> bool:
+        return self.library.parsed >= _WORTH_REMEMBERING
+
+    def remember(self) -> Iterator[None]:
+        """Saves what is known of each file for the next run, a step at a time."""
+        self.library.parsed = 0
+        return self.disk.remember(self.library.to_remember())
+
+    # Buffers
+
+    def open(self, key: str, path: str | None, text: str, version: int, *, markdown: bool) -> Buffer:
+        """`path` is None for a buffer that is no file."""
+        self.close(key)
+        markdown |= (path or key).lower().endswith(".md")
+        if path and markdown and self.library.layout.kind_of(self.disk.identity(path)) is Kind.OTHER:
+            self.library.finish_listing()  # a link in the library may lead here
+        buffer = self.buffers[key] = Buffer(key, self.disk.identity(path) if path else key, text, version, markdown)
+        buffer.markdown |= buffer.path.lower().endswith(".md")
+        self._read_disk(buffer)
+        buffer.base = buffer.disk
+        self._overlay(buffer)
+        return buffer
+
+    def edit(self, buffer: Buffer, text: str, version: int) -> None:
+        buffer.text, buffer.version = text, version
+        self._overlay(buffer)
+
+    def saved(self, buffer: Buffer) -> None:
+        buffer.base = plain(buffer.text)
+        self._follow_disk(buffer)
+
+    def close(self, key: str) -> None:
+        if (buffer := self.buffers.pop(key, None)) is None:
+            return
+        self.behind.discard(buffer)
+        self.library.buffers.pop(buffer.path, None)
+        if other := self.buffer_at(buffer.path):
+            self._overlay(other)
+        else:
+            self.disk.seen.pop(buffer.path, None)
+            self.dirty.add(buffer.path)
+            self.refresh(buffer.path)
+
+    def buffer_at(self, path: str) -> Buffer | None:
+        buffers = [buffer for buffer in self.buffers.values() if buffer.path == path]
+        current = self.library.buffers.get(path)
+        return next((buffer for buffer in buffers if buffer.doc is current), buffers[0] if buffers else None)
+
+    def _read_disk(self, buffer: Buffer) -> None:
+        if buffer.markdown and os.path.isabs(buffer.path):
+            self.disk.seen.pop(buffer.path, None)
+            buffer.see_disk(self.disk.reread(buffer.path, Kind.OTHER) if os.path.isfile(buffer.path) else None)
+
+    def _follow_disk(self, buffer: Buffer) -> None:
+        self._read_disk(buffer)
+        self._overlay(buffer)
+        # A buffer that looks modified may only hold a version that we never saw, so the editor decides on reloading.
+        if buffer.is_behind and buffer.disk is not None:
+            self.behind.add(buffer)
+
+    def _overlay(self, buffer: Buffer) -> None:
+        doc = self.library.buffers[buffer.path] = buffer.parse(self.library.layout.kind_of(buffer.path))
+        self.dirty |= self.library.replace(buffer.path, doc)
+
+    # The disk
+
+    def include(self, path: str) -> None:
+        """Takes in a file from outside the library as if it were open, since it may be a card."""
+        if path not in self.library and path not in self.library.buffers:
+            doc = self.disk.read(path, Kind.OTHER)
+            buffer = Buffer(path, path, doc.text, 0, path.lower().endswith(".md"), doc.encoding)
+            self.library.replace(path, buffer.parse(Kind.OTHER))
+            self.library.buffers[path] = buffer.doc
+
+    def exclude_all(self) -> None:
+        """Lets go of what `include` took in."""
+        for path in self.library.buffers.keys() - {buffer.path for buffer in self.buffers.values()}:
+            del self.library.buffers[path]
+            self.dirty |= self.library.replace(path, None)
+
+    def notice(self, paths: set[str]) -> None:
+        """Queues what a watcher saw."""
+        self._pending.update(self.disk.identity(path) for path in paths if path.lower().endswith(".md"))
+        if self.disk.may_hold_files(paths):
+            self.rescan()
+
+    def rescan(self) -> None:
+        """Queues a look at every file. A rescan under way is not restarted: in a busy library none would finish."""
+        self._is_rescan_due = True
+
+    @property
+    def is_taking_changes(self) -> bool:
+        return bool(self._pending)
+
+    @property
+    def is_current(self) -> bool:
+        return self.library.listed and not (self._pending or self._is_rescan_due or self._rescanning.is_running)
+
+    def _compare(self) -> Iterator[None]:
+        if self.settings.layout() != self.library.layout or os.path.isdir(self.library.layout.root) != self.exists:
+            self._rebuild()
+            return
+        unseen = {*self.library.known_paths, *self.library.buffers}
+        for _, paths in self.disk.walk():
+            self._pending.update(path for path in paths if path not in unseen or self.disk.may_have_changed(path))
+            unseen.difference_update(paths)
+            yield
+        self._pending |= unseen
+
+    def step(self) -> bool:
+        """Takes in one queued change. False if there was none."""
+        if not self.library.listed:
+            self.library.list_some()
+        elif self._pending:
+            self.refresh(self._pending.pop())
+        elif self._is_rescan_due and not self._rescanning.is_running:
+            self._is_rescan_due, self._rescanning = False, _Job(self._compare())
+        else:
+            return self._rescanning.advance() or self._sweep()
+        return True
+
+    def remember_some(self) -> bool:
+        """Takes a step towards saving the cache. False if there is nothing to save."""
+        if not self._remembering.is_running and self.has_much_to_remember and self.library.summarized:
+            self._remembering = _Job(self.remember())
+        return self._remembering.advance()
+
+    def _sweep(self) -> bool:
+        """Marks every spike and card dirty once a reworded fact is saved, since any of them may now copy it."""
+        library = self.library
+        if not library.reworded or any(b.doc.kind is Kind.FACT and b.is_modified for b in self.buffers.values()):
+            return False
+        library.reworded = False
+        self.dirty |= {*library.paths(Kind.SPIKE), *library.paths(Kind.CARD)}
+        return True
+
+    def sync(self) -> None:
+        """Sees the disk as it is now."""
+        self.rescan()
+        while self.step():
+            pass
+
+    def refresh(self, path: str) -> None:
+        library = self.library
+        if path in library.buffers and not self.buffer_at(path):
+            del library.buffers[path]
+            library.replace(path, None)
+            self.include(path)
+            return
+        if path in library.buffers:
+            for buffer in sorted(self.buffers.values(), key=lambda each: each.doc is library.buffers[path]):
+                if buffer.path == path:
+                    self._follow_disk(buffer)
+            return
+        kind = library.layout.kind_of(path)
+        if kind is Kind.OTHER or not os.path.lexists(path) or os.path.isdir(path):
+            self.disk.seen.pop(path, None)
+            if path in library:
+                self.dirty |= library.replace(path, None)
+        elif doc := self.disk.reread(path, kind):
+            self.dirty |= library.replace(path, doc)
