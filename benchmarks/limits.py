@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from kb_lsp.service.linting import lint
-from kb_lsp.service.store import Store
 from kb_lsp.storage.settings import Settings
 from kb_lsp.syntax.spike import parse_theorems
+from kb_lsp.workspace.linting import lint
+from kb_lsp.workspace.store import Store
 
 HEAD = "---\nid: FACT-001\ntitle: T\nconfidence: asserted\ncreated: 2026-03-01\n"
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 40))
@@ -30,8 +30,8 @@ def seconds(text: str, name: str) -> float:
             Path(folder, file).write_text(content, encoding="utf-8")
         start = time.perf_counter()
         store = Store(Settings(library=folder, cards=()))
-        lint(store, list(store.library.entries))
-        for path in store.library.entries:
+        list(lint(store, list(store.library.known_paths)))
+        for path in store.library.known_paths:
             store.library.document(path).view(parse_theorems)
         return time.perf_counter() - start
 

@@ -13,7 +13,7 @@ with __import__("atheris").instrument_imports(["kb_lsp"]) if __name__ == "__main
     from kb_lsp.features.hover import hover
     from kb_lsp.library.layout import Layout
     from kb_lsp.library.library import Library
-    from kb_lsp.rules.model import Context
+    from kb_lsp.rules.rule import Context
     from kb_lsp.rules.run import check, fix_text
     from kb_lsp.syntax.document import Document, Kind
     from kb_lsp.syntax.encoding import Unreadable, decode

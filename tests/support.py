@@ -8,10 +8,10 @@ from datetime import date
 from pathlib import Path
 
 from kb_lsp.rules.run import check
-from kb_lsp.service.editor import Editor
-from kb_lsp.service.executor import carry_out
-from kb_lsp.service.store import Store
 from kb_lsp.storage.settings import Settings
+from kb_lsp.workspace.editor import Editor
+from kb_lsp.workspace.executor import carry_out
+from kb_lsp.workspace.store import Store
 
 AUTH = ".knowledge/spikes/001-auth-investigation.md"
 PAYMENT = ".knowledge/spikes/002-payment-flow.md"

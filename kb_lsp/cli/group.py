@@ -8,7 +8,7 @@ from kb_lsp import __version__
 
 # In the order of the help. Modules are named, not imported, since a command must not pay for the others' imports.
 # The verbs of the command layer, each with its printer if it needs more than a message and a path:
-_VERBS = {
+VERBS = {
     "check": "findings:print_findings",
     "stale": "stale:print_verdicts",
     "show": "show:print_fact",
@@ -23,13 +23,13 @@ _OWN = {name: f"setup:{name}" for name in ("init", "index", "doctor", "completio
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*_VERBS, *_OWN]
+        return [*VERBS, *_OWN]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in _VERBS:
+        if cmd_name in VERBS:
             from kb_lsp.cli.verbs import verb
 
-            return verb(cmd_name, pkgutil.resolve_name(f"kb_lsp.cli.{_VERBS[cmd_name]}"))
+            return verb(cmd_name, pkgutil.resolve_name(f"kb_lsp.cli.{VERBS[cmd_name]}"))
         return pkgutil.resolve_name(f"kb_lsp.cli.{_OWN[cmd_name]}") if cmd_name in _OWN else None
 
 

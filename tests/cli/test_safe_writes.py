@@ -70,7 +70,7 @@ async def test_twenty_writers_at_once_beside_a_server(sample):
 
 def errors():
     store = load()
-    everything = ((path, finding) for path in list(store.library.entries) for finding in findings(path, store))
+    everything = ((path, finding) for path in list(store.library.known_paths) for finding in findings(path, store))
     return {(path, finding.code) for path, finding in everything if finding.severity == "error"}
 
 

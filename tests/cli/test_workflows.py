@@ -227,7 +227,7 @@ def test_shell_completion(sample):
 def test_the_cli_does_not_import_the_server(sample):
     imports = cli(*NEW, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "kb_lsp.workflows.create" in imports
-    assert not any(name in imports for name in ("pygls", "lsprotocol", "kb_lsp.server"))
+    assert not any(name in imports for name in ("pygls", "lsprotocol", "kb_lsp.lsp"))
 
 
 def test_graph_is_coloured_and_titles_stay_text(sample):

@@ -7,13 +7,13 @@ import weakref
 import pytest
 
 from kb_lsp.rules.run import check
-from kb_lsp.service import collector
+from kb_lsp.session import collector
 from kb_lsp.storage.settings import Settings
 from tests.support import dead_text, fact_text, load, write, write_fact
 
 
 def everything(store, paths):
-    known = store.library.entries
+    known = store.library.known_paths
     return {
         path: [(each.code, each.message) for each in check(store.library.document(path), store.context)]
         for path in paths
@@ -26,7 +26,7 @@ def test_rechecking_only_the_affected_files_misses_nothing(seed):
     rng = random.Random(seed)
     write("spikes/s.md", " ".join(f"FACT-{number:03}" for number in range(1, 7)))
     store = load()
-    shown = everything(store, store.library.entries)
+    shown = everything(store, store.library.known_paths)
     for _ in range(60):
         for _ in range(rng.randint(1, 3)):
             number, depends = rng.randint(1, 6), rng.sample(range(1, 7), rng.randint(0, 2))
@@ -37,7 +37,7 @@ def test_rechecking_only_the_affected_files_misses_nothing(seed):
             store.refresh(str(path))
         shown |= everything(store, store.take_dirty())
         fresh = load()
-        assert {path: shown[path] for path in store.library.entries} == everything(fresh, fresh.library.entries)
+        assert {path: shown[path] for path in store.library.known_paths} == everything(fresh, fresh.library.known_paths)
 
 
 def test_files_that_leave_with_their_folder_are_looked_at_again():
@@ -57,7 +57,7 @@ def test_deleting_a_picture_sets_off_no_rescan_and_deleting_a_folder_does(home):
     store.notice({str(spike.parent)})
     while store.step():
         pass
-    assert store.library.entries == {}
+    assert list(store.library.known_paths) == []
 
 
 def test_a_library_hidden_from_the_collector_is_freed_when_it_is_replaced(monkeypatch):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from kb_lsp.service import store as stores
 from kb_lsp.storage.settings import Settings
+from kb_lsp.workspace import store as stores
 from tests.support import dead_text, fact_text, found, write, write_fact
 
 

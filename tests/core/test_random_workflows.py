@@ -170,7 +170,7 @@ class Workflows(RuleBasedStateMachine):
     @invariant()
     def has_no_errors(self):
         store = load()
-        for path in list(store.library.entries):
+        for path in list(store.library.known_paths):
             assert [each.message for each in findings(path, store) if each.severity == "error"] == [], path
 
 

@@ -4,13 +4,16 @@ from pathlib import Path
 
 import pytest
 
-from kb_lsp.rules.model import RULES
+from kb_lsp.commands.base.arguments import Place, from_json
+from kb_lsp.commands.base.command import all_commands
+from kb_lsp.rules.context import Context
 from kb_lsp.rules.reference import reference
+from kb_lsp.rules.rule import RULES
 from kb_lsp.rules.run import fix_text
-from kb_lsp.service.commands import run_command
-from kb_lsp.service.editor import Editor
-from kb_lsp.service.request import Request
-from kb_lsp.service.session import Session
+from kb_lsp.rules.scope import THE_DATE, Overview
+from kb_lsp.session.call import run_command
+from kb_lsp.session.display import Display
+from kb_lsp.session.session import Session
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.text import apply_edits
 from tests.core.fix_results import EXPECTED, describe, heading
@@ -48,7 +51,7 @@ def test_what_is_underlined(case, newline):
     assert [text for code, text in found(path) if code == case.code] == wanted
 
 
-class Obliging(Editor):
+class Obliging(Display):
     can_prompt = True
 
     async def ask(self, prompt, value=""):
@@ -61,10 +64,29 @@ class Obliging(Editor):
         assert level == "info", message
 
 
-async def run_workflow(command):
-    session = Session(Obliging(), {}, {})
-    doc = session.store.library.document(command.argument["path"])
-    await run_command(command.name, Request(session, command.argument | {"force": True}, doc))
+async def run_workflow(invocation):
+    session, command, values = Session(Obliging(), {}, {}), all_commands()[invocation.name], dict(invocation.argument)
+    place = Place(session.store.library.document(values.pop("path")))
+    values |= {"force": True} if "force" in command.arguments._fields else {}
+    await run_command(session, command, lambda: from_json(command.arguments, values, place))
+
+
+@pytest.mark.parametrize("case", [case for case in FIRING if RULES[case.code].scope is None], ids=name)
+def test_a_rule_that_declares_one_file_finds_the_same_in_an_empty_library(case):
+    path = lay_out(case)
+    doc, empty = load().library.document(str(path)), load(library="nowhere", cards=()).library
+    empty.layout = load().library.layout
+    alone = RULES[case.code].check(doc, Context(empty, today=TODAY.replace(year=1999, day=1)))
+    assert [(each.span, each.message) for each in alone] == [(each.span, each.message) for each in own(case, path)]
+
+
+@pytest.mark.parametrize("case", [case for case in FIRING if RULES[case.code].scope not in (None, THE_DATE)], ids=name)
+def test_a_rule_that_reads_further_says_that_it_may_fire_where_it_does(case):
+    path, store = lay_out(case), load()
+    statements = [store.library.fact(number).statement for number in store.library.numbers]
+    may_fire = RULES[case.code].scope.may_fire(str(path), Overview(store.context, statements))
+    # A mistyped ID of a sound fact was a finding from the start, so its file was never passed over.
+    assert may_fire or case.code == "malformed-reference"
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=repr)
@@ -87,7 +109,7 @@ def test_every_fix_gives_its_exact_result_removes_its_finding_and_converges(case
         results += describe(before, snapshot(), newline)
 
         store = load()
-        for file in store.library.entries:
+        for file in store.library.known_paths:
             once = fix_text(store.library.document(file), store.context)
             assert fix_text(once, store.context) is once
             assert "invalid-front-matter" not in dict(found(file, store))

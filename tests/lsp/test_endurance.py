@@ -7,10 +7,10 @@ import pytest
 
 from benchmarks.make_library import make_library
 from benchmarks.soak import soak
-from kb_lsp.service.store import Store
 from kb_lsp.storage import disk, watcher
 from kb_lsp.storage.settings import Settings
 from kb_lsp.workflows.invalidate import what_falls
+from kb_lsp.workspace.store import Store
 from tests.repo import Repo
 from tests.support import (
     AUTH,
