@@ -112,4 +112,7 @@ if __name__ == "__main__":
         os.nice(5)
     given, repos, commit = json.load(sys.stdin)
     asked = [Pin(*row) for row in given]
-    json.dump(list(map(survey(asked, repos, commit).__getitem__, asked)), sys.stdout)
+    answer = json.dumps(list(map(survey(asked, repos, commit).__getitem__, asked)))
+    with contextlib.suppress(BrokenPipeError):  # the server has ended meanwhile
+        print(answer, flush=True)
+    os._exit(0)

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.uris import from_fs_path, to_fs_path
 
@@ -41,7 +42,7 @@ class Server(LanguageServer):
         self._spellings: dict[str, str] = {}  # a library folder's real path, to the path that the editor uses
 
     def report_server_error(self, error: Exception, source: Any) -> None:
-        log.error("%s", error)
+        log.error("%s", error, exc_info=None if isinstance(error, JsonRpcException) else error)
 
     def handle(self, method: str, handler: Callable[["Server", Any], Any], options: Any = None) -> None:
         """Registers a handler whose faults go to the log: an error response would be a pop-up."""

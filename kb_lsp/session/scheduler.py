@@ -22,8 +22,14 @@ def spawn(work: Coroutine[Any, Any, Result]) -> asyncio.Task[Result]:
     """Starts work that nobody need wait for."""
     task = asyncio.create_task(work)
     _tasks.add(task)
-    task.add_done_callback(_tasks.discard)
+    task.add_done_callback(_end)
     return task
+
+
+def _end(task: asyncio.Task[Any]) -> None:
+    _tasks.discard(task)
+    if not task.cancelled() and (error := task.exception()):
+        log.error("Background work failed", exc_info=error)
 
 
 class Scheduler:

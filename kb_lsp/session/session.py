@@ -181,12 +181,13 @@ class Session:
         """Works until the deadline, on the most urgent thing first. False if nothing is left."""
         store, busy = self.store, True
         while busy and time.monotonic() < deadline:
-            busy = (
-                store.step()
-                or store.library.read_some()
-                or store.remember_some()
-                or (not store.dirty and self._diagnostics.step())
-            )
+            if store.step():
+                if store.library.listed and store.library.unread:  # or endless changes would starve the first scan
+                    store.library.read_some()
+            else:
+                busy = (
+                    store.library.read_some() or store.remember_some() or (not store.dirty and self._diagnostics.step())
+                )
         if not store.is_taking_changes:  # halfway through a checkout, findings would be false
             self._diagnostics.flush()
         if (left := store.library.unread + self._diagnostics.waiting) > _WORTH_SHOWING or not left:

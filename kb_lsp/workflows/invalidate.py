@@ -65,7 +65,8 @@ def complete_invalidation(fact: Fact, values: dict[str, str]) -> list[Edit]:
         if entry is None:
             lines.append(_entry(label, value))
         elif value and not fact.invalidation_text(label):
-            edits.append(insert(entry.label.end, f" {value}"))
+            has_gap = fact.doc.text.startswith(" ", entry.label.end)
+            edits.append(insert(entry.label.end + 1, value) if has_gap else insert(entry.label.end, f" {value}"))
         elif value and not _written(fact, label):
             edits.append(Edit(entry.value._replace(end=fact.doc.lines.around(entry.value.start).end), value))
     if lines:

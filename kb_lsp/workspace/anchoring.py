@@ -9,9 +9,10 @@ from kb_lsp.evidence import pinning
 from kb_lsp.evidence.repos import repos_in, with_remembered
 from kb_lsp.evidence.verdict import DELETED
 from kb_lsp.library.library import Library
-from kb_lsp.storage.disk import read_document
+from kb_lsp.storage.disk import read_bytes
 from kb_lsp.storage.settings import resolve
 from kb_lsp.syntax.document import Kind
+from kb_lsp.syntax.encoding import decode_source
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.pins import Pin, pins_of
@@ -55,7 +56,10 @@ class Anchoring:
 
     def _unsaved(self) -> set[str]:
         def differs(path: str, text: str) -> bool:
-            return plain(read_document(path, Kind.OTHER)[0].text) != plain(text)
+            try:
+                return plain(decode_source(read_bytes(path)[0])) != plain(text)
+            except OSError:
+                return True
 
         return {path for path, text in self._open.items() if os.path.isabs(path) and differs(path, text)}
 
