@@ -72,10 +72,7 @@ def _detect(data: bytes) -> Encoding:
             return UTF8
     import chardet
 
-    sample = data[:_SAMPLE_BYTES] * 2  # chardet names no UTF-16 in a file of under ten bytes
-    name = chardet.detect(sample, include_encodings=_CANDIDATES, max_bytes=_SAMPLE_BYTES, compat_names=False)[
-        "encoding"
-    ]
+    name = chardet.detect(data, include_encodings=_CANDIDATES, max_bytes=_SAMPLE_BYTES, compat_names=False)["encoding"]
     if name == "utf-16":  # Python's codec of this name would write the machine's byte order, not the file's
         return Encoding("utf-16-le" if data[0] == 0xFF else "utf-16-be", data[:2])
     return Encoding(name) if name else _WINDOWS  # chardet gives no name to text with control characters
