@@ -81,6 +81,8 @@ def _value(call: TerminalCall, field: Field, option: Option, given: Any) -> obje
         return field.default
     if option.words:
         return " ".join(given)
+    if option.once:
+        return given[-1:]
     if option.stdin and given == "-":
         return sys.stdin.read()
     return option.parse(call, given) if option.parse else given

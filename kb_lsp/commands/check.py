@@ -3,7 +3,7 @@
 import os
 from typing import Annotated, NamedTuple, TypedDict
 
-from kb_lsp.commands.base.arguments import Option, Texts
+from kb_lsp.commands.base.arguments import Option, Place, Texts
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
 from kb_lsp.features.describe import count
@@ -19,6 +19,7 @@ class Check(NamedTuple):
     diff: Annotated[bool, Option("Print those fixes, write nothing, and exit 1 if any.", ("--diff", "--dry-run"))] = (
         False
     )
+    place: Place | None = None  # one more file to check
 
 
 class Fixes(TypedDict):
@@ -29,6 +30,7 @@ class Fixes(TypedDict):
 async def check(call: Call, args: Check) -> list[Row] | Fixes:
     """Check the library and its cards, or just these files and folders. Exits 1 on errors."""
     await call.read_library()
+    args = args._replace(paths=(*args.paths, args.place.doc.path)) if args.place else args
     try:
         return await _check(call, args, _files(call, args.paths))
     finally:

@@ -30,12 +30,12 @@ class New(NamedTuple):
         str | None, Option("The claim, in one paragraph. `-` reads it from standard input.", required=True, stdin=True)
     ] = None
     evidence: Annotated[str, Option("A commit, `path:line`, or a test's name.")] = ""
-    commit: Annotated[Texts, Option("The commit at which it is true.", metavar="HASH")] = ()
+    commit: Annotated[Texts, Option("The commit at which it is true.", metavar="HASH", once=True)] = ()
     validated: Annotated[bool | None, Option("The evidence confirms it. Without this, it is asserted.")] = None
     tags: Annotated[Texts, Option("May be repeated.", ("--tag",))] = ()
     depends_on: Annotated[Texts, Option("May be repeated.", metavar="ID")] = ()
-    card: Annotated[Texts, Option("The card that it comes from, and is added to.", metavar="N")] = ()
-    spike: Annotated[Texts, Option("The spike that found it.", metavar="PATH")] = ()
+    card: Annotated[Texts, Option("The card that it comes from, and is added to.", metavar="N", once=True)] = ()
+    spike: Annotated[Texts, Option("The spike that found it.", metavar="PATH", once=True)] = ()
     force: Force = False
     id: str = ""  # the ID of a citation that leads nowhere
     place: Place | None = None

@@ -29,9 +29,10 @@ def _handler(server: Server, command: Command) -> Callable[[object], Awaitable[o
     return handle
 
 
-async def execute(server: Server, command: Command, argument: Json) -> object:
+async def execute(server: Server, command: Command, argument: Json, place: Place | None = None) -> object:
+    """`place` is for a caller that has read the position already, and leaves it out of `argument`."""
     try:
-        place, values = _place(server, argument), {k: v for k, v in argument.items() if k not in _PLACE_KEYS}
+        place, values = place or _place(server, argument), {k: v for k, v in argument.items() if k not in _PLACE_KEYS}
     except (AttributeError, KeyError, TypeError, ValueError):
         server.display.tell(f"{command.name} takes one object, with a valid `uri` and `range` if any.", "error")
         return None
@@ -41,7 +42,7 @@ async def execute(server: Server, command: Command, argument: Json) -> object:
     try:
         if not command.quick:
             await server.session.catch_up()  # a program may have written a file just before it sent this
-            place = place if is_open else _place(server, argument)
+            place = place if is_open else _place(server, argument) or place
         return await run_command(
             server.session, command, lambda: from_json(command.arguments, values, place), dry_run=dry_run
         )

@@ -4,6 +4,7 @@ import asyncio
 
 from lsprotocol import types
 
+from kb_lsp.commands.base.arguments import Place
 from kb_lsp.commands.base.command import command_in
 from kb_lsp.features import navigation
 from kb_lsp.lsp.client import Client
@@ -30,8 +31,8 @@ async def on_rename(server: Server, params: types.RenameParams) -> Json | None:
     doc, offset = server.at(params)
     if navigation.renameable(doc, offset, server.library) is None:
         return None
-    place = {"uri": params.text_document.uri, "range": server.range(doc, Span(offset, offset))}
-    renaming = spawn(execute(server, command_in("rename"), place | {"title": params.new_name}))
+    place = Place(doc, Span(offset, offset))
+    renaming = spawn(execute(server, command_in("rename"), {"title": params.new_name}, place))
     if isinstance(client := server.display, Client) and not client.can_prompt:
         # Helix and others answer no request until they have this answer, so it can't wait for one.
         client.is_needed.clear()

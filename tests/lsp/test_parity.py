@@ -13,24 +13,25 @@ from kb_lsp.cli.group import VERBS
 from kb_lsp.commands.base.command import all_commands, command_in
 from scripts.tools import EXTENSION, ROOT
 from tests.repo import Repo, anchored
-from tests.support import AUTH, changed, fact_path, fact_text, read, snapshot, write, write_fact
+from tests.support import AUTH, CARD, changed, fact_path, fact_text, read, snapshot, write, write_fact
 
 TWIN = ".knowledge/facts/FACT-003-twin.md"
 NEW = {"title": "Zebras", "statement": "Zebras are striped.", "evidence": "src/jobs.py:3", "validated": True}
 NEW |= {"tags": ["a", " a", "b"], "dependsOn": ["1", "FACT-001"], "card": "7", "spike": "001-auth-investigation.md"}
 NEW_FLAGS = ["--title=Zebras", "--statement=Zebras are striped.", "--evidence=src/jobs.py:3", "--validated"]
-NEW_FLAGS += ["--tag=a", "--tag= a", "--tag=b", "--depends-on=1", "--depends-on=FACT-001", "--card=7"]
+NEW_FLAGS += ["--tag=a", "--tag= a", "--tag=b", "--depends-on=1", "--depends-on=FACT-001", "--card=999", "--card=7"]
 NEW_FLAGS += ["--spike=001-auth-investigation.md"]
 # The command line, and the same as an LSP command's argument. A `path` there is under HOME.
 CASES = [
     (["check"], {}),
     (["check", "--fix"], {"fix": True}),
     (["check", "--diff"], {"diff": True}),
+    (["check", "../.work/cards/007-fix-checkout-sign-out.md", "--diff"], {"diff": True, "path": CARD}),
     (["stale"], {}),
     (["stale", "--since", "HEAD"], {"since": "HEAD"}),
     (["show", "3", "--library", "~/.knowledge"], {"id": 3}),
     (["graph", "FACT-021"], {"id": "FACT-021"}),
-    (["search", "billing", "cycle", "-n", "2", "--full"], {"query": "billing cycle", "limit": 2, "full": True}),
+    (["search", "billing", "cycle", "-n", "2", "--full"], {"query": "billing cycle", "limit": 2.0, "full": True}),
     (["recall", "7"], {"card": "7"}),
     (["new", *NEW_FLAGS], NEW),
     (["new", *NEW_FLAGS, "--dry-run"], NEW | {"dryRun": True}),

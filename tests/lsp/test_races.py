@@ -8,6 +8,7 @@ import sys
 
 import frontmatter
 import pytest
+from lsprotocol import types
 
 from benchmarks.make_library import make_library
 from tests.support import fact_path, fact_text, read, write
@@ -45,6 +46,18 @@ async def test_typing_right_behind_a_command_does_not_move_its_range(editor):
     await running
     assert "Zebras are striped." in read(fact_path(9))
     assert editor.text(spike) == "Other stuff is here.\n\n→ FACT-009\n"
+
+
+async def test_typing_right_behind_a_rename_does_not_move_it_to_another_fact(editor, sample):
+    spike, other = editor.open(write("spikes/x.md", "See FACT-001\nSee FACT-002\n")), fact_path(1)
+    with held(editor):
+        params = types.RenameParams(new_name="Cycles", **editor.at(spike, "FACT-002"))
+        running = asyncio.create_task(editor.client.text_document_rename_async(params))
+        await editor.until(lambda: editor.client.protocol._request_futures)
+        editor.splice(spike, 0, 0, "First.\n")
+        await editor.until(lambda: editor.client._server.stdin.transport.get_write_buffer_size() == 0)
+    await running
+    assert (fact_path(1), fact_path(2).name) == (other, "FACT-002-cycles.md")
 
 
 async def test_a_command_never_falls_on_the_twin_of_a_file_that_has_gone(editor):

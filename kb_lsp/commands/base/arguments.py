@@ -32,6 +32,7 @@ class Option(NamedTuple):
     positional: bool = False
     required: bool = False  # where nobody can be asked for it
     choices: Texts = ()
+    once: bool = False  # a list in JSON, but on the command line only the last one counts
     words: bool = False  # the rest of the command line, joined
     stdin: bool = False  # `-` reads it from standard input
     parse: Callable[[Call, str], Place] | None = None  # how text names a Place
@@ -81,8 +82,8 @@ def _converted(field: Field, value: Any) -> object:
         if isinstance(value, bool):
             return value
     elif field.type in (int, float):
-        if type(value) in (int, field.type):
-            return value
+        if type(value) in (int, field.type) or (type(value) is float and value.is_integer()):
+            return field.type(value)
     elif field.type is str:
         if field.option and field.option.choices and value not in field.option.choices:
             raise Refusal(f"`{field.key}` must be {' or '.join(field.option.choices)}.")
