@@ -1,25 +1,35 @@
-// Palette commands. Each runs the server's command of the same name at the cursor, and the server asks for the rest.
+// The commands that package.json contributes. Unless it has a handler of its own, kbLsp.NAME runs the server's
+// kb.NAME at the cursor, and the server asks for the rest.
 
 import * as vscode from "vscode";
 import { type Graph, showGraph } from "./graph";
 
-const AT_THE_CURSOR = [
-  ...["createFact", "promoteTheorem", "validateFact", "invalidateFact", "splitFact", "renumberFact", "renameFact"],
-  ...["find", "relatedFacts", "showCitations", "showDiff"],
-];
+interface Manifest {
+  contributes: { commands: { command: string }[] };
+}
 
-export function registerCommands(ready: () => Promise<boolean>): vscode.Disposable[] {
+type Handlers = Record<string, (argument: never) => unknown>;
+
+export function registerCommands(
+  extension: vscode.Extension<unknown>,
+  ready: () => Promise<boolean>,
+  own: Handlers,
+): vscode.Disposable[] {
   async function run<Result>(name: string): Promise<Result | undefined> {
     const where = here();
     return (await ready()) ? vscode.commands.executeCommand<Result>(`kb.${name}`, where) : undefined;
   }
-  return [
-    ...AT_THE_CURSOR.map((name) => vscode.commands.registerCommand(`kbLsp.${name}`, () => run(name))),
-    vscode.commands.registerCommand("kbLsp.showGraph", async () => {
+  const handlers: Handlers = {
+    ...own,
+    async showGraph() {
       const graph = await run<Graph | null>("graph");
       if (graph) showGraph(graph);
-    }),
-  ];
+    },
+  };
+  return (extension.packageJSON as Manifest).contributes.commands.map(({ command }) => {
+    const name = command.replace("kbLsp.", "");
+    return vscode.commands.registerCommand(command, handlers[name] ?? (() => run(name)));
+  });
 }
 
 export function here(): object {

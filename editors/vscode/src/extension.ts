@@ -31,7 +31,10 @@ export function activate(context: vscode.ExtensionContext): void {
   }
 
   function restart(): void {
-    enqueue(stop);
+    enqueue(async () => {
+      await stop();
+      status.hide();
+    });
     enqueue(start);
   }
 
@@ -71,10 +74,12 @@ export function activate(context: vscode.ExtensionContext): void {
     documents,
     status,
     views,
-    ...registerCommands(ready),
-    vscode.commands.registerCommand("kbLsp.restart", restart),
-    vscode.commands.registerCommand("kbLsp.showLog", () => {
-      log.show();
+    ...registerCommands(context.extension, ready, {
+      restart,
+      addRelated: views.addRelated,
+      showLog: () => {
+        log.show();
+      },
     }),
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration((event) => {

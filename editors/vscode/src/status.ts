@@ -37,6 +37,10 @@ export class StatusItem implements vscode.Disposable {
     else this.item.hide();
   }
 
+  hide(): void {
+    this.item.hide();
+  }
+
   dispose(): void {
     this.item.dispose();
   }

@@ -44,6 +44,7 @@ class List implements vscode.TreeDataProvider<Row> {
 }
 
 export class Views implements vscode.Disposable {
+  readonly addRelated: (row: Row) => Promise<unknown>;
   private readonly lists: List[];
   private readonly listeners: vscode.Disposable[];
   private timer: NodeJS.Timeout | undefined;
@@ -64,9 +65,9 @@ export class Views implements vscode.Disposable {
         return rows.length ? rows.map((row) => ({ ...row, card })) : "No related fact is left to add.";
       }),
     ];
+    this.addRelated = ({ card, id }) => ask("kb.addToCard", { ...card, id });
     const refresh = this.refresh.bind(this);
     this.listeners = [
-      vscode.commands.registerCommand("kbLsp.addRelated", ({ card, id }: Row) => ask("kb.addToCard", { ...card, id })),
       vscode.window.onDidChangeActiveTextEditor(refresh),
       vscode.workspace.onDidSaveTextDocument(refresh),
     ];
