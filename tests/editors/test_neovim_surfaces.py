@@ -10,6 +10,7 @@ import pytest
 from scripts.tools import ROOT
 from tests.conftest import program
 from tests.editors.neovim import Terminal
+from tests.editors.qmd import add_a_hooked_collection
 from tests.editors.test_neovim import finish, give
 from tests.repo import Repo, anchored
 from tests.support import AUTH, CARD, PAYMENT, fact_path, read, write
@@ -117,6 +118,15 @@ def test_commands_maps_status_health_and_help(nvim, sample):
     nvim.see("OK server:", "8 facts, 2 spikes, 3 cards")
     nvim.keys(":help :Kb<CR>")
     nvim.see(":Kb renumber")
+
+
+def test_the_status_says_that_qmd_is_held_and_what_to_do(qmd, start, sample):
+    add_a_hooked_collection()
+    nvim = start()
+    nvim.open(sample / CARD)
+    nvim.wait(lambda: nvim.lua("return require('kb_lsp').status()").endswith(", qmd held"))
+    nvim.keys(":Kb status<CR>")
+    nvim.wait(lambda: "`kb-lsp index`" in nvim.messages())
 
 
 def test_beside_marksman(marksman_path, start, sample):

@@ -89,7 +89,7 @@ def test_vscode_keeps_typescripts_features_beside_ours(sample, launch):
         code.press("Enter")
         code.press("ArrowLeft")
         code.press("F12")
-        expect(code.active_tab).to_contain_text(fact_path(8).name)
+        code.shows(fact_path(8))
 
         code.open(fact_path(2), at="FACT-002")
         code.run("Calls: Show Call Hierarchy")

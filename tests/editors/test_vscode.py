@@ -18,6 +18,7 @@ INVALIDATE = "Invalidate fact"
 
 def started(code):
     """Wait for the server's findings on the sample, which has one error."""
+    code.wait_for_server()
     expect(code.page.locator('[id="status.problems"]')).to_have_attribute("aria-label", re.compile(r"Errors: 1\b"))
 
 
@@ -71,11 +72,12 @@ def test_cite_and_read(sample, launch):
             expect(references).to_contain_text(name)
         code.screenshot("references")
         code.press("Escape")
+        expect(references).to_be_hidden()
 
         code.open(spike, at="fechamento-no")
         code.hover("O mês fecha")
         code.press("F12")
-        expect(code.active_tab).to_contain_text(fact_path(5).name)
+        code.shows(fact_path(5))
 
         code.open(card, at="FACT-006")
         expect(code.hover("Logins now end after twelve idle hours.")).to_contain_text("2026-04-09")
@@ -122,9 +124,9 @@ def test_follow_changes_by_typing_and_by_other_programs(sample, launch):
 
         # The fact is now in a hidden tab, whose old text must not mask the new.
         code.open(spike, at="FACT-099")
-        new.write_text(
-            read(new).replace("It is late.", "Rewritten: [run](command:workbench.action.quit) <b>bold</b> $(bug)"),
-        )
+        statement = "Rewritten: [run](command:workbench.action.quit) <b>bold</b> $(bug)"
+        new.write_text(read(new).replace("It is late.", statement).replace("title: Late", "title: Retitled"))
+        expect(code.text).to_contain_text("Retitled")  # an inlay hint
         hover = code.hover("Rewritten")
         expect(hover.locator('a[data-href^="command:"], b')).to_have_count(0)
         expect(code.notifications).to_have_count(0)
@@ -149,6 +151,10 @@ def test_promote(sample, launch):
             assert made["title"] == title
             return made
 
+        # New findings cancel a slow request for code actions, so let the servers take in the file first.
+        code.open(auth, at="FACT-099")
+        code.hover("unknown-fact")
+        code.press("Escape")
         code.open(auth, at="A refresh token")
         code.act(PROMOTE)
         code.asked("title")
@@ -209,22 +215,28 @@ def test_invalidate(sample, launch):
             code.act(INVALIDATE)
             code.asked("FACT-004")
 
+        def nothing_changed():
+            # The hover is a round trip, so the command has ended. Its end cancels any request for code actions.
+            code.hover("A billing cycle cannot be edited")
+            assert snapshot() == before
+            code.press("Escape")
+
         ask()
         expect(code.prompt).to_contain_text("FACT-003")
         code.screenshot("invalidate-cascade")
         code.cancel()
+        nothing_changed()
         ask()
         code.press("ArrowDown")
         code.press("Enter")
         expect(code.prompt).to_be_hidden()
+        nothing_changed()
         ask()
         code.press("Enter")
         code.asked("reason")
         code.cancel()
-        code.hover("A billing cycle cannot be edited")  # a round trip, so the server has seen the cancellation
-        assert snapshot() == before
+        nothing_changed()
 
-        code.press("Escape")
         ask()
         code.press("Enter")
         code.asked("reason")
@@ -341,17 +353,24 @@ def test_find_the_server_and_follow_settings(sample, launch, monkeypatch):
         code.hover("A billing cycle cannot be edited")
 
         code.configure({"kbLsp.library": str(other)})
+        code.wait_for_library(other)
+        code.press("Escape")
         code.hover("From the other library")
         code.configure({})
+        code.wait_for_library(sample / ".knowledge")
+        code.press("Escape")
         code.hover("A billing cycle cannot be edited")
 
         code.configure({"kbLsp.serverPath": "~/[no](command:where)"})
         wrong = code.notifications.filter(has_text="kb-lsp was not found at")
         expect(wrong).to_be_visible()
+        expect(code.status).to_be_hidden()
         expect(wrong.locator(".notification-list-item-message a")).to_have_count(0)
 
         installed.rename(sample / "my kb-lsp")
         code.configure({"kbLsp.serverPath": "~/my kb-lsp", "kbLsp.library": str(other)})
+        code.wait_for_library(other)
+        code.open(note, at="FACT-002")
         expect(code.hover("From the other library").get_by_text("From the other library")).to_have_count(1)
 
 

@@ -1,8 +1,11 @@
 """Search, staleness, the views, the status item and the graph in real VS Code."""
 
+import re
+
 import frontmatter
 from playwright.sync_api import expect
 
+from tests.editors.qmd import add_a_hooked_collection
 from tests.repo import Repo, anchored
 from tests.support import CARD, PAYMENT, fact_path, read, until
 
@@ -17,10 +20,10 @@ def test_search_views_status_graph_and_rename(model, sample, launch):
     card = sample / CARD
     card.write_text(read(card).replace("  - FACT-001   # the key one\n", ""))
     with launch(card) as code:
-        status = code.page.locator('[id="kb-lsp.kb-lsp.kbLsp.status"]')
-        expect(status).to_contain_text("8 facts · 6 problems")
+        code.wait_for_server()
+        expect(code.status).to_contain_text("8 facts · 6 problems")
         expect(code.editor.locator(".codelens-decoration")).to_contain_text("Add FACT-001")
-        status.click()
+        code.status.click()
         expect(row(code, "Needs review", "FACT-007")).to_be_visible()
         related = row(code, "Related to this card", "FACT-001")
         related.hover()
@@ -29,7 +32,7 @@ def test_search_views_status_graph_and_rename(model, sample, launch):
         until(lambda: frontmatter.load(card)["facts"] == ["FACT-006", "FACT-001"])
         expect(related).to_be_hidden()
         row(code, "Needs review", "FACT-007").click()
-        expect(code.active_tab).to_contain_text("FACT-007")
+        code.shows(fact_path(7))
 
         code.run("Knowledge: Search facts and spikes")
         code.asked("search")
@@ -39,7 +42,7 @@ def test_search_views_status_graph_and_rename(model, sample, launch):
         code.press("Enter")
         code.asked("Cite at the cursor")
         code.press("Enter")
-        expect(code.active_tab).to_contain_text("FACT-002")
+        code.shows(fact_path(2))
 
         code.open(sample / PAYMENT, at="FACT-005")
         expect(code.text).to_contain_text("A billing cycle cannot be edited")  # an inlay hint
@@ -52,7 +55,8 @@ def test_search_views_status_graph_and_rename(model, sample, launch):
         until(lambda: list(sample.glob(".knowledge/facts/FACT-005-month-end.md")))
         code.run("Notifications: Clear All Notifications")
 
-        code.run("Knowledge: Restart server")
+        with code.restarting():
+            code.run("Knowledge: Restart server")
         code.open(sample / PAYMENT, at="FACT-003")
         code.hover("Changing plan opens a new cycle")
         code.screenshot("readme")
@@ -63,7 +67,7 @@ def test_search_views_status_graph_and_rename(model, sample, launch):
         expect(picture.locator("polyline")).to_have_count(2)
         code.screenshot("graph")
         picture.locator("a.asserted").click()
-        expect(code.active_tab).to_contain_text(fact_path(4).name)
+        code.shows(fact_path(4))
         code.run("Knowledge: Show log")
         expect(code.page.locator(".output-view")).to_contain_text("Starting")
 
@@ -72,6 +76,7 @@ def test_an_edit_to_anchored_code_flags_the_fact_until_it_is_reconfirmed(sample,
     repo = Repo()
     fact, source = anchored(20, f"{repo.first} (src/jobs.py:6)"), repo.top / "src/jobs.py"
     with launch(source, workspace=repo.top) as code:
+        code.wait_for_server()
         lens = code.editor.locator(".codelens-decoration")
         expect(lens).to_contain_text("FACT-020 Claim 20")
         code.open(source, at="< LIMIT")
@@ -80,10 +85,21 @@ def test_an_edit_to_anchored_code_flags_the_fact_until_it_is_reconfirmed(sample,
         expect(lens).to_contain_text("stale: FACT-020")
         code.screenshot("stale")
         lens.locator("a").click()
-        expect(code.active_tab).to_contain_text(fact.name)
+        code.shows(fact)
         expect(code.editor.locator(".squiggly-warning")).to_have_count(1)
         code.open(fact, at="src/jobs")
         code.act("Reconfirm at HEAD")
         expect(code.notifications.filter(has_text="not committed")).to_be_visible()
         expect(code.editor.locator(".squiggly-warning")).to_have_count(0)
         assert "## Evidence\n\n`src/jobs.py:6`" in read(fact)
+
+
+def test_the_status_says_that_qmd_is_held_and_what_to_do(qmd, sample, launch):
+    add_a_hooked_collection()
+    with launch(sample / CARD) as code:
+        code.wait_for_server()
+        expect(code.status).to_contain_text("qmd held")
+        expect(code.status).to_have_attribute("aria-label", re.compile("`other`.*`kb-lsp index`"))
+        code.status.hover()
+        expect(code.page.locator(".workbench-hover")).to_contain_text("kb-lsp index")
+        code.screenshot("qmd-held")

@@ -15,6 +15,7 @@ from tests.support import until
 
 SCREENSHOTS = Path(__file__).parents[2] / "test-results"
 PATIENCE = 30  # seconds; spent only when a test is about to fail
+STARTUP = 120  # seconds; on a busy machine, VS Code can take a minute to activate its extensions
 SETTINGS = {
     "files.autoSave": "off",  # code-server's default would hide an edit that was never saved
     "workbench.startupEditor": "none",
@@ -26,6 +27,18 @@ SETTINGS = {
     "breadcrumbs.enabled": False,
     "git.enabled": False,
 }
+# VS Code updates its light bulb 250 ms after the cursor or a finding changes, and 500 ms after an action ends.
+# That cancels a request for code actions made by key. Nothing on the page shows it is due, so the timers are counted.
+COUNT_BULB_TIMERS = """{
+  const timers = (window.bulbTimers = new Set()), { setTimeout: set, clearTimeout: clear } = window;
+  window.setTimeout = (run, delay, ...rest) => {
+    if (delay !== 250 && delay !== 500) return set(run, delay, ...rest);
+    const id = set(() => { timers.delete(id); run(...rest); }, delay);
+    timers.add(id);
+    return id;
+  };
+  window.clearTimeout = (id) => { timers.delete(id); clear(id); };
+}"""
 
 expect.set_options(timeout=PATIENCE * 1000)
 
@@ -53,11 +66,15 @@ class CodeServer:
             browser = playwright.chromium.launch(executable_path=self.chromium, args=["--disable-quic"])
             page = browser.new_page(viewport={"width": 1280, "height": 800})
             page.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
+            page.add_init_script(COUNT_BULB_TIMERS)
             page.goto(f"http://{address}/?{urlencode(query, quote_via=quote)}")
             window = Window(page, data)
             try:
-                expect(window.active_tab).to_contain_text(file.name)
-                expect(window.editor).to_contain_class("focused")  # taking the focus later would close a prompt
+                expect(window.editor).to_be_visible(timeout=STARTUP * 1000)
+                window.shows(file)  # taking the focus later would close a prompt
+                if file.suffix == ".md":
+                    # VS Code's own Markdown server adds this item once up. Its arrival cancels requests under way.
+                    expect(page.locator('[id="status.languageStatus"]')).to_be_visible(timeout=STARTUP * 1000)
                 yield window
             finally:
                 window.screenshot(f"end-of-{data.parent.name}")
@@ -111,13 +128,34 @@ class Window:
         self.notifications = page.locator(".notifications-toasts .notification-list-item")
         self.problems = page.locator(".markers-panel .monaco-list-row")
         self.status = page.locator('[id="kb-lsp.kb-lsp.kbLsp.status"]')
+        self.position = page.locator('[id="status.editor.selection"]')
+
+    def shows(self, path):
+        """Wait until a file is loaded. Its tab appears sooner, while keys still go to the file before."""
+        expect(self.editor).to_have_attribute("data-uri", re.compile(f"/{re.escape(quote(path.name))}$"))
+        expect(self.editor).to_contain_class("focused")
 
     def wait_for_server(self):
         """The status item appears once the server is up, and so after its providers are registered."""
-        expect(self.status).to_be_visible()
+        expect(self.status).to_be_visible(timeout=STARTUP * 1000)
+
+    def wait_for_library(self, folder):
+        expect(self.status).to_have_attribute("aria-label", re.compile(re.escape(str(folder))))
+
+    @contextlib.contextmanager
+    def restarting(self):
+        """Around whatever restarts the server. Waits until the new one is up."""
+
+        def starts():
+            return sum(log.read_text("utf-8").count("] Starting ") for log in self.data.rglob("kb-lsp.log"))
+
+        before = until(starts)
+        yield
+        until(lambda: starts() > before)
+        self.wait_for_server()
 
     def type(self, text):
-        self.page.keyboard.type(text, delay=20)
+        self.page.keyboard.type(text)
 
     def run(self, command):
         """Run a palette command by its full title."""
@@ -129,21 +167,24 @@ class Window:
         before = text[: text.index(at) + 1 if at else 0].split("\n")
         line, column = len(before), len(before[-1].encode("utf-16-le")) // 2 + 1
         self._quick_open(f"{path}:{line}:{column}", path.name)
-        expect(self.active_tab).to_contain_text(path.name)
-        position = self.page.locator('[id="status.editor.selection"]')
-        expect(position).to_have_text(f"Ln {line}, Col {len(before[-1]) + 1}")
-        expect(self.editor).to_contain_class("focused")
+        self.shows(path)
+        expect(self.position).to_have_text(f"Ln {line}, Col {len(before[-1]) + 1}")
 
     def hover(self, containing):
-        """The hover at the cursor, asked for again until it has this text."""
+        """The hover at the cursor, which must have this text."""
+        self.wait_for_server()
+        self.press("ControlOrMeta+K")
+        self.press("ControlOrMeta+I")
         hover = self.page.locator(".monaco-hover:visible", has_text=containing)
-        self._ask_until(hover, "ControlOrMeta+K", "ControlOrMeta+I")
+        expect(hover).to_be_visible()
         return hover
 
     def offer(self, title):
         """Open the code actions at the cursor, and return the one with this title."""
+        until(lambda: self.page.evaluate("bulbTimers.size === 0"))
+        self.press("ControlOrMeta+.")
         action = self.actions.filter(has_text=title)
-        self._ask_until(action, "ControlOrMeta+.")
+        expect(action).to_be_visible()
         return action
 
     def act(self, title):
@@ -178,17 +219,3 @@ class Window:
         expect(self.answer_box).to_be_focused()
         self.answer_box.fill(query)
         self.prompt.locator(".monaco-list-row").get_by_text(label, exact=True).first.click()
-
-    def _ask_until(self, widget, *keys):
-        """VS Code asks the server once per key press, perhaps before it has started."""
-
-        def shown():
-            for key in keys:
-                self.press(key)
-            with contextlib.suppress(AssertionError):
-                expect(widget).to_be_visible(timeout=1500)
-                return True
-            self.press("Escape")
-            return False
-
-        until(shown)
