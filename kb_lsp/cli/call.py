@@ -89,8 +89,9 @@ class TerminalCall(Call):
         from kb_lsp.workspace.anchoring import known_repos, live_pins
 
         pins = live_pins(self.library, facts)
-        if (pins or facts is None) and (tops := known_repos(self.store, self.folders)):
-            self.store.insights.take(await self.survey([pin for own in pins.values() for pin in own], tops), pins)
+        if pins or facts is None:  # even with no anchor to judge, this repository is then remembered
+            tops = known_repos(self.store, self.folders)
+            self.store.insights.add(await self.survey([pin for own in pins.values() for pin in own], tops), pins)
 
     async def survey(self, pins: Sequence[Pin], tops: Sequence[str], at: str = "") -> dict[Pin, Verdict]:
         from kb_lsp.evidence.survey import survey

@@ -20,12 +20,13 @@ Printer = Callable[..., int | None]
 
 
 def print_written(call: TerminalCall, result: Any, as_json: bool) -> None:
+    results = result if isinstance(result, list) else [result]
     if as_json:
         say_json(result)
     elif call.dry_run:
-        say_diff(result["diff"])
+        say_diff("".join(each["diff"] for each in results))
     elif call.plan:
-        say(f"{call.plan.message}\n{short(result['path'])}")
+        say("\n".join([call.plan.message, *(short(each["path"]) for each in results)]))
 
 
 def verb(name: str, printer: Printer = print_written) -> click.Command:
@@ -68,6 +69,8 @@ def _parameter(field: Field, option: Option) -> click.Parameter:
     if option.positional:
         if not option.required and field.type is str:
             shared["metavar"] = f"[{option.metavar}]"
+        elif option.required and field.type == Texts:
+            shared["metavar"] = f"{option.metavar}..."
         return click.Argument([field.name], nargs=-1 if option.words or field.type == Texts else 1, **shared)
     if option.choices or field.type in (int, float):
         shared["type"] = click.Choice(option.choices) if option.choices else field.type

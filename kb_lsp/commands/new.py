@@ -6,17 +6,19 @@ from dataclasses import replace
 from datetime import date
 from typing import Annotated, NamedTuple
 
+from kb_lsp.commands.base.anchors import Written, as_anchor, pin, prefers_asserted
 from kb_lsp.commands.base.arguments import Option, Place, Texts
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
-from kb_lsp.commands.base.new_fact import Force, pin, write_or_cite
+from kb_lsp.commands.base.new_fact import Force, write_or_cite
 from kb_lsp.commands.base.targets import file_named
 from kb_lsp.evidence.repos import repo_of
 from kb_lsp.library.library import Library
 from kb_lsp.search.passages import Hit
+from kb_lsp.syntax.anchors import is_watchable
 from kb_lsp.syntax.document import Kind
 from kb_lsp.workflows.cards import cite_existing
-from kb_lsp.workflows.create import Draft, check_draft, create
+from kb_lsp.workflows.create import Draft, check_draft, create, pins_in
 from kb_lsp.workflows.extract import Selection, and_cite, draft_for, selected
 from kb_lsp.workflows.naming import default_title
 from kb_lsp.workflows.plan import Named, Plan, Refusal, the_number
@@ -29,7 +31,7 @@ class New(NamedTuple):
     statement: Annotated[
         str | None, Option("The claim, in one paragraph. `-` reads it from standard input.", required=True, stdin=True)
     ] = None
-    evidence: Annotated[str, Option("A commit, `path:line`, or a test's name.")] = ""
+    evidence: Annotated[str, Option("`path:line`, `path::name`, a test's name, or a commit.")] = ""
     commit: Annotated[Texts, Option("The commit at which it is true.", metavar="HASH", once=True)] = ()
     validated: Annotated[bool | None, Option("The evidence confirms it. Without this, it is asserted.")] = None
     tags: Annotated[Texts, Option("May be repeated.", ("--tag",))] = ()
@@ -42,7 +44,7 @@ class New(NamedTuple):
 
 
 @command("kb.createFact", title="Create fact", writes=True)
-async def new(call: Call, args: New) -> Named:
+async def new(call: Call, args: New) -> Written:
     """Create a fact with the next free ID.
 
     \b
@@ -55,8 +57,13 @@ async def new(call: Call, args: New) -> Named:
     number = the_number(args.id) if args.id else None
     seed = draft_for(call.library, doc, span, _anchor_path(call, doc.path)) if doc else Draft("", "")
     draft = await _completed(call, args, seed, number)
-    if not draft.commits and (commit := await pin(call, draft.evidence, draft.cards, [doc.path] if doc else [])):
-        draft = replace(draft, commits=(commit,))
+    draft = replace(draft, evidence=await as_anchor(call, draft.evidence, draft.cards))
+    if draft.validated and draft.evidence and not is_watchable(draft.evidence) and await prefers_asserted(call):
+        draft = replace(draft, validated=False)
+    pins = pins_in(draft.evidence, draft.commits) if draft.evidence or draft.commits else []
+    pinning = await pin(call, pins, draft.cards, [doc.path] if doc else [])
+    draft = draft.pinned(pinning)
+    call.notes += pinning.notes
     # In a spike or card the words must not stay behind as a copy. Other files are not ours to change.
     moves = doc and doc.kind in (Kind.SPIKE, Kind.CARD) and draft.statement == seed.statement
     words = Selection(doc.path, span, span.of(doc.text)) if doc and span and moves else None

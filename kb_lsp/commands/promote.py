@@ -1,18 +1,21 @@
 """Promote theorem to fact."""
 
+from dataclasses import replace
 from datetime import date
 from typing import Annotated, NamedTuple
 
+from kb_lsp.commands.base.anchors import Written, as_anchor, pin
 from kb_lsp.commands.base.arguments import Option, Place
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
-from kb_lsp.commands.base.new_fact import Force, pin, write_or_cite
+from kb_lsp.commands.base.new_fact import Force, write_or_cite
 from kb_lsp.commands.base.targets import file_named, the_place
 from kb_lsp.library.library import Library
 from kb_lsp.search.passages import Hit
 from kb_lsp.syntax.spike import parse_theorems, spike_card
 from kb_lsp.syntax.text import Span, one_line
 from kb_lsp.workflows import promote as workflow
+from kb_lsp.workflows.create import pins_in
 from kb_lsp.workflows.plan import Failure, Named, Plan, Refusal
 
 
@@ -42,7 +45,7 @@ class Promote(NamedTuple):
 
 
 @command("kb.promoteTheorem", title="Promote theorem to fact", writes=True)
-async def promote(call: Call, args: Promote) -> Named:
+async def promote(call: Call, args: Promote) -> Written:
     """Turn the theorem at a line of a spike into a fact, and cite the fact in its place.
 
     With an anchor the fact is validated, and without one asserted. A label may stand for the line, as in
@@ -59,13 +62,14 @@ async def promote(call: Call, args: Promote) -> Named:
             raise Refusal("A person must confirm a theorem. Once one has, add --confirmed.")
     if theorem.statement and args.title is None:
         title = await call.ask("Title of the new fact", workflow.theorem_title(theorem))
-    commit = await pin(call, theorem.evidence, [spike_card(doc)])
+    evidence = await as_anchor(call, theorem.evidence, cards := [spike_card(doc)])
+    pinning = await pin(call, pins_in(evidence), cards)
+    call.notes += pinning.notes
 
     def planner(library: Library) -> Plan[Named]:
         spike = library.document(doc.path)
-        return workflow.promote(
-            library, spike, workflow.find_theorem(spike, span, expected), title, date.today(), commit
-        )
+        found = replace(workflow.find_theorem(spike, span, expected), evidence=evidence)
+        return workflow.promote(library, spike, found, title, date.today(), pinning)
 
     def cite(library: Library, hit: Hit) -> Plan[Named]:
         spike = library.document(doc.path)

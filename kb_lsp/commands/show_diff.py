@@ -2,12 +2,11 @@
 
 from typing import TypedDict
 
+from kb_lsp.commands.base.anchors import diff_under
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
 from kb_lsp.commands.base.showing import show_text
 from kb_lsp.commands.base.targets import OneFact, fact_meant
-from kb_lsp.evidence.git import NoAnswer
-from kb_lsp.evidence.pinning import diff
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.workflows.plan import Refusal, the_file
 
@@ -20,14 +19,7 @@ class Diff(TypedDict):
 async def show_diff(call: Call, args: OneFact) -> Diff:
     """Show how the code that a fact is anchored to has changed."""
     number, path = await fact_meant(call, args.id, args.place)
-    await call.judge([the_file(call.library, number, path).path])
-    verdicts, pins = call.store.insights.verdicts, call.library.summary(the_file(call.library, number, path).path).pins
-    stale = [(each, verdicts[each]) for each in pins if each in verdicts and verdicts[each].is_stale]
-    if not stale:
+    if not (text := await diff_under(call, the_file(call.library, number, path).path)):
         raise Refusal(f"No anchor of {fact_id(number)} is known to have changed.")
-    try:
-        text = await call.blocking(lambda: "\n".join(diff(*each) for each in stale))
-    except NoAnswer as reason:
-        raise Refusal(f"The diff can't be shown: {reason}.") from None
     await show_text(call, f"{fact_id(number)}.diff", text)
     return {"diff": text}

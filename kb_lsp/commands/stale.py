@@ -6,7 +6,6 @@ from typing import Annotated, NamedTuple
 from kb_lsp.commands.base.arguments import Option, Texts
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
-from kb_lsp.evidence.pinning import branch_point
 from kb_lsp.evidence.repos import repos_in
 from kb_lsp.evidence.verdict import Verdict
 from kb_lsp.syntax.ids import fact_id
@@ -68,6 +67,8 @@ def _row(number: int, path: str, pin: Pin, verdict: Verdict) -> Judged:
 
 async def _at_risk(call: Call, pins: list[Pin], tops: list[str], since: str) -> dict[Pin, Verdict]:
     """The anchors that are stale now, and were not stale in just the same way where the branch began."""
+    from kb_lsp.evidence.pinning import branch_point
+
     bases = await call.blocking(lambda: {top: base for top in tops if (base := branch_point(top, since))})
     if not bases:
         raise Failure(f"{one_line(since)} is not a revision in {', '.join(tops) or 'a repository here'}.")

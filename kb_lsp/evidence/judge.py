@@ -2,16 +2,17 @@
 
 import contextlib
 import os
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
-from kb_lsp.evidence.following import Code, Followed, follow, match_lines
-from kb_lsp.evidence.git import NoAnswer, Repo
-from kb_lsp.evidence.trees import Tree
-from kb_lsp.evidence.verdict import CHANGED, DELETED, FRESH, UNKNOWN, Verdict
+from kb_lsp.evidence import pieces
+from kb_lsp.evidence.code.reader import Reader
+from kb_lsp.evidence.comparing import Found, compare, namesakes
+from kb_lsp.evidence.git import NoAnswer, Revision
+from kb_lsp.evidence.origins import Origin, base_of, origins
+from kb_lsp.evidence.trees import Versions
+from kb_lsp.evidence.verdict import CHANGED, DELETED, FRESH, UNKNOWN, Cause, Unjudged, Verdict
 from kb_lsp.syntax.pins import Pin
 from kb_lsp.syntax.text import digest, one_line
 
@@ -19,170 +20,190 @@ _MAX_FILES = 300
 _TELLING = 40  # characters; less than this could turn up in another file by chance
 
 
-class Piece(NamedTuple):
-    """Anchored lines, as they were."""
+def judge(versions: Versions, pin: Pin) -> Verdict | None:
+    """None if the anchor is not this repository's."""
+    top = versions.repo.top
+    try:
+        if pin.kind == "file":
+            return _file(versions, pin)
+        if pin.kind == "place" and not pin.commit and not pin.pieces:
+            path, reason = versions.now.locate(pin.text), "It has no commit to compare with. Pin it to HEAD"
+            return (
+                Verdict(UNKNOWN, reason, top, path, pin.first, pin.last or pin.first, "", Cause.NO_COMMIT.value)
+                if path
+                else None
+            )
+        if pin.pieces and not is_home(versions, pin):
+            return _by_likeness(versions, pin)
+        found = [(origin, find(versions, origin)) for origin in origins(versions, pin)]
+        return _verdict(versions, pin, found) if found else None
+    except Unjudged as doubt:
+        return Verdict(UNKNOWN, str(doubt), top, doubt.file, cause=doubt.cause.value)
+    except RecursionError:
+        return Verdict(UNKNOWN, "The code nests too deeply to be read", top, cause=Cause.UNREADABLE.value)
 
-    path: str
-    code: Code
-    part: range
-    is_block: bool
+
+def is_home(versions: Versions, pin: Pin) -> bool:
+    """Whether this is the repository that an anchor's fingerprints were taken in, or a clone of it."""
+    piece = pin.pieces[0]
+    if any(map(versions.commit, (piece.commit, piece.repo))):
+        return True
+    # These two can't be told by a commit, so having the file must do.
+    return (not piece.repo or versions.repo.is_shallow) and versions.now.data(piece.path) is not None
 
 
-class Judge:
-    def __init__(self, repo: Repo, at: str = "") -> None:
-        """It judges the working tree, or the commit `at`."""
-        self.repo, self.now = repo, Tree(repo, at)
-        self._trees: dict[str, Tree] = {}
-        self._matches: dict[tuple[Code, Code], dict[int, int]] = {}
-        self._versions: dict[str, Code] = {}
+def _by_likeness(versions: Versions, pin: Pin) -> Verdict | None:
+    """History that was rewritten from its start has none of the old commits. The very same code still counts."""
+    with contextlib.suppress(Unjudged):
+        if all(versions.now.reader(piece.path) for piece in pin.pieces):
+            found = [(Origin(piece, None), _in_file(versions, Origin(piece, None), piece.path)) for piece in pin.pieces]
+            if all(each.verdict == FRESH for _, each in found):
+                return _verdict(versions, pin, found)._replace(cause=Cause.NO_REPOSITORY.value)
+    return None
 
-    def tree(self, commit: str) -> Tree:
-        return self._trees.setdefault(commit, Tree(self.repo, commit))
 
-    def pieces(self, pin: Pin, commit: str) -> list[Piece]:
-        """For a commit alone, the lines that it added."""
-        then = self.tree(commit)
-        if pin.kind == "commit":
-            added = self.repo.added(commit)
-            if len(added) > _MAX_FILES:
-                raise NoAnswer("the commit is too large to anchor anything")
-            runs = [(path, first, last) for path, hunks in added.items() for first, last in hunks]
-        elif (path := then.locate(pin.text)) is None:
-            raise NoAnswer(f"{pin.text} is not in {commit[:7]}")
-        else:
-            runs = [(path, pin.first, pin.last or pin.first)]
-        pieces = []
-        for path, first, last in runs:
-            if (code := then.code(path)) and (part := code.indexes(first, last)):
-                is_block = pin.kind == "place" and not pin.last
-                pieces.append(Piece(path, code, code.block(part.start) if is_block else part, is_block))
-        if not pieces:
-            raise NoAnswer(f"there is no code there in {commit[:7]}")
-        return pieces
+def _file(versions: Versions, pin: Pin) -> Verdict | None:
+    top, reason = versions.repo.top, f"Only the file {pin.text} is named. Add a line, or a name in it"
+    path = versions.now.locate(pin.text)
+    if not path and (commit := base_of(versions, pin)) and (was := versions.at(commit).locate(pin.text)):
+        path = next((new for new, old in versions.now.newcomers(commit).items() if old == was != new), None)
+        if not path:
+            return Verdict(DELETED, f"{was} was deleted", top, was, now="gone")
+    return Verdict(UNKNOWN, reason, top, path, 1, 1, cause=Cause.FILE_ALONE.value) if path else None
 
-    def lines(self, pin: Pin, commit: str) -> Verdict:
-        pieces = self.pieces(pin, commit)
-        found = [(piece, *self.find(piece, commit)) for piece in pieces]
-        piece, path, followed = next((each for each in found if each[2].verdict != FRESH), found[0])
-        code = self.now.code(path)
-        first, last = (code.numbers[followed.part[at]] if code and followed.part else None for at in (0, -1))
-        now = "\n".join(new.text(each[2].part) for each in found if (new := self.now.code(each[1])))
-        verdict = Verdict(FRESH, "unchanged", self.repo.top, path, first, last, digest(now))
-        if followed.verdict == FRESH:
-            has_moved = (path, first) != (piece.path, piece.code.numbers[piece.part.start])
-            return verdict._replace(reason=f"unchanged, now at {path}:{first}") if has_moved else verdict
-        is_gone = all(each[2].verdict == DELETED for each in found)
-        if pin.kind == "commit":  # every piece, so that reconfirming loses none
-            spans = [
-                (at, new.numbers[f.part[0]], new.numbers[f.part[-1]])
-                for _, at, f in found
-                if f.part and (new := self.now.code(at))
-            ]
-            verdict = verdict._replace(places=", ".join(f"`{Pin('place', *span).label}`" for span in spans))
-        what = f"Lines that {commit[:7]} added to {path}" if pin.kind == "commit" else f"The code at {pin.label}"
-        what = path if code is None else what
-        how = ("was" if what.startswith(("The", path)) else "were") + (" deleted" if first is None else " changed")
-        reason = f"{what} {how} {self._cause(piece, path, commit)}".rstrip()
-        return verdict._replace(verdict=DELETED if is_gone else CHANGED, reason=reason)
 
-    def _follow(self, piece: Piece, new: Code) -> Followed:
-        key = (piece.code, new)
-        if key not in self._matches:
-            self._matches[key] = match_lines(piece.code.lines, new.lines)
-        return follow(piece.code, piece.part, new, self._matches[key], is_block=piece.is_block)
+def _verdict(versions: Versions, pin: Pin, found: list[tuple[Origin, Found]]) -> Verdict:
+    origin, worst = next((each for each in found if each[1].verdict != FRESH), found[0])
+    piece, path = origin.piece, worst.path
+    first, last = (worst.now.first, worst.now.last) if worst.now else (worst.line, worst.line)
+    now = digest(" ".join(each.now.digest if each.now else each.verdict for _, each in found))
+    files = tuple(dict.fromkeys(file for own, each in found for file in (own.piece.path, each.path)))
+    verdict = Verdict(FRESH, "unchanged", versions.repo.top, path, first, last, now, files=files)
+    if worst.verdict == FRESH:
+        has_moved = (path, first) != (piece.path, piece.first)
+        return verdict._replace(reason=f"unchanged, now at {path}:{first}") if has_moved else verdict
+    is_gone = worst.verdict == DELETED
+    if versions.now.data(path) is None:
+        what = f"{path} was deleted"
+    elif pin.kind == "commit":
+        what = f"Lines that {pin.commit[:7]} added to {path} were {worst.verdict}"
+    elif pin.kind == "place":
+        what = f"The code at {pin.label} was {worst.verdict}"
+    else:
+        what = f"{pin.label} was {'removed' if is_gone else 'changed'}"
+    kind = DELETED if all(each.verdict == DELETED for _, each in found) else CHANGED
+    when, culprit = _cause(versions, origin, path)
+    return verdict._replace(verdict=kind, reason=f"{what} {when}".rstrip(), culprit=culprit)
 
-    def find(self, piece: Piece, commit: str) -> tuple[str, Followed]:
-        """The file that holds the lines now, and what has become of them."""
-        path = piece.path if self.now.code(piece.path) else self._renamed(piece, commit) or piece.path
-        new = self.now.code(path)
-        followed = self._follow(piece, new) if new else Followed(DELETED)
-        text = piece.code.text(piece.part)
-        is_absent = followed.verdict == DELETED or (new and piece.code.lines[piece.part.start] not in new.lines)
-        if (
-            followed.verdict != FRESH
-            and is_absent
-            and len(text) >= _TELLING
-            and (len(piece.part) > 1 or not piece.code.depth(piece.part.start))
-        ):
-            for other, code in self._candidates(piece, commit):
-                old = self.tree(commit).code(other) if code.find(text) else code
-                if other != path and len(code.find(text)) > (len(old.find(text)) if old else 0):
-                    return other, Followed(FRESH, code.find(text)[-1])
-        return path, followed
 
-    def _candidates(self, piece: Piece, commit: str) -> Iterator[tuple[str, Code]]:
-        ending = os.path.splitext(piece.path)[1]
-        names = self.now.newcomers(commit)
-        likely = (path for path in names if path.endswith(ending) or names[path] == piece.path)
-        for path in islice(sorted(likely, key=lambda path: names[path] != piece.path), _MAX_FILES):
-            with contextlib.suppress(NoAnswer):
-                if code := self.now.code(path):
-                    yield path, code
+def find(versions: Versions, origin: Origin) -> Found:
+    """What became of a piece of code: in its own file, or in one that it has moved to."""
+    piece, now = origin.piece, versions.now
+    here = _in_file(versions, origin, piece.path)
+    reader = now.reader(piece.path)
+    if here.verdict == FRESH or (reader and pieces.homes(reader, piece.home)):
+        return here
+    if (
+        piece.home
+        and (moved := _moved_definition(versions, origin))
+        and (moved.verdict == FRESH or here.verdict == DELETED)
+    ):
+        return moved
+    if reader is None and (path := _renamed(versions, origin)):
+        return _in_file(versions, origin, path)
+    return (None if piece.home else _moved_lines(versions, origin, here)) or here
 
-    def _renamed(self, piece: Piece, commit: str) -> str | None:
-        """git's guess, or else the new file that shares most lines: the rename may not be committed yet."""
-        old, existed, best = set(piece.code.lines), set(self.tree(commit).paths()), (0.5, "")
-        for path, code in self._candidates(piece, commit):
-            if self.now.newcomers(commit)[path] == piece.path:
-                return path
-            if path not in existed:
-                best = max(best, (len(old.intersection(code.lines)) / len(old), path))
-        return best[1] or None
 
-    def _cause(self, piece: Piece, path: str, commit: str) -> str:
-        """The commit at which the lines stopped being as they were, found by halving."""
+def _in_file(versions: Versions, origin: Origin, path: str) -> Found:
+    new = versions.now.reader(path)
+    return compare(origin.piece, origin.old, new, path) if new else Found(DELETED, path)
 
-        def is_stale(blob: str) -> bool:
-            if blob not in self._versions:
-                self._versions[blob] = Code(self.repo.read(blob) or b"")
-            return self._follow(piece, self._versions[blob]).verdict != FRESH
 
-        if self.now.commit:
-            return ""
-        at_head = self.tree(self.repo.head).code(path) or self.tree(self.repo.head).code(piece.path)
-        if at_head and self._follow(piece, at_head).verdict == FRESH:
-            return "by an edit that is not committed"
-        history = [each for each in self.repo.history(commit) if each.path in (path, piece.path)]
-        history = [each for each in history if each.blob.strip("0") or each.path == path]  # a rename deletes no code
-        index = bisect_left(history, True, key=lambda revision: is_stale(revision.blob))
-        if index == len(history):
-            return f"between {commit[:7]} and this checkout"
-        return f"in {history[index].commit} ({one_line(history[index].subject, 60)})"
+def _moved_definition(versions: Versions, origin: Origin) -> Found | None:
+    """Looks in the other files that define its name, but did not before. Changed code must still be much like it."""
+    piece, changed = origin.piece, []
+    for path in versions.now.mentions(piece.home.rpartition(".")[2])[:_MAX_FILES]:
+        with contextlib.suppress(Unjudged):
+            if path == piece.path or not (new := versions.now.reader(path)) or not namesakes(piece, None, new):
+                continue
+            before = versions.at(origin.commit).reader(path) if origin.commit else None
+            for home in namesakes(piece, before, new):
+                if same := pieces.occurrences(new, piece._replace(home=home), path):
+                    return Found(FRESH, path, pieces.nearest(same, piece.first))
+                if home == piece.home and origin.old and (found := compare(piece, origin.old, new, path)).now:
+                    changed += [found] if found.verdict == FRESH or _is_alike(origin.old, new, home) else []
+    return changed[0] if len(changed) == 1 else None
 
-    def names(self, pins: list[Pin]) -> dict[Pin, Verdict]:
-        """Those that exist here, or once did. One that this repository never had is no business of its."""
-        words = {pin: re.split(r"::|[./#]", pin.text)[-1] for pin in pins}
-        found = self.repo.find_words(sorted(set(filter(None, words.values()))), self.now.commit) if pins else {}
-        verdicts = {}
-        for pin, word in words.items():
-            if "." in pin.text and "::" not in pin.text and (path := self.now.locate(pin.text)):
-                verdicts[pin] = Verdict(FRESH, "the file exists", self.repo.top, path, 1, 1)
-            elif len(word) < 4:
-                verdicts[pin] = Verdict(UNKNOWN, "the name is too short to look for")
-            elif places := [place for place in found.get(word, [])[:50] if self._stands_alone(word, *place)]:
-                path, line = min(places, key=lambda place: not self._defines(word, *place))
-                verdicts[pin] = Verdict(FRESH, "the name exists", self.repo.top, path, line, line)
-            elif pin.commit and word not in self.repo.find_words([word], pin.commit):
-                verdicts[pin] = Verdict(UNKNOWN, f"{pin.text} is not in {pin.commit[:7]}")
-            elif self.repo.head and (last := self.repo.last_to_touch(word)):
-                is_committed = word not in self.repo.find_words([word], self.repo.head)
-                how = (
-                    f"in {last[:7]} ({one_line(last.partition(' ')[2], 60)})"
-                    if is_committed
-                    else "by an edit that is not committed"
-                )
-                verdicts[pin] = Verdict(DELETED, f"{pin.text} was removed {how}", self.repo.top, now="gone")
-        return verdicts
 
-    def _has(self, pattern: str, path: str, line: int) -> bool:
-        with contextlib.suppress(NoAnswer):
-            code = self.now.code(path)
-            return bool(code and re.search(pattern, "".join(code.raw[line - 1 : line])))
+def _is_alike(old: Reader, new: Reader, home: str) -> bool:
+    was, now = (
+        {token.text for each in pieces.homes(side, home) for token in side.tokens(each.span)} for side in (old, new)
+    )
+    return len(was & now) >= 0.6 * len(was)
+
+
+def _newcomers(versions: Versions, origin: Origin) -> Iterator[tuple[str, str, Reader]]:
+    """The files of its kind that have changed since, each with its old name. git's guess at a rename comes first."""
+    own, names = origin.piece.path, versions.now.newcomers(origin.commit or versions.commit(origin.piece.repo))
+    likely = (path for path in names if path.endswith(os.path.splitext(own)[1]) or names[path] == own)
+    for path in islice(sorted(likely, key=lambda path: names[path] != own), _MAX_FILES):
+        with contextlib.suppress(Unjudged):
+            if path != own and (reader := versions.now.reader(path)):
+                yield path, names[path], reader
+
+
+def _renamed(versions: Versions, origin: Origin) -> str | None:
+    """git's guess, or else the new file that shares most lines: the rename may not be committed yet."""
+    lines, best = set(origin.old.text.lines if origin.old else ()), (0.5, "")
+    existed = set(versions.at(origin.commit).paths() if origin.commit else ())
+    for path, was, reader in _newcomers(versions, origin):
+        if was == origin.piece.path:
+            return path
+        if lines and path not in existed:
+            best = max(best, (len(lines.intersection(reader.text.lines)) / len(lines), path))
+    return best[1] or None
+
+
+def _moved_lines(versions: Versions, origin: Origin, here: Found) -> Found | None:
+    """Lines outside any definition, if they are long enough to be telling and another file has gained them."""
+    piece, old, own = origin.piece, origin.old, versions.now.reader(origin.piece.path)
+    if old is None or piece.size < _TELLING:
+        return None
+    opening = old.text.indexes(piece.first, piece.last)
+    is_left = here.verdict != DELETED and own and old.text.lines[opening.start] in own.text.lines
+    if is_left or (len(opening) == 1 and old.text.depth(opening.start)):  # an inner line means little elsewhere
+        return None
+    for path, _, reader in _newcomers(versions, origin):
+        if same := pieces.occurrences(reader, piece, path):
+            before = versions.at(origin.commit).reader(path) if origin.commit else None
+            if len(same) > len(pieces.occurrences(before, piece) if before else ()):
+                return Found(FRESH, path, same[-1])
+    return None
+
+
+def _cause(versions: Versions, origin: Origin, path: str) -> tuple[str, str]:
+    """When the code stopped being as it was, in words, and in which commit, if that can be found by halving."""
+    piece, repo = origin.piece, versions.repo
+
+    def is_stale(file: str, data: bytes | None) -> bool:
+        with contextlib.suppress(Unjudged):
+            return data is None or compare(piece, origin.old, versions.reader(file, data), file).verdict != FRESH
         return True
 
-    def _defines(self, word: str, path: str, line: int) -> bool:
-        return self._has(rf"\b(?:def\w*-?|fn|fun|func\w*|class|void|it|test)\W+{re.escape(word)}", path, line)
+    def was_stale_at(revision: Revision) -> bool:
+        return is_stale(revision.path, repo.read(revision.blob) if revision.blob.strip("0") else None)
 
-    def _stands_alone(self, word: str, path: str, line: int) -> bool:
-        """git takes a hyphen for the end of a word, and a Lisp does not."""
-        return self._has(rf"(?<!\w-){re.escape(word)}(?!-\w)", path, line)
+    if versions.now.commit:
+        return "", ""
+    with contextlib.suppress(NoAnswer, Unjudged):
+        head = versions.at(versions.head)
+        if versions.head and not all(is_stale(file, head.data(file)) for file in dict.fromkeys((path, piece.path))):
+            return "by an edit that is not committed", ""
+        if origin.commit:
+            history = [each for each in repo.history(origin.commit) if each.path in (path, piece.path)]
+            history = [
+                each for each in history if each.blob.strip("0") or each.path == path
+            ]  # a rename deletes no code
+            if (index := bisect_left(history, True, key=was_stale_at)) < len(history):
+                return f"in {history[index].commit[:7]} ({one_line(history[index].subject, 60)})", history[index].commit
+    return f"between {origin.commit[:7]} and this checkout" if origin.commit else "since it was confirmed", ""

@@ -1,77 +1,167 @@
-"""Ties new or reconfirmed evidence to HEAD, and shows what changed under stale evidence."""
+"""Takes the fingerprints of new or reconfirmed evidence, and ties it to HEAD where HEAD has that code."""
 
-import difflib
+import contextlib
 import os
-import re
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
+from kb_lsp.evidence import names, pieces, snapshots
 from kb_lsp.evidence.git import NoAnswer, Repo
-from kb_lsp.evidence.survey import judging, survey
-from kb_lsp.evidence.verdict import DELETED, FRESH, UNKNOWN, Verdict
-from kb_lsp.syntax.anchors import find_anchors
+from kb_lsp.evidence.judge import find
+from kb_lsp.evidence.origins import described, origins
+from kb_lsp.evidence.survey import survey, versions_of
+from kb_lsp.evidence.trees import Versions
+from kb_lsp.evidence.verdict import DELETED, UNKNOWN, Cause, Unjudged
+from kb_lsp.library.layout import is_inside
+from kb_lsp.syntax.fingerprints import Piece, Pinning
 from kb_lsp.syntax.pins import Pin
 
-
-class Pinned(NamedTuple):
-    commit: str = ""
-    note: str = ""
-    verdicts: Sequence[Verdict] = ()
-    contents: Sequence[tuple[str, str]] = ()  # with no commit: each file, and the hash of its content
+_MAX_PIECES = 20  # of one anchor; a commit that added more is watched through the commit alone
 
 
-def _at_head(top: str, paths: Sequence[str], unsaved: Collection[str]) -> Pinned:
-    with judging(top) as judge:
-        head = judge.repo.head
-        saved = [path for path in paths if os.path.normpath(os.path.join(top, path)) not in unsaved]
-        for path in paths:
-            committed, present = (tree.code(path) if head else None for tree in (judge.tree(head), judge.now))
-            texts = [[line.rstrip("\r") for line in code.raw] if code else None for code in (committed, present)]
-            if committed is None or texts[0] != texts[1] or path not in saved:
-                contents = [(each, judge.repo.content_id(judge.now.data(each) or b"")[:12]) for each in saved]
-                return Pinned("", f"No commit is pinned: {path} has changes that are not committed.", (), contents)
-        return Pinned(head[:10])
+class Gone(Exception):
+    """An anchor has no code to be confirmed on. The message says which."""
 
 
-def pin(evidence: str, near: Sequence[str], tops: Sequence[str], unsaved: Collection[str] = ()) -> Pinned:
-    """For evidence with places but no commit. Outside the `near` repositories, only one may have its files."""
-    anchors = find_anchors(evidence)
-    places = [anchor.text for anchor in anchors if anchor.kind == "place"]
-    if not places or any(anchor.kind == "commit" for anchor in anchors):
-        return Pinned()
-    homes = []
-    try:
-        for top in dict.fromkeys([*near, *tops]):
-            with judging(top) as judge:
-                paths = list(filter(None, map(judge.now.locate, places)))
-            homes += [(top, paths)] * (len(paths) == len(places))
-            if homes and top in near:
-                break
-        if len(homes) != 1:
-            who = "Several repositories have" if homes else "No known repository has"
-            return Pinned(note=f"{who} {places[0]}, so no commit is pinned.")
-        with judging(homes[0][0]) as judge:
-            for anchor, path in zip((each for each in anchors if each.kind == "place"), homes[0][1], strict=True):
-                if not (code := judge.now.code(path)) or not code.indexes(anchor.first, anchor.last):
-                    return Pinned(note=f"There is no code at {path}:{anchor.first}, so no commit is pinned.")
-        return _at_head(*homes[0], unsaved)
-    except NoAnswer as reason:
-        return Pinned(note=f"No commit is pinned: {reason}.")
+def pin_new(pins: Sequence[Pin], near: Sequence[str], tops: Sequence[str], unsaved: Mapping[str, str]) -> Pinning:
+    """For evidence that has just been written. An anchor with no commit means the code as the user sees it now.
+
+    The first of the `near` repositories that has it is taken. Among the other `tops`, only one may have it.
+    """
+    pinning, heads, homes = Pinning(), set(), dict[Pin, list[tuple[str, tuple[Piece, ...]]]]()
+    watchable = [pin for pin in pins if pin.kind != "file"]
+    for top in dict.fromkeys([*near, *tops]):
+        left = [pin for pin in watchable if not any(pin.commit or home in near for home, _ in homes.get(pin, ()))]
+        with contextlib.suppress(NoAnswer), versions_of(top) as versions:
+            for path, text in unsaved.items():
+                if is_inside(path, top):
+                    versions.now.overlay(os.path.relpath(path, top).replace(os.sep, "/"), text.encode(errors="replace"))
+            for pin in left:
+                with contextlib.suppress(NoAnswer, Unjudged, RecursionError):  # the verdict will give the reason
+                    if found := _as_written(versions, pin):
+                        homes.setdefault(pin, []).append((top, found))
+    for pin in watchable:
+        found_in = homes.get(pin, [])
+        if len(found_in) > 1:
+            pinning.notes.append(f"Several repositories have {pin.label}. Run this in the right one.")
+        own = found_in[0][1] if len(found_in) == 1 else ()
+        if own and len(own) <= _MAX_PIECES:
+            pinning.pieces[pin.label] = own
+        if not pin.commit and (own or pin.kind == "place" or found_in):
+            heads.add(_commit_of(pin, own))
+            pinning.notes += _uncommitted(own)
+    if not heads and near and any(pin.kind == "name" and not pin.commit for pin in watchable):
+        with contextlib.suppress(NoAnswer):  # with a commit, a name that nothing defines is reported as broken
+            heads.add(Repo(near[0]).head[:10])
+    pinning.commit = heads.pop() if len(heads) == 1 else ""
+    return pinning
 
 
-def repin(pins: Sequence[Pin], tops: Sequence[str], unsaved: Collection[str] = ()) -> Pinned:
-    """For reconfirming: where each anchor is now, and HEAD if that is how it is committed."""
-    found = survey(pins, tops)
-    verdicts = [found[each] for each in pins]
-    homes = {verdict.repo for verdict in verdicts} - {""}
-    if len(homes) != 1 or any(verdict.verdict == DELETED for verdict in verdicts):
-        is_unchecked = all(verdict.verdict == UNKNOWN for verdict in verdicts)
-        note = "The anchors could not be checked" if is_unchecked else "The anchors are in several repositories"
-        return Pinned("", f"{note}, so no commit is pinned.", verdicts)
-    try:
-        return _at_head(homes.pop(), [each.file for each in verdicts if each.file], unsaved)._replace(verdicts=verdicts)
-    except NoAnswer as reason:
-        return Pinned("", f"No commit is pinned: {reason}.", verdicts)
+def _as_written(versions: Versions, pin: Pin) -> tuple[Piece, ...]:
+    if not pin.commit:
+        return tuple(_baseline(versions, piece) for piece in described(versions.now, pin, versions.now))
+    found = origins(versions, pin._replace(pieces=()))
+    return tuple(
+        piece._replace(copies=len(pieces.occurrences(old, piece)) or 1, commit=commit[:10], repo=_landmark(versions))
+        for piece, old, commit in found
+        if old
+    )
+
+
+def _landmark(versions: Versions) -> str:
+    return versions.repo.landmark[:10]
+
+
+def _baseline(versions: Versions, piece: Piece) -> Piece:
+    """A piece of the working tree, as it is stored: at its lines in HEAD, if HEAD has the same code."""
+    present = versions.now.reader(piece.path)
+    assert present
+    same = pieces.occurrences(present, piece) or [piece]
+    piece = piece._replace(copies=len(same), repo=_landmark(versions))
+    committed = versions.at(versions.head).reader(piece.path) if versions.head else None
+    if committed and len(there := pieces.occurrences(committed, piece)) == len(same):
+        twin = there[same.index(pieces.nearest(same, piece.first))]
+        shift = twin.first - pieces.nearest(same, piece.first).first
+        return piece._replace(first=piece.first + shift, last=twin.last, commit=versions.head[:10])
+    snapshots.keep(piece.path, piece.digest, present.data)
+    return piece
+
+
+def _commit_of(pin: Pin, own: Sequence[Piece]) -> str:
+    """HEAD, if the anchor as it is written means this code there too."""
+    if not own or not all(piece.commit for piece in own):
+        return ""
+    if pin.kind != "place":
+        return own[0].commit
+    with_lines = (pin.first <= own[0].first <= own[0].last <= pin.last) if pin.last else own[0].first == pin.first
+    return own[0].commit if with_lines else ""
+
+
+def _uncommitted(own: Sequence[Piece]) -> list[str]:
+    paths = dict.fromkeys(piece.path for piece in own if not piece.commit)
+    return [f"The code in {path} is not committed, so it is watched by its fingerprint." for path in paths]
+
+
+def reconfirm(pins: Sequence[Pin], near: Sequence[str], tops: Sequence[str]) -> Pinning:
+    """For evidence that still holds of its code as that is on disk now. Raises Gone."""
+    pinning, heads = Pinning(), set()
+    for pin, verdict in survey(pins, tops).items():
+        if verdict.verdict == DELETED:
+            raise Gone(f"{verdict.reason}. Give new evidence, or invalidate the fact.")
+        if verdict.cause == Cause.NO_COMMIT or (verdict.cause == Cause.BROKEN and pin.kind in ("name", "code")):
+            anew = pin_new([pin._replace(commit="")], near, tops, {})  # it has no past, so it starts here
+            pinning.pieces |= anew.pieces
+            pinning.notes += anew.notes
+            heads |= {anew.commit} if anew.pieces or pin.kind == "place" else set()
+            continue
+        if verdict.verdict == UNKNOWN:  # it stays as it is, and so must its commit, unless that was no use to it
+            heads |= set() if verdict.cause in (Cause.BROKEN, Cause.FILE_ALONE) else {""}
+            continue
+        try:
+            with versions_of(verdict.repo) as versions:
+                found = [find(versions, origin) for origin in origins(versions, pin)]
+                if any(each.now is None and each.verdict != DELETED for each in found):
+                    raise Gone(f"{verdict.reason}, and its old text is not here to follow. Give its line as evidence.")
+                own = tuple(_baseline(versions, each.now) for each in found if each.now)
+        except (NoAnswer, Unjudged) as reason:
+            raise Gone(f"{pin.label} can't be read: {reason}.") from None
+        if len(own) > _MAX_PIECES and verdict.is_stale:
+            raise Gone(f"{pin.label} added code in too many places to reconfirm. Give a file and line as evidence.")
+        if len(own) <= _MAX_PIECES:
+            pinning.pieces[pin.label] = own
+        pinning.notes += _uncommitted(own)
+        # A commit stands for its own lines, and so HEAD can't take its place.
+        heads.add(own[0].commit if pin.kind != "commit" and all(piece.commit for piece in own) else "")
+        if label := _label(pin, own):
+            pinning.moved[pin.label] = label
+        elif pin.kind != "commit":
+            heads.add("")
+    pinning.commit = heads.pop() if len(heads) == 1 else ""
+    return pinning
+
+
+def _label(pin: Pin, own: Sequence[Piece]) -> str:
+    """How the anchor is written for where its code is now. "" if it can't be respelled."""
+    piece, written = own[0], pin.text if pin.kind == "place" else pin.path
+    is_same_file = not written or piece.path.endswith(written.removeprefix("./")) or written.endswith(piece.path)
+    if pin.kind == "place":
+        path = written if is_same_file else piece.path
+        return pin._replace(text=path, first=piece.first, last=pin.last and piece.last).label
+    is_named = pin.kind == "name" and is_same_file and piece.home.endswith(".".join(names.parts_of(pin.text)[-2:]))
+    return pin.label if is_named else ""
+
+
+def is_defined(word: str, tops: Sequence[str]) -> bool:
+    """Whether the code in any of these repositories defines a name, once or several times."""
+    for top in tops:
+        try:
+            with versions_of(top) as versions:
+                if names.defined(versions.now, versions.now.mentions(names.parts_of(word)[-1]), word):
+                    return True
+        except Unjudged:
+            return True
+        except NoAnswer:
+            continue
+    return False
 
 
 def branch_point(top: str, since: str) -> str:
@@ -82,25 +172,3 @@ def branch_point(top: str, since: str) -> str:
         return start and (repo.run("merge-base", start, repo.head, may_fail=True).decode().strip() or start)
     except NoAnswer:
         return ""
-
-
-def diff(stale: Pin, verdict: Verdict) -> str:
-    """The changes that touch the anchored lines."""
-    lines = [f"# {verdict.reason}."]
-    with judging(verdict.repo) as judge:
-        commit = judge.repo.commits([stale.commit]).get(stale.commit, "")
-        for piece in judge.pieces(stale, commit) if stale.kind != "name" and commit else ():
-            path, followed = judge.find(piece, commit)
-            new, names = judge.now.code(path), (f"{piece.path} at {commit[:7]}", f"{path} now")
-            old_lines, new_lines = ([line.rstrip() for line in code.raw] if code else [] for code in (piece.code, new))
-            first, last = (piece.code.numbers[piece.part[at]] for at in (0, -1))
-            patch = "\n".join(difflib.unified_diff(old_lines, new_lines, *names, lineterm=""))
-            head, *hunks = re.split(r"\n(?=@@ )", patch)
-            if followed.verdict != FRESH:
-                lines += [head, *(hunk for hunk in hunks if _touches(hunk, first, last))]
-    return "\n".join(lines) + "\n"
-
-
-def _touches(hunk: str, first: int, last: int) -> bool:
-    start, _, size = hunk.split()[1][1:].partition(",")
-    return int(start) <= last and first <= int(start) + int(size or 1)

@@ -1,8 +1,11 @@
 """Which repositories to look in. Facts are global, so nothing in a fact says."""
 
 import os
+import re
 from collections.abc import Iterable
 
+from kb_lsp.library.layout import is_inside
+from kb_lsp.storage.disk import read_bytes
 from kb_lsp.storage.places import cache_folder, load_json, save_json
 
 _REMEMBERED = 40
@@ -29,7 +32,19 @@ def repos_in(folders: Iterable[str]) -> list[str]:
             except OSError:
                 continue
             found += [os.path.realpath(path) for path in inner if os.path.exists(os.path.join(path, ".git"))]
-    return list(dict.fromkeys(filter(None, found)))
+    tops = list(filter(None, found))
+    return list(dict.fromkeys([*tops, *(inner for top in tops for inner in _submodules(top))]))
+
+
+def _submodules(top: str) -> list[str]:
+    try:
+        listed = re.findall(
+            r"(?m)^\s*path\s*=\s*(.+?)\s*$", os.fsdecode(read_bytes(os.path.join(top, ".gitmodules"))[0])
+        )
+    except OSError:
+        return []
+    folders = (os.path.realpath(os.path.join(top, name)) for name in listed[:_MAX_CHILDREN] if "\0" not in name)
+    return [each for each in folders if is_inside(each, top) and os.path.exists(os.path.join(each, ".git"))]
 
 
 def with_remembered(tops: list[str]) -> list[str]:

@@ -8,110 +8,105 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from kb_lsp.evidence.git import NoAnswer, Repo
-from kb_lsp.evidence.judge import Judge
-from kb_lsp.evidence.trees import relative
-from kb_lsp.evidence.verdict import FRESH, UNKNOWN, Verdict
-from kb_lsp.storage.places import cache_folder, load_json, save_json
+from kb_lsp.evidence.trees import Deferred, Versions
+from kb_lsp.evidence.verdict import FRESH, UNKNOWN, Cause, Verdict, unclaimed
+from kb_lsp.storage.memo import read_memo, write_memo
 from kb_lsp.syntax.pins import Pin
-from kb_lsp.syntax.text import digest
+
+_MAX_REMEMBERED = 50_000
+_OPEN = (Cause.GIT, Cause.NO_REPOSITORY)  # another repository may do better than a verdict with such a cause
 
 
 @contextlib.contextmanager
-def judging(top: str, at: str = "") -> Iterator[Judge]:
+def versions_of(top: str, at: str = "") -> Iterator[Versions]:
     with contextlib.closing(Repo(top)) as repo:
-        yield Judge(repo, at)
+        yield Versions(repo, at)
 
 
 def survey(pins: Sequence[Pin], tops: Sequence[str], at: str = "") -> dict[Pin, Verdict]:
-    """The first repository that has an anchor's commit judges it: in its working tree, or at the commit `at`."""
+    """The first repository that an anchor belongs to judges it: in its working tree, or at the commit `at`."""
     verdicts: dict[Pin, Verdict] = {}
-    doubt = "no known repository has it" if tops else "no repository is known"
     for top in tops:
+        if not (left := [pin for pin in dict.fromkeys(pins) if pin not in verdicts or verdicts[pin].cause in _OPEN]):
+            break
         try:
-            with judging(top, at) as judge:
-                verdicts |= _in_repo(judge, [pin for pin in dict.fromkeys(pins) if _is_open(verdicts.get(pin))])
+            with versions_of(top, at) as versions:
+                found = _in_repo(versions, left)
         except NoAnswer as reason:
-            doubt = str(reason)
-    unpinned = Verdict(UNKNOWN, "it has no commit to compare with")
-    return {
-        p: verdicts.get(p) or (unpinned if p.kind == "place" and not p.commit else Verdict(UNKNOWN, doubt))
-        for p in pins
-    }
+            found = dict.fromkeys(left, Verdict(UNKNOWN, str(reason), cause=Cause.GIT.value))
+        verdicts |= {pin: each for pin, each in found.items() if pin not in verdicts or each.cause != Cause.GIT}
+    return {pin: verdicts.get(pin) or unclaimed(pin, tops) for pin in pins}
 
 
-def _is_open(verdict: Verdict | None) -> bool:
-    return verdict is None or (verdict.verdict == UNKNOWN and not verdict.file)
+def _hashes(pin: Pin) -> list[str]:
+    return [pin.commit, *(name for piece in pin.pieces for name in (piece.commit, piece.repo))]
 
 
-def _in_repo(judge: Judge, pins: list[Pin]) -> dict[Pin, Verdict]:
-    repo, verdicts = judge.repo, {}
-    commits = repo.commits(sorted({pin.commit for pin in pins if pin.commit})) if pins else {}
-    with _Memory(judge) as memory:
-        for pin in pins:
-            try:
-                if pin.kind != "name" and pin.commit in commits:
-                    verdicts[pin] = memory.verdict(pin, commits[pin.commit])
-                elif pin.kind == "place" and not pin.commit and (path := judge.now.locate(pin.text)):
-                    reason = "it has no commit to compare with"
-                    verdicts[pin] = Verdict(UNKNOWN, reason, repo.top, path, pin.first, pin.last or pin.first)
-                elif pin.kind == "place" and _is_as_pinned(judge, pin):
-                    reason = "unchanged, and not committed yet"
-                    verdicts[pin] = Verdict(FRESH, reason, repo.top, pin.text, pin.first, pin.last or pin.first)
-            except NoAnswer as doubt:
-                verdicts[pin] = Verdict(UNKNOWN, str(doubt))
+def _in_repo(versions: Versions, pins: list[Pin]) -> dict[Pin, Verdict]:
+    here = versions.repo.objects(name for pin in pins for name in _hashes(pin))
+    memory, verdicts, deferred = _Memory(versions), {}, []
+
+    def settle(pin: Pin) -> None:
+        try:
+            if verdict := memory.verdict(pin, [name in here for name in _hashes(pin)]):
+                verdicts[pin] = verdict
+        except NoAnswer as reason:
+            verdicts[pin] = Verdict(UNKNOWN, str(reason), versions.repo.top, cause=Cause.GIT.value)
+        except Deferred:
+            deferred.append(pin)
+
+    words = versions.now.wanted = set[str]()
+    for pin in sorted(pins, key=lambda pin: pin.path or pin.text):  # by file, so that each is parsed once
+        if pin.pieces or pin.kind in ("place", "file") or not pin.commit or pin.commit in here:
+            settle(pin)
+    versions.now.wanted = None
     with contextlib.suppress(NoAnswer):
-        verdicts |= judge.names(
-            [pin for pin in pins if pin.kind == "name" and (not pin.commit or pin.commit in commits)]
-        )
+        versions.now.look_for(words)
+    for pin in deferred:
+        settle(pin)
+    memory.save()
     return verdicts
 
 
-def _is_as_pinned(judge: Judge, pin: Pin) -> bool:
-    data = judge.now.data(pin.text) if pin.commit and relative(judge.repo, pin.text) == pin.text else None
-    return data is not None and judge.repo.content_id(data).startswith(pin.commit)
+class _Memory:
+    """Earlier verdicts, each with digests of all in the working tree that it was reached from."""
 
+    def __init__(self, versions: Versions) -> None:
+        self._versions, self._is_on = versions, not versions.now.commit
+        saved = next(read_memo(versions.repo.top, "verdicts"), None) if self._is_on else None
+        self._saved: dict[Any, Any] = saved[0] if saved else {}
+        versions.removals = dict(saved[1]) if saved else {}
+        self._new: dict[Any, Any] = {}
 
-class _Memory(contextlib.AbstractContextManager["_Memory"]):
-    """Earlier verdicts, each with the contents of the files that it was reached from."""
+    def verdict(self, pin: Pin, has_commits: list[bool]) -> Verdict | None:
+        versions, now, key = self._versions, self._versions.now, (*pin.pack(), *has_commits)
+        if entry := self._saved.get(key):
+            head, inputs, fields = entry
+            if (head is None or head == versions.head) and all(
+                now.digest(asked) == seen for asked, seen in inputs.items()
+            ):
+                return Verdict(*fields) if fields else None
+        from kb_lsp.evidence.judge import judge  # only now, since it loads much that a warm run never needs
 
-    def __init__(self, judge: Judge) -> None:
-        self._judge = judge
-        self._file = os.path.join(cache_folder(), f"verdicts-1-{digest(judge.repo.top)}.json")
-        saved = None if judge.now.commit else load_json(self._file)
-        self._saved: dict[str, Any] = saved if isinstance(saved, dict) else {}
-        self._used: dict[str, Any] = {}
-        self._digests: dict[str, str] = {}
-
-    def _digest(self, path: str) -> str:
-        if path not in self._digests:
-            self._digests[path] = self._judge.now.digest(path)
-        return self._digests[path]
-
-    def verdict(self, pin: Pin, commit: str) -> Verdict:
-        judge, key = self._judge, json.dumps([commit, *pin])
-        with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):
-            head, inputs, fields = entry = self._saved[key]
-            if head in ("", judge.repo.head) and all(self._digest(path) == seen for path, seen in inputs.items()):
-                self._used[key] = entry
-                return Verdict(*fields)
-        judge.now.asked.clear()
-        verdict = judge.lines(pin, commit)
-        # Only a stale verdict names a commit, and so outlives its HEAD.
-        head = judge.repo.head if verdict.is_stale else ""
-        self._used[key] = [head, {path: self._digest(path) for path in list(judge.now.asked)}, list(verdict)]
+        now.asked.clear()
+        verdict = judge(versions, pin)
+        inputs = {asked: now.digest(asked) for asked in list(now.asked)} if self._is_on else {}
+        # A fresh verdict, and one that names the commit of a change, hold whatever is committed later.
+        is_lasting = verdict and not pin.date and (verdict.verdict == FRESH or verdict.culprit)
+        self._new[key] = (None if is_lasting else versions.head, inputs, verdict and tuple(verdict))
         return verdict
 
-    def __exit__(self, *_: object) -> None:
-        if not self._judge.now.commit and any(self._saved.get(key) != entry for key, entry in self._used.items()):
-            is_bloated = len(self._saved) > 2 * len(self._used) + 2000
-            save_json(self._file, self._used if is_bloated else self._saved | self._used)
+    def save(self) -> None:
+        if self._is_on and self._new:
+            kept = list(self._saved.items())[-_MAX_REMEMBERED:]
+            list(write_memo(self._versions.repo.top, "verdicts", [(dict(kept) | self._new, self._versions.removals)]))
 
 
 if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(5)
     given, repos, commit = json.load(sys.stdin)
-    asked = [Pin(*row) for row in given]
+    asked = list(map(Pin.unpack, given))
     answer = json.dumps(list(map(survey(asked, repos, commit).__getitem__, asked)))
     with contextlib.suppress(BrokenPipeError):  # the server has ended meanwhile
         print(answer, flush=True)

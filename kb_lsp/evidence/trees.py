@@ -1,13 +1,25 @@
 """A repository's files: as they are on disk, or at a commit."""
 
 import os
+from collections.abc import Iterable
 from hashlib import blake2b
 
-from kb_lsp.evidence.following import Code
-from kb_lsp.evidence.git import NoAnswer, Repo
+from cachetools import LRUCache
+
+from kb_lsp.evidence.code.languages import reader_for
+from kb_lsp.evidence.code.reader import Reader
+from kb_lsp.evidence.git import PROSE, NoAnswer, Repo, TooLarge
+from kb_lsp.evidence.verdict import Cause, Unjudged
 from kb_lsp.library.layout import is_inside
 from kb_lsp.storage.disk import read_bytes
 from kb_lsp.syntax.encoding import MAX_FILE_BYTES
+
+_PARSED_BYTES = 4 * MAX_FILE_BYTES  # of source; a syntax tree takes some thirty times its source
+_LISTING, _WORD = "", "\0"  # in `Tree.asked`: the list of files, and before a word that was looked for
+
+
+class Deferred(Exception):
+    """A word must be looked for. One `git grep` serves many, so the caller collects them and asks again."""
 
 
 def relative(repo: Repo, path: str) -> str | None:
@@ -18,64 +30,139 @@ def relative(repo: Repo, path: str) -> str | None:
     return None if inner == "." or ".git" in inner.lower().split("/") else inner
 
 
+class Versions:
+    """Every version of one repository's files. `now` is the working tree, or the commit `at`."""
+
+    def __init__(self, repo: Repo, at: str = "") -> None:
+        self.repo, self.now = repo, Tree(self, repo, at)
+        self.removals: dict[str, tuple[str, str]] = {}  # by word: the HEAD searched from, and the commit found
+        self._trees: dict[str, Tree] = {}
+        self._readers: LRUCache[tuple[str, bytes], Reader] = LRUCache(_PARSED_BYTES, lambda each: len(each.data) + 1)
+
+    @property
+    def head(self) -> str:
+        return self.now.commit or self.repo.head
+
+    def commit(self, name: str) -> str:
+        """The full hash, or "" if it is not here. A file's content stands for the commit that brought it in."""
+        kind, full = self.repo.objects([name]).get(name, ("", "")) if name else ("", "")
+        return self.repo.bringer(full) if kind == "blob" else full
+
+    def at(self, commit: str) -> "Tree":
+        if commit not in self._trees:
+            self._trees[commit] = Tree(self, self.repo, commit)
+        return self._trees[commit]
+
+    def reader(self, path: str, data: bytes) -> Reader:
+        """Each version is parsed once, however many commits have it."""
+        if b"\0" in data[:8000] and data[:2] not in (b"\xff\xfe", b"\xfe\xff"):
+            raise Unjudged(f"{path} is a binary file", Cause.UNREADABLE, path)
+        if (key := (path, data)) not in self._readers:
+            self._readers[key] = reader_for(path, data)
+        return self._readers[key]
+
+    def before_removal(self, word: str) -> str:
+        """The last commit that had a word in its code. The search is slow, so it goes on from where it last ended."""
+        searched, found = self.removals.get(word, ("", ""))
+        if searched != self.head:
+            since = searched if self.commit(searched) else ""
+            found = self.repo.before_last_touch(word, since, self.head) or (found if since else "")
+            self.removals[word] = (self.head, found)
+        return found
+
+
 class Tree:
     """At `commit`, or with none the working tree."""
 
-    def __init__(self, repo: Repo, commit: str = "") -> None:
+    def __init__(self, versions: Versions, repo: Repo, commit: str) -> None:
         self.repo, self.commit = repo, commit
-        self.asked: set[str] = set()  # the paths read since this was last cleared
+        self.asked: set[str] = set()  # what was read since this was last cleared, as `digest` takes it
+        self.wanted: set[str] | None = None  # while it is a set, `mentions` adds to it and raises Deferred
+        self._versions = versions
         self._data: dict[str, bytes | None] = {}
-        self._code: dict[str, Code] = {}
+        self._digests: dict[str, str] = {}
+        self._mentions: dict[str, list[str]] = {}
+
+    def overlay(self, path: str, data: bytes) -> None:
+        self._data[path] = data
 
     def data(self, path: str) -> bytes | None:
         self.asked.add(path)
         if path not in self._data:
-            self._data[path] = self.repo.read(f"{self.commit}:{path}") if self.commit else self._on_disk(path)
+            try:
+                self._data[path] = self.repo.file_at(self.commit, path) if self.commit else self._on_disk(path)
+            except TooLarge:
+                raise Unjudged(f"{path} is over the 2 MB limit", Cause.UNREADABLE, path) from None
         return self._data[path]
 
     def _on_disk(self, path: str) -> bytes | None:
         full = os.path.realpath(os.path.join(self.repo.top, path))
         if not os.path.isfile(full):
-            return None
+            return self.repo.file_at(self.repo.head, path) if path in self.repo.left_out else None
         if relative(self.repo, full) is None:
-            raise NoAnswer("the file is a link out of the repository")
+            raise Unjudged(f"{path} leads out of the repository", Cause.UNREADABLE)
         try:
             data = read_bytes(full)[0]
         except OSError as error:
-            raise NoAnswer(f"the file can't be read: {error.strerror}") from None
+            raise Unjudged(f"{path} can't be read: {error.strerror}", Cause.UNREADABLE, path) from None
         if len(data) > MAX_FILE_BYTES:
-            raise NoAnswer("the file is too large")
+            raise TooLarge
         return data
 
-    def code(self, path: str) -> Code | None:
-        if (data := self.data(path)) is None:
-            return None
-        if path not in self._code:
-            self._code[path] = Code(data)
-        return self._code[path]
+    def reader(self, path: str) -> Reader | None:
+        return None if (data := self.data(path)) is None else self._versions.reader(path, data)
 
-    def digest(self, path: str) -> str:
-        """Of a file, or for the empty path of the list of files."""
-        try:
-            data = self.data(path) if path else os.fsencode("\0".join(self.paths()))
-        except NoAnswer as reason:
-            return str(reason)
-        return "" if data is None else blake2b(data, digest_size=8).hexdigest()
+    def is_prose(self, path: str) -> bool:
+        return path.lower().endswith(PROSE)
 
     def paths(self) -> list[str]:
-        self.asked.add("")
+        self.asked.add(_LISTING)
         return self.repo.paths(self.commit) if self.commit else self.repo.working_paths()
 
+    def mentions(self, word: str) -> list[str]:
+        """The files that have a word, prose aside: a fact must not vouch for itself."""
+        self.asked.add(_WORD + word)
+        if word not in self._mentions and self.wanted is not None:
+            self.wanted.add(word)
+            raise Deferred
+        self.look_for([word])
+        return self._mentions[word]
+
+    def look_for(self, words: Iterable[str]) -> None:
+        if new := sorted(set(words) - self._mentions.keys()):
+            found = self.repo.find_words(new, self.commit)
+            self._mentions |= {word: found.get(word, []) for word in new}
+
+    def digest(self, asked: str) -> str:
+        """Changes whenever the answer to something in `asked` would."""
+        if asked not in self._digests:
+            try:
+                if asked == _LISTING or asked.startswith(_WORD):
+                    data: bytes | None = os.fsencode("\0".join(self.mentions(asked[1:]) if asked else self.paths()))
+                else:
+                    data = self.data(asked)
+                self._digests[asked] = "" if data is None else blake2b(data, digest_size=8).hexdigest()
+            except (NoAnswer, Unjudged) as reason:
+                self._digests[asked] = str(reason)
+        return self._digests[asked]
+
     def locate(self, written: str) -> str | None:
-        """The file that an anchor means. It may leave out leading folders, if that fits only one file."""
+        """The file that an anchor means. It may leave out leading folders, or start with the repository's own."""
         path = relative(self.repo, written)
         if path is None or self.data(path) is not None:
             return path
-        fitting = [other for other in self.paths() if other.endswith(f"/{path}")]
-        return fitting[0] if len(fitting) == 1 else None
+        parts, top = path.split("/"), self.repo.top.replace(os.sep, "/")
+        for count in range(1, len(parts)):
+            if top.endswith("/" + "/".join(parts[:count])) and self.data(inner := "/".join(parts[count:])) is not None:
+                return inner
+        fitting = [other for other in self.paths() if other.endswith(f"/{path}") and self.data(other) is not None]
+        if len(fitting) > 1:
+            raise Unjudged(f"{written} could be {' or '.join(fitting[:3])}. Write its whole path", Cause.AMBIGUOUS)
+        return fitting[0] if fitting else None
 
     def newcomers(self, since: str) -> dict[str, str]:
         """The files that may hold moved code, each with the name that git thinks it had at `since`."""
-        end = self.commit or self.repo.head
-        committed = set(self.repo.paths(end))
-        return self.repo.changes(since, end) | {path: path for path in self.paths() if path not in committed}
+        end = self._versions.head
+        committed = set(self.repo.paths(end) if end else ())
+        changed = self.repo.changes(since, end) if since and end else {}
+        return changed | {path: path for path in self.paths() if path not in committed}

@@ -1,9 +1,35 @@
 """What became of an anchor."""
 
 import os
+from collections.abc import Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
+from kb_lsp.syntax.pins import Pin
+
 FRESH, CHANGED, DELETED, UNKNOWN = "fresh", "changed", "deleted", "unknown"
+
+
+class Cause(StrEnum):
+    """Why nothing is watched. Each reads on from "3 facts: "."""
+
+    NO_ANCHOR = "no anchor"
+    FILE_ALONE = "only a file is named"
+    NO_COMMIT = "no commit to compare with"
+    NO_REPOSITORY = "no known repository has the code"
+    BROKEN = "the anchor is not in its commit"
+    AMBIGUOUS = "the anchor could mean several things"
+    UNREADABLE = "the code can't be read or parsed"
+    GIT = "git failed"
+    NOT_YET = "not checked yet"
+
+
+class Unjudged(Exception):
+    """An anchor can't be judged. The message says why, and what would help."""
+
+    def __init__(self, reason: str, cause: Cause, file: str = "") -> None:
+        super().__init__(reason)
+        self.cause, self.file = cause, file
 
 
 class Verdict(NamedTuple):
@@ -14,7 +40,9 @@ class Verdict(NamedTuple):
     line: int | None = None  # where it is now
     last: int | None = None
     now: str = ""  # a digest of what stands there
-    places: str = ""  # for a commit alone: all that is left of its lines, as anchors
+    cause: str = ""  # a Cause's value, if the verdict is unknown
+    culprit: str = ""  # the commit that made it stale, if one did
+    files: tuple[str, ...] = ()  # all whose change could change the verdict
 
     @property
     def is_stale(self) -> bool:
@@ -23,3 +51,14 @@ class Verdict(NamedTuple):
     @property
     def path(self) -> str:
         return os.path.normpath(os.path.join(self.repo, self.file)) if self.file else ""
+
+
+def unclaimed(pin: Pin, tops: Sequence[str]) -> Verdict:
+    """The verdict on an anchor that none of these repositories has."""
+    if pin.kind == "place" and not pin.commit and not pin.pieces:
+        return Verdict(UNKNOWN, "It has no commit to compare with. Pin it to HEAD", cause=Cause.NO_COMMIT.value)
+    what = f"commit {pin.commit[:7]}" if pin.commit and not pin.pieces else pin.label
+    reason = f"No known repository has {what}" if tops else "No repository is known"
+    return Verdict(
+        UNKNOWN, f"{reason}. Run kb-lsp in the right one, or add it to `repos`", cause=Cause.NO_REPOSITORY.value
+    )

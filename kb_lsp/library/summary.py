@@ -27,12 +27,12 @@ class Summary(NamedTuple):
 
     def pack(self) -> bytes:
         """marshal takes only plain tuples."""
-        return marshal.dumps((*self[:-1], tuple(map(tuple, self.pins))))
+        return marshal.dumps((*self[:-1], tuple(map(Pin.pack, self.pins))))
 
     @staticmethod
     def unpack(packed: bytes) -> "Summary":
         *fields, pins = marshal.loads(packed)
-        return Summary._make([*fields, tuple(map(Pin._make, pins))])
+        return Summary._make([*fields, tuple(map(Pin.unpack, pins))])
 
     @property
     def dead(self) -> bool:

@@ -10,8 +10,9 @@ from kb_lsp.syntax.anchors import says_something
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.editing import set_field
 from kb_lsp.syntax.fact import ASSERTED, CONFIDENCE_LEVELS, VALIDATED, Fact
+from kb_lsp.syntax.pins import pins_of
 from kb_lsp.syntax.sections import EVIDENCE, sections_named
-from kb_lsp.syntax.text import Edit, Span
+from kb_lsp.workflows.validate import clear_confirmed, lower_to_asserted
 
 
 @rule(Severity.ERROR, THIS_FILE)
@@ -47,7 +48,9 @@ def asserted_with_confirmed(doc: Document, context: Context) -> Iterator[Finding
     """
     if Fact(doc).confidence == ASSERTED and doc.front.text("confirmed"):
         message = "An asserted fact is not confirmed yet. Clear this date, or validate the fact."
-        yield Finding(field_span(doc, "confirmed"), message, [_clear_confirmed(doc), _validate(doc)])
+        yield Finding(
+            field_span(doc, "confirmed"), message, [Fix("Clear the date", [clear_confirmed(doc)]), _validate(doc)]
+        )
 
 
 @rule(Severity.ERROR, THIS_FILE)
@@ -92,7 +95,7 @@ def validated_without_evidence(doc: Document, context: Context) -> Iterator[Find
 
 @rule(Severity.HINT, THIS_FILE)
 def anchor_without_commit(doc: Document, context: Context) -> Iterator[Finding]:
-    """Evidence names a file and line, but no commit, so there is nothing to measure staleness from.
+    """Evidence names a file and line, but has no commit or fingerprint, so there is nothing to measure staleness from.
 
     ```markdown
     ## Evidence
@@ -102,9 +105,8 @@ def anchor_without_commit(doc: Document, context: Context) -> Iterator[Finding]:
 
     Fix: pin it to HEAD, if the file has no uncommitted changes.
     """
-    fact = Fact(doc)
-    places = [anchor for anchor in fact.anchors if anchor.kind == "place"]
-    if places and not fact.is_dead and not any(anchor.kind == "commit" for anchor in fact.anchors):
+    places = [anchor for anchor, pin in doc.view(pins_of) if pin.kind == "place" and not pin.commit and not pin.pieces]
+    if places and not Fact(doc).is_dead:
         yield Finding(
             places[0].span,
             "Lines move. Add the commit at which this was true, so that a change is noticed.",
@@ -116,11 +118,5 @@ def _validate(doc: Document) -> Fix:
     return Fix("Validate fact", command=Invocation("kb.validateFact", {"path": doc.path}))
 
 
-def _clear_confirmed(doc: Document) -> Fix:
-    pair = doc.front.fields["confirmed"]
-    return Fix("Clear the date", [Edit(Span(doc.text.index(":", pair.key.span.end) + 1, pair.value.span.end), "")])
-
-
 def _lower(doc: Document) -> Fix:
-    cleared = _clear_confirmed(doc).edits if doc.front.text("confirmed") else []
-    return Fix("Lower to asserted", [set_field(doc, "confidence", ASSERTED), *cleared])
+    return Fix("Lower to asserted", lower_to_asserted(doc))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from kb_lsp.evidence.verdict import Verdict
 from kb_lsp.library.library import Library
+from kb_lsp.library.walks import Health
 from kb_lsp.syntax.pins import Pin
 
 
@@ -36,16 +37,38 @@ class Insights:
     verdicts: dict[Pin, Verdict] = field(default_factory=dict)
     stale: dict[str, str] = field(default_factory=dict)  # a reason, by a fact's path
     anchored: dict[str, list[tuple[str, Verdict]]] = field(default_factory=dict)  # facts' paths, by a source file's
+    _foundations: tuple[Health, Health] | None = None  # the library's own, and the one that was made from it
 
     def take(self, verdicts: dict[Pin, Verdict], pins: Mapping[str, Sequence[Pin]]) -> set[str]:
-        """Returns the facts whose verdicts have changed."""
-        old, self.verdicts, self.stale, self.anchored = self.verdicts, verdicts, {}, {}
-        for path, verdict in ((path, verdicts[pin]) for path, own in pins.items() for pin in own if pin in verdicts):
-            if verdict.is_stale:
-                self.stale.setdefault(path, verdict.reason)
-            if verdict.line:
-                self.anchored.setdefault(verdict.path, []).append((path, verdict))
+        """Replaces all verdicts. `pins` has every live fact's. Returns the facts whose verdicts have changed."""
+        old, self.verdicts, self.stale, self.anchored = self.verdicts, {}, {}, {}
+        self.add(verdicts, pins)
         return {path for path, own in pins.items() if any(old.get(pin) != verdicts.get(pin) for pin in own)}
+
+    def add(self, verdicts: dict[Pin, Verdict], pins: Mapping[str, Sequence[Pin]]) -> None:
+        """Takes in the verdicts of some facts, and keeps those of the others."""
+        self.verdicts.update(verdicts)
+        self._foundations = None
+        self.stale = {path: reason for path, reason in self.stale.items() if path not in pins}
+        self.anchored = {file: [each for each in here if each[0] not in pins] for file, here in self.anchored.items()}
+        for path, own in pins.items():
+            for verdict in filter(None, map(self.verdicts.get, own)):
+                if verdict.is_stale:
+                    self.stale.setdefault(path, verdict.reason)
+                if verdict.line:
+                    self.anchored.setdefault(verdict.path, []).append((path, verdict))
+
+    def foundations(self, library: Library) -> Health:
+        """The dependency graph's health, where a stale fact taints what rests on it as an invalidated one does."""
+        if not self.stale:
+            return library.health
+        if self._foundations is None or self._foundations[0] is not library.health:
+
+            def has_fallen(number: int) -> bool:
+                return library.is_dead(number) or any(path in self.stale for path in library.files(number))
+
+            self._foundations = (library.health, Health(library.dependencies, has_fallen))
+        return self._foundations[1]
 
 
 @dataclass

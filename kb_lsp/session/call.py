@@ -28,7 +28,7 @@ async def run_command(
     session: Session, command: Command, read_arguments: Callable[[], object], *, dry_run: bool = False
 ) -> object:
     """The result, or None if the command was cancelled or refused. The user is told the outcome, or the refusal."""
-    call = EditorCall(session, dry_run=dry_run, writes=command.writes)
+    call = EditorCall(session, command, dry_run=dry_run)
     if not command.passive and not await session.ensure_library():
         return None
     try:
@@ -49,9 +49,9 @@ async def run_command(
 class EditorCall(Call):
     has_editor = True
 
-    def __init__(self, session: Session, *, dry_run: bool, writes: bool) -> None:
+    def __init__(self, session: Session, command: Command, *, dry_run: bool) -> None:
         super().__init__(dry_run=dry_run)
-        self._session, self._writes = session, writes
+        self._session, self._command = session, command
         self._display, self._search, self._staleness = session.display, session.search, session.staleness
         self.can_prompt = session.display.can_prompt
         self._breathed = time.monotonic()
@@ -90,8 +90,8 @@ class EditorCall(Call):
 
     async def search(self, query: Query, engine: str = "builtin") -> list[Hit]:
         # Before a write, a fact that another program has only just written must be found too.
-        hits, notice = await self._search.search(query, engine, look_at_disk=self._writes)
-        if notice and self._writes:
+        hits, notice = await self._search.search(query, engine, look_at_disk=self._command.writes)
+        if notice and self._command.writes:
             self.notes.append(notice)
         elif notice:
             self.tell(notice)
@@ -104,9 +104,11 @@ class EditorCall(Call):
         self._search.start_indexing()  # the worker reports them when it has embedded the facts
 
     async def judge(self, facts: Iterable[str] | None = None) -> None:
-        if facts is None or any(self.library.summary(path).pins for path in facts):
+        if facts is None:
             await self.read_library()
             await self._staleness.settled()
+        else:  # a quick command makes do with what the job has found, which follows the disk within a second or two
+            await self._staleness.judge(facts, again=not self._command.quick)
 
     async def survey(self, pins: Sequence[Pin], tops: Sequence[str], at: str = "") -> dict[Pin, Verdict]:
         return await survey_in_child(pins, tops, at)

@@ -151,12 +151,14 @@ class Session:
     def _notice(self, paths: set[str] | None) -> None:
         if paths and config_file() in paths:
             self.configure()
-        in_git = set(self.staleness.watched).intersection(paths or ())
-        self.staleness.is_due |= bool(in_git)
+        anchored = set(self.staleness.watched).intersection(paths or ())
+        if anchored:
+            self.staleness.is_due = True
+            self.staleness.start_if_due()
         if paths is None:
             self.store.rescan()
         else:
-            self.store.notice(paths - in_git - {config_file()})
+            self.store.notice(paths - {path for path in anchored if not path.lower().endswith(".md")} - {config_file()})
         layout = self.store.library.layout
         if paths is None or any(
             is_inside(path, layout.root) or layout.kind_of(path) is not Kind.OTHER for path in paths

@@ -5,10 +5,10 @@ import json
 import logging
 import os
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from kb_lsp.evidence.repos import repo_of, signs_of_change
-from kb_lsp.evidence.verdict import Verdict
+from kb_lsp.evidence.verdict import DELETED, Verdict, unclaimed
 from kb_lsp.session.scheduler import spawn
 from kb_lsp.storage.places import own_module
 from kb_lsp.syntax.document import Kind
@@ -19,7 +19,8 @@ from kb_lsp.workspace.store import Store
 
 log = logging.getLogger(__name__)
 
-_QUIET_SECONDS = 0.2
+_QUIET_SECONDS = 0.1
+_SECOND_LOOKS = (2, 8, 30, 120)  # seconds
 _PATIENCE = 300
 
 
@@ -30,6 +31,8 @@ class StalenessJob:
         self.watched: list[str] = []  # the files whose change calls for new verdicts
         self.is_due = True
         self._task: asyncio.Task[None] | None = None
+        self._pins: dict[str, tuple[Pin, ...]] = {}  # by fact, as of the last verdicts
+        self._gone: set[str] = set()  # the reasons of anchors that are deleted, but not by a commit
         self._visited: dict[str, None] = {}  # the repositories of files that were opened
 
     @property
@@ -55,31 +58,68 @@ class StalenessJob:
         if self._task:
             await asyncio.shield(self._task)
 
+    async def judge(self, facts: Iterable[str], *, again: bool) -> None:
+        """Judges just these facts and what they rest on. Unless asked `again`, only anchors that have no verdict."""
+        store = self._store
+        pins = live_pins(store.library, facts)
+        if wanted := list({pin for own in pins.values() for pin in own if again or pin not in store.insights.verdicts}):
+            verdicts = await survey_in_child(wanted, known_repos(store, self.folders))
+            if any(store.insights.verdicts.get(pin) != each for pin, each in verdicts.items()):
+                store.insights.add(verdicts, pins)
+                self._pins, self.is_due = {}, True  # other facts may share these anchors, whose files must be watched
+                self._spread(pins)
+
     async def _refresh(self) -> None:
         store = self._store
         while self.is_due:
             await asyncio.sleep(_QUIET_SECONDS)
             self.is_due = False
             tops = known_repos(store, self.folders)
-            pins = list({pin for each in live_pins(store.library).values() for pin in each}) if tops else []
+            pins = list({pin for each in live_pins(store.library).values() for pin in each})
             try:
-                verdicts = {pin: each for pin, each in (await survey_in_child(pins, tops)).items() if each.repo}
+                verdicts = await survey_in_child(pins, tops)
             except Failure as failure:  # the old verdicts stand until the next change
                 log.warning("%s", failure)
                 continue
-            homes = {verdict.repo for verdict in verdicts.values()} | {*tops[:1]}
-            self.watched = [sign for top in homes for sign in signs_of_change(top)]
-            if verdicts or store.insights.verdicts:
-                store.dirty |= store.insights.take(verdicts, live_pins(store.library))
-                self._changed()
+            self._watch(verdicts.values(), tops[:1])
+            by_fact = live_pins(store.library)
+            # A fact that was written meanwhile keeps the verdicts that its command has found.
+            newer = (pin for own in by_fact.values() for pin in own if pin not in verdicts)
+            verdicts |= {pin: store.insights.verdicts[pin] for pin in newer if pin in store.insights.verdicts}
+            if verdicts != store.insights.verdicts or by_fact != self._pins:
+                self._pins = by_fact
+                self._spread(store.insights.take(verdicts, by_fact))
+
+    def _spread(self, facts: Iterable[str]) -> None:
+        self._store.dirty.update(facts)
+        self._changed()
+
+    def _watch(self, verdicts: Collection[Verdict], tops: Sequence[str]) -> None:
+        """Watches the anchored files, and the few in each repository that a commit or checkout touches."""
+        homes = {verdict.repo for verdict in verdicts if verdict.repo} | {*tops}
+        files = {(each.repo, file) for each in verdicts for file in (each.file, *each.files) if file}
+        signs = [sign for top in homes for sign in signs_of_change(top)]
+        self.watched = [*signs, *(os.path.normpath(os.path.join(*each)) for each in files)]
+        # Code that has just gone may be halfway through a move to a file that is not watched, so it is sought again.
+        gone = {each.reason for each in verdicts if each.verdict == DELETED and not each.culprit}
+        for seconds in _SECOND_LOOKS if gone - self._gone else ():
+            asyncio.get_running_loop().call_later(seconds, self._look_again)
+        self._gone = gone
+
+    def _look_again(self) -> None:
+        self.is_due |= bool(self._gone)
+        self.start_if_due()
 
 
 async def survey_in_child(pins: Sequence[Pin], tops: Sequence[str], at: str = "") -> dict[Pin, Verdict]:
     def run() -> dict[Pin, Verdict]:
         command, given = own_module("kb_lsp.evidence.survey"), json.dumps([pins, tops, at]).encode()
         output = subprocess.run(command, input=given, stdout=subprocess.PIPE, timeout=_PATIENCE, check=True).stdout
-        return {pin: Verdict(*fields) for pin, fields in zip(pins, json.loads(output), strict=True)}
+        rows = zip(pins, json.loads(output), strict=True)
+        return {pin: Verdict._make([*fields[:-1], tuple(fields[-1])]) for pin, fields in rows}
 
+    if not tops:
+        return {pin: unclaimed(pin, tops) for pin in pins}
     try:
         return await asyncio.to_thread(run) if pins else {}
     except (OSError, subprocess.SubprocessError) as error:

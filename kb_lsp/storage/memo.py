@@ -17,7 +17,7 @@ from kb_lsp.storage.places import library_cache, write_cache
 def _version() -> int:
     """What is remembered depends on all of our code, so any change to that starts afresh."""
     top = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    layers = ("syntax", "library", "storage", "rules", "workspace")
+    layers = ("syntax", "library", "storage", "rules", "workspace", "evidence", os.path.join("evidence", "code"))
     files = [entry for name in layers for entry in os.scandir(os.path.join(top, name))]
     marks = sorted((file.name, file.stat().st_mtime_ns, file.stat().st_size) for file in files if file.is_file())
     return zlib.crc32(repr((sys.version, marks)).encode())

@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 _TICK_MS = 500
 _POLL_SECONDS = 2.0
 _POLLING_SHARE = 0.03  # of a core: a large library is polled less often
+_LONGEST_REST = 1.0  # seconds between two looks at very many files
 _BURST = 200  # past this many events the system may have dropped some
 
 Report = Callable[[set[str] | None], None]
@@ -34,13 +35,14 @@ class Watcher:
     """Reports changed paths, or None when anything may have changed.
 
     `folders` may be missing, and may come and go. Their `subfolders` are watched one by one: a recursive watch looks
-    at every file as it starts, and all Python threads stand still meanwhile. `files` are few, and are watched by
-    their stamps.
+    at every file as it starts, and all Python threads stand still meanwhile. `files` may be anywhere, and are
+    watched by their stamps.
     """
 
     def __init__(self, folders: Paths, subfolders: Paths, files: Paths, report: Report) -> None:
         self._folders, self._subfolders, self._files, self._report = folders, subfolders, files, report
         self._stamps: dict[str, int | None] = {}
+        self._next_check = 0.0
         self._stopped = threading.Event()
 
     def start(self) -> None:
@@ -114,7 +116,11 @@ class Watcher:
             self._check_files()
 
     def _check_files(self) -> None:
+        if time.monotonic() < self._next_check:
+            return
+        started = time.thread_time()
         stamps = {path: stamp(path) for path in self._files()}
+        self._next_check = time.monotonic() + min((time.thread_time() - started) / _POLLING_SHARE, _LONGEST_REST)
         # A file that is new to the list may have changed since its owner read it.
         if changed := {path for path, mark in stamps.items() if self._stamps.get(path, -1) != mark}:
             self._report(changed)

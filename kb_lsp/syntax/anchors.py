@@ -26,11 +26,13 @@ _NO_ANCHOR = re.compile(
 
 
 class Anchor(NamedTuple):
-    kind: Literal["commit", "place", "name"]
+    kind: Literal["commit", "place", "name", "code", "file"]
     span: Span
-    text: str  # the hash, path or name
+    text: str  # the hash, the path of a place or file, the name, or the piece of code that is quoted beside a file
     first: int = 0  # 1-based lines of a place
     last: int = 0
+    path: str = ""  # the file that a name or a piece of code is said to be in
+    commit: str = ""  # a permalink's own
 
 
 def says_something(evidence: str) -> bool:
@@ -77,3 +79,7 @@ def _read(word: str, at: int, before: str, *, quoted: bool, alone: bool) -> list
         if _CODE_LIKE.search(word) or ((alone or _INTRODUCED.search(before)) and (quoted or compound)):
             return [Anchor("name", span, word.removesuffix("()"))]
     return []
+
+
+def is_watchable(evidence: str) -> bool:
+    return any(anchor.kind != "file" for anchor in find_anchors(evidence))

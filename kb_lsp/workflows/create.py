@@ -1,17 +1,21 @@
 """Writing a new fact."""
 
 import os
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from kb_lsp.library.library import Library
 from kb_lsp.library.walks import reach
 from kb_lsp.syntax.anchors import find_anchors, says_something
-from kb_lsp.syntax.document import Kind
+from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.editing import quote, scalar
 from kb_lsp.syntax.fact import ASSERTED, VALIDATED, Fact
+from kb_lsp.syntax.fingerprints import Pinning
 from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.pins import Pin, pins_of
 from kb_lsp.syntax.sections import escape, unescape
+from kb_lsp.workflows.baselines import Pieces, with_fingerprints
 from kb_lsp.workflows.cards import list_on_cards, the_card
 from kb_lsp.workflows.naming import slugify
 from kb_lsp.workflows.plan import Create, Named, Plan, Refusal, check_commit, check_text, the_number
@@ -29,6 +33,10 @@ class Draft:
     spikes: tuple[str, ...] = ()
     cards: tuple[str, ...] = ()
     commits: tuple[str, ...] = ()
+    pieces: Pieces = field(default_factory=dict)
+
+    def pinned(self, pinning: Pinning) -> "Draft":
+        return replace(self, commits=self.commits or tuple(filter(None, [pinning.commit])), pieces=pinning.pieces)
 
 
 def render(number: int, draft: Draft, today: date, confirmed: str = "") -> str:
@@ -54,7 +62,18 @@ def render(number: int, draft: Draft, today: date, confirmed: str = "") -> str:
         "Notes": escape(draft.notes),
     }
     body = "".join(f"\n## {name}\n" + (f"\n{text}\n" if text else "") for name, text in sections.items())
-    return "---\n" + "\n".join(front) + "\n---\n" + body
+    text = "---\n" + "\n".join(front) + "\n---\n" + body
+    return with_fingerprints(Document("", text, Kind.FACT), draft.pieces).text if draft.pieces else text
+
+
+def pins_in(evidence: str, commits: Sequence[str] = ()) -> list[Pin]:
+    """The anchors of a fact that would have this Evidence, and these commits in `refs`."""
+    draft = Draft("", "", evidence.strip() or _commits_as_evidence(commits), commits=tuple(commits))
+    return [pin for _, pin in pins_of(Document("", render(0, draft, date.today()), Kind.FACT))]
+
+
+def _commits_as_evidence(commits: Sequence[str]) -> str:
+    return ", ".join(f"Commit {each}" for each in commits)
 
 
 def path_for(library: Library, number: int, title: str) -> str:
@@ -106,7 +125,7 @@ def check_draft(library: Library, draft: Draft, number: int | None = None) -> No
 
 def create(library: Library, draft: Draft, today: date, number: int | None = None) -> Plan[Named]:
     """`number` is the ID of a dangling citation. An empty title or Statement is left for the user to fill in."""
-    draft = replace(draft, evidence=draft.evidence.strip() or ", ".join(f"Commit {each}" for each in draft.commits))
+    draft = replace(draft, evidence=draft.evidence.strip() or _commits_as_evidence(draft.commits))
     check_draft(library, draft, number)
     cards = tuple(library.card_id(the_card(library, card).path) for card in draft.cards)
     spikes = tuple(library.layout.ref_to(path) for ref in draft.spikes if (path := library.spike(ref)))

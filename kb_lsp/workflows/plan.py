@@ -10,7 +10,7 @@ from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.encoding import UTF8, Encoding
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import fact_id, parse_id
-from kb_lsp.syntax.text import Edit, apply_edits, one_line
+from kb_lsp.syntax.text import Edit, apply_edits, differences, one_line
 
 
 class Refusal(Exception):
@@ -102,6 +102,12 @@ def change(doc: Document, edits: list[Edit]) -> Change:
     if step.after.front.problem:
         raise Refusal(f"The front matter of {doc.name} has a shape that can't be edited safely. Edit it by hand.")
     return step
+
+
+def changes(before: Document, after: Document) -> list[Step]:
+    """The one step, or none, for a file that was changed in stages."""
+    edits = differences(before.text, after.text)
+    return [Change(before, edits)] if edits else []
 
 
 def the_number(name: str) -> int:

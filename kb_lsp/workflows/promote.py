@@ -1,12 +1,12 @@
 """Promoting a spike's theorem to a fact."""
 
 import re
-from dataclasses import replace
 from datetime import date
 
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.anchors import find_anchors
 from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.fingerprints import Pinning
 from kb_lsp.syntax.ids import fact_id, find_mentions
 from kb_lsp.syntax.spike import LABEL_USE, Theorem, parse_theorems, spike_card, theorem_at
 from kb_lsp.syntax.text import Span, insert
@@ -93,7 +93,7 @@ def cite_beside(library: Library, doc: Document, theorem: Theorem, number: int, 
 
 
 def promote(
-    library: Library, doc: Document, theorem: Theorem, title: str, today: date, pinned: str = ""
+    library: Library, doc: Document, theorem: Theorem, title: str, today: date, pinning: Pinning | None = None
 ) -> Plan[Named]:
     if not theorem.statement:
         if theorem.fact is None or not library.files(theorem.fact):
@@ -101,7 +101,7 @@ def promote(
         name = fact_id(theorem.fact)
         return Plan(f"This is already {name}.", {"id": name, "path": library.files(theorem.fact)[0]})
     draft, notes = draft_from(library, doc, theorem, title)
-    draft = replace(draft, commits=(pinned,)) if pinned else draft
+    draft = draft.pinned(pinning) if pinning else draft
     written = find_written(library, draft, library.facts_saying(draft.statement))
     plan = plan_fact(library, draft, today, written)
     number, path = the_number(plan.result["id"]), plan.result["path"]

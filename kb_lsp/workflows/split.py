@@ -10,6 +10,7 @@ from kb_lsp.syntax.fact import VALIDATED, Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import unescape
 from kb_lsp.syntax.text import Edit, Span
+from kb_lsp.workflows.baselines import pieces_of
 from kb_lsp.workflows.cards import list_on_cards
 from kb_lsp.workflows.create import Draft, find_written, path_for, render
 from kb_lsp.workflows.naming import default_title
@@ -46,6 +47,7 @@ def split(library: Library, fact: Fact, today: date, titles: Sequence[str] = ())
             spikes=fact.ref_texts("spike"),
             cards=fact.ref_texts("card"),
             commits=fact.ref_texts("commit"),
+            pieces=pieces_of(doc),
         )
         written = find_written(
             library, draft, [path for path in library.facts_saying(claim) if path not in made.values()]

@@ -3,95 +3,149 @@
 import re
 from collections.abc import Mapping
 from datetime import date
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
-from kb_lsp.syntax.anchors import find_anchors, says_something
+from kb_lsp.syntax.anchors import Anchor, find_anchors, is_watchable, says_something
 from kb_lsp.syntax.document import Document
-from kb_lsp.syntax.editing import add_section, append_items, append_to_section, like, scalar, set_field, set_value
-from kb_lsp.syntax.fact import VALIDATED, Fact
+from kb_lsp.syntax.editing import add_section, append_to_section, set_field
+from kb_lsp.syntax.fact import ASSERTED, VALIDATED, Fact
+from kb_lsp.syntax.fingerprints import Pinning
 from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.pins import pins_of
 from kb_lsp.syntax.sections import EVIDENCE, NOTES, escape, sections_named, unescape
-from kb_lsp.syntax.text import Edit, Span, differences
-from kb_lsp.workflows.plan import Change, Named, Plan, Refusal, change, check_commit, check_text
+from kb_lsp.syntax.text import Edit, Span
+from kb_lsp.workflows.baselines import pieces_of, set_commit, with_fingerprints
+from kb_lsp.workflows.plan import Named, Plan, Refusal, change, changes, check_commit, check_text
 
 _FILLER = re.compile(r"\b(?:commits?|at|see|in|and|tests?)\b|[\W_]", re.IGNORECASE)
 
 
-class Reconfirmation(NamedTuple):
-    commit: str  # none, if the code as it is now is not committed
-    moved: Mapping[Span, str]  # where anchors are now
-    contents: Mapping[Span, str]  # in place of a commit, the hash of an anchor's file
-
-
 class Validated(Named):
     confidence: str
-    confirmed: str
+    confirmed: str | None
 
 
-def validate(
-    fact: Fact, evidence: str, commit: str, today: date, again: Reconfirmation | None = None
-) -> Plan[Validated]:
-    """New evidence joins an asserted fact's. It replaces a validated fact's, which moves under Notes."""
-    doc, name = fact.doc, fact_id(fact.doc.number or 0)
+def validate(fact: Fact, evidence: str, commit: str, today: date, pinning: Pinning | None = None) -> Plan[Validated]:
+    """Validates on new anchors, or at a new commit.
+
+    New evidence joins an asserted fact's. It replaces a validated fact's anchors, which move under Notes.
+    """
+    doc, evidence, pinning = fact.doc, checked(fact, evidence, commit), pinning or Pinning()
+    is_anchored = fact.confidence == VALIDATED and bool(doc.view(pins_of))
+    kept = {} if commit else pieces_of(doc)
+    commit = commit or next(
+        (anchor.text for anchor in find_anchors(evidence) if anchor.kind == "commit"), pinning.commit
+    )
+    if evidence and evidence not in fact.evidence.split("\n\n"):
+        if is_anchored and is_watchable(evidence):
+            doc, kept = _retire_evidence(doc, today), {}
+        doc = _add_evidence(doc, evidence)
+    elif commit and not evidence and is_anchored:
+        doc = _respelled(doc, commit, {}) or _restated(doc, commit, today)
+    elif commit and not evidence and commit not in fact.evidence:
+        doc = _add_evidence(doc, f"Commit {commit}")
+    doc = set_commit(doc, commit, replace=fact.confidence == VALIDATED) if commit else doc
+    return _confirmed(fact, with_fingerprints(doc, kept | pinning.pieces), today, pinning.notes)
+
+
+def reconfirm(fact: Fact, words: str, today: date, pinning: Pinning) -> Plan[Validated]:
+    """Validates on the anchors that the fact has, as their code is now. Any words are added beside them.
+
+    Evidence is respelled for HEAD where that leaves it true. Otherwise it stays, and the fingerprints say what is new.
+    """
+    doc, words, pieces = fact.doc, checked(fact, words, ""), pieces_of(fact.doc) | pinning.pieces
+    if pinning.commit and (respelled := _respelled(doc, pinning.commit, pinning.moved)):
+        doc = set_commit(respelled, pinning.commit, replace=True)
+        pieces = {pinning.moved.get(label, label): own for label, own in pieces.items()}
+    if words and words not in fact.evidence.split("\n\n"):
+        doc = _add_evidence(doc, words)
+    return _confirmed(fact, with_fingerprints(doc, pieces), today, pinning.notes)
+
+
+def record_words(fact: Fact, words: str) -> Plan[Validated]:
+    """For evidence that has no anchor: the words are kept, and the fact is asserted."""
+    doc, name = _add_evidence(fact.doc, checked(fact, words, "")), fact_id(fact.doc.number or 0)
+    doc = change(doc, lower_to_asserted(doc)).after
+    result = Validated(id=name, path=doc.path, confidence=ASSERTED, confirmed=None)
+    return Plan(f"{name} is asserted, with these words as its Evidence.", result, changes(fact.doc, doc))
+
+
+def clear_confirmed(doc: Document) -> Edit:
+    pair = doc.front.fields["confirmed"]
+    return Edit(Span(doc.text.index(":", pair.key.span.end) + 1, pair.value.span.end), "")
+
+
+def lower_to_asserted(doc: Document) -> list[Edit]:
+    return [set_field(doc, "confidence", ASSERTED), *([clear_confirmed(doc)] if doc.front.text("confirmed") else [])]
+
+
+def checked(fact: Fact, evidence: str, commit: str) -> str:
+    """The evidence as it will read back. Refuses a fact that can't be validated with it."""
+    name = fact_id(fact.doc.number or 0)
     check_text(evidence)
     check_commit(commit)
     if fact.is_dead:
         raise Refusal(f"{name} is invalidated, and stays so as history. Create a new fact instead.")
-    was_validated, evidence = fact.confidence == VALIDATED, unescape(escape(evidence))
-    is_backed = fact.anchors or (was_validated and says_something(fact.evidence))
+    evidence = unescape(escape(evidence))
+    is_backed = fact.anchors or (fact.confidence == VALIDATED and says_something(fact.evidence))
     if not says_something(evidence) and not commit and (evidence or not is_backed):
         raise Refusal(f"{name} can't be validated without evidence: a commit, a file and line, or a test.")
-    commit = commit or next((anchor.text for anchor in find_anchors(evidence) if anchor.kind == "commit"), "")
-    if again:
-        doc, commit, was_validated = _repin(doc, again, today), again.commit, True
-    elif evidence and evidence not in fact.evidence.split("\n\n"):
-        doc = _add_evidence(_retire_evidence(doc, today) if was_validated and fact.anchors else doc, evidence)
-    elif commit and not evidence and was_validated and fact.anchors:
-        doc = _repin(doc, Reconfirmation(commit, {}, {}), today)
-    elif commit and not evidence and commit not in fact.evidence:
-        doc = _add_evidence(doc, f"Commit {commit}")
-    doc = set_commit(doc, commit, replace=was_validated) if commit else doc
+    return evidence
+
+
+def _confirmed(fact: Fact, doc: Document, today: date, notes: list[str]) -> Plan[Validated]:
     for key, value in (("confidence", VALIDATED), ("confirmed", str(today))):
         if doc.front.text(key) != value:
             doc = change(doc, [set_field(doc, key, value)]).after
-    edits = differences(fact.doc.text, doc.text)
+    name = fact_id(doc.number or 0)
     result = Validated(id=name, path=doc.path, confidence=VALIDATED, confirmed=str(today))
-    message = f"{'Reconfirmed' if was_validated else 'Validated'} {name}."
-    return Plan(message, result, [Change(fact.doc, edits)] if edits else [])
+    message = f"{'Reconfirmed' if fact.confidence == VALIDATED else 'Validated'} {name}."
+    return Plan(message, result, changes(fact.doc, doc), list(dict.fromkeys(notes)))
 
 
 def _add_evidence(doc: Document, evidence: str) -> Document:
     return change(doc, [append_to_section(doc, EVIDENCE, escape(evidence))]).after
 
 
-def _repin(doc: Document, again: Reconfirmation, today: date) -> Document:
-    """Sets Evidence to hold at `commit`, with the anchors that have `moved` respelled."""
-    fact, (commit, moved, contents) = Fact(doc), again
-    anchors = [anchor for anchor in fact.anchors if anchor.span.start >= doc.body.start or anchor.span in moved]
-    commits = [anchor for anchor in anchors if anchor.kind == "commit"]
-    words = fact.evidence
+def _written(doc: Document) -> list[Anchor]:
+    return [anchor for anchor in Fact(doc).anchors if anchor.span.start >= doc.body.start]
+
+
+def _respelled(doc: Document, commit: str, moved: Mapping[str, str]) -> Document | None:
+    """The fact with `commit` in place of the old one, and its places where they have `moved` to.
+
+    None if Evidence has a link, or a sentence about the old commit: either could be false of the new one.
+    """
+    anchors, words = _written(doc), Fact(doc).evidence
     for anchor in anchors:
         words = words.replace(anchor.span.of(doc.text), "")
+    commits = [anchor for anchor in anchors if anchor.kind == "commit"]
     others = {anchor.text for anchor in commits} - {commit}
-    is_bare = not others or (len(others) == 1 and not _FILLER.sub("", words))
-    if commit and is_bare and not any(anchor.span in moved for anchor in commits):
-        respelled = {anchor.span: commit for anchor in commits}
-        for span, place in moved.items():
-            respelled[span] = f"`{place}`" if " " in place and doc.text[span.start - 1] != "`" else place
-        return change(doc, [Edit(span, text) for span, text in respelled.items() if span.of(doc.text) != text]).after
-    # A sentence about the old commit may be false of the new one, so it is kept as it is, under Notes.
-    kept = (anchor for anchor in anchors if anchor.kind != "commit" or anchor.span in moved)
-    rest = [
-        f"`{moved.get(span, span.of(doc.text))}`" + (f" at {contents[span]}" if span in contents else "")
-        for span in (anchor.span for anchor in kept)
+    if any("://" in anchor.span.of(doc.text) for anchor in anchors) or (
+        others and (len(others) > 1 or _FILLER.sub("", words))
+    ):
+        return None
+    texts = {anchor.span: commit for anchor in commits if anchor.text != commit}
+    for anchor, pin in doc.view(pins_of):
+        if (label := moved.get(pin.label, pin.label)) != pin.label:
+            texts[anchor.span] = f"`{label}`" if " " in label and doc.text[anchor.span.start - 1] != "`" else label
+    after = change(doc, [Edit(span, text) for span, text in texts.items()]).after
+    labels = [moved.get(pin.label, pin.label) for _, pin in doc.view(pins_of) if pin.kind != "commit"]
+    return after if labels == [pin.label for _, pin in after.view(pins_of) if pin.kind != "commit"] else None
+
+
+def _restated(doc: Document, commit: str, today: date) -> Document:
+    """The anchors alone, at `commit`. What Evidence said of the old commit moves under Notes."""
+    labels = [
+        pin.label if pin.kind == "code" else f"`{pin.label}`" for _, pin in doc.view(pins_of) if pin.kind != "commit"
     ]
-    return _add_evidence(_retire_evidence(doc, today), ", ".join([*[f"Commit {commit}"] * bool(commit), *rest]))
+    return _add_evidence(_retire_evidence(doc, today), ", ".join([f"Commit {commit}", *labels]))
 
 
-def pin_commit(fact: Fact, commit: str) -> Plan[Named]:
-    doc, name = fact.doc, fact_id(fact.doc.number or 0)
-    edits = differences(doc.text, set_commit(doc, commit, replace=False).text)
-    return Plan(f"Pinned {name} to {commit}.", {"id": name, "path": doc.path}, [Change(doc, edits)] if edits else [])
+def pin_commit(fact: Fact, pinning: Pinning) -> Plan[Named]:
+    doc, name = set_commit(fact.doc, pinning.commit, replace=False), fact_id(fact.doc.number or 0)
+    doc = with_fingerprints(doc, pieces_of(fact.doc) | pinning.pieces)
+    return Plan(f"Pinned {name} to {pinning.commit}.", Named(id=name, path=doc.path), changes(fact.doc, doc))
 
 
 class NothingYet(TypedDict):
@@ -119,31 +173,3 @@ def _retire_evidence(doc: Document, today: date) -> Document:
     doc = change(doc, [Edit(span, "") for span in (*cuts, *(node.span for node in fact.refs("commit")))]).after
     note = "\n\n".join([f"Evidence until {today}:", *old]).replace("\r\n", "\n").replace("\r", "\n")
     return change(doc, [append_to_section(doc, NOTES, note)]).after
-
-
-def set_commit(doc: Document, commit: str, *, replace: bool) -> Document:
-    """Makes it the last commit in `refs`, which is the one that anchors are measured from."""
-    fact, refs = Fact(doc), doc.front.fields.get("refs")
-    pairs = [pair for pair in fact.ref_pairs if pair.name == "commit" and pair.value.is_empty]
-    if commit in fact.ref_texts("commit")[-1:]:
-        return doc
-    nodes = fact.refs("commit")
-    if nodes and replace:
-        edits = [Edit(nodes[-1].span, like(nodes[-1], commit) if nodes[-1].style else scalar(commit))]
-    elif nodes and refs and refs.value.kind == "map":  # a plain map can't repeat the key
-        is_bare = any(pair.value is nodes[-1] for pair in fact.ref_pairs)
-        if not is_bare:
-            raise Refusal(f"`refs` in {doc.name} has a shape that can't be edited safely. Add the commit by hand.")
-        edits = [Edit(nodes[-1].span, f"[{nodes[-1].span.of(doc.text)}, {scalar(commit)}]")]
-    elif pairs:
-        edits = [set_value(doc, pairs[0], scalar(commit))]
-    elif refs and refs.value.is_empty and refs.value.span.end > refs.value.span.start:
-        end = doc.lines.around(refs.value.span.end).end
-        cut = Span(doc.text.index(":", refs.key.span.end) + 1, refs.value.span.end)
-        edits = [Edit(cut, ""), Edit(Span(end, end), f"{doc.newline}  - commit: {scalar(commit)}")]
-    else:
-        edits = append_items(doc, "refs", [f"commit: {scalar(commit)}"])
-    after = change(doc, edits).after
-    if commit not in Fact(after).ref_texts("commit"):
-        raise Refusal(f"`refs` in {doc.name} is not a list or a map. Mend it first.")
-    return after

@@ -13,7 +13,7 @@ from kb_lsp.cli.group import VERBS
 from kb_lsp.commands.base.command import all_commands, command_in
 from scripts.tools import EXTENSION, ROOT
 from tests.repo import Repo, anchored
-from tests.support import AUTH, CARD, changed, fact_path, fact_text, read, snapshot, write, write_fact
+from tests.support import AUTH, CARD, changed, fact_text, read, snapshot, write, write_fact
 
 TWIN = ".knowledge/facts/FACT-003-twin.md"
 NEW = {"title": "Zebras", "statement": "Zebras are striped.", "evidence": "src/jobs.py:3", "validated": True}

@@ -102,7 +102,7 @@ class Call(ABC):
 
     @abstractmethod
     async def judge(self, facts: Iterable[str] | None = None) -> None:
-        """Brings the verdicts in `insights` up to date: those of the facts at these paths, or all."""
+        """Brings the verdicts in `insights` up to date: of all facts, or of these and what they rest on."""
 
     @abstractmethod
     async def survey(self, pins: Sequence[Pin], tops: Sequence[str], at: str = "") -> dict[Pin, Verdict]:

@@ -4,6 +4,7 @@ import importlib
 import inspect
 import pkgutil
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 from kb_lsp import commands
@@ -75,8 +76,15 @@ async def perform(command: Command, call: Call, read_arguments: Callable[[], obj
     if (plan := call.plan) is None:
         return Outcome(result, "", call.notes)
     notes = [*plan.notes, *call.notes]
-    if call.dry_run and isinstance(result, dict):
+    if call.dry_run:
         from kb_lsp.workspace.diff import diff_of
 
-        return Outcome(result | {"diff": diff_of(plan)}, "", [*notes, "Dry run: nothing was written."])
+        if isinstance(result, list):  # a result for each of several facts
+            own = ([step for step in plan.steps if step.path == each["path"]] for each in result)
+            result = [
+                each | {"diff": diff_of(replace(plan, steps=steps))} for each, steps in zip(result, own, strict=True)
+            ]
+        elif isinstance(result, dict):
+            result = result | {"diff": diff_of(plan)}
+        return Outcome(result, "", [*notes, "Dry run: nothing was written."])
     return Outcome(result, plan.message, notes)

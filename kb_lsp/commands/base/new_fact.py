@@ -1,18 +1,17 @@
-"""The steps that Create and Promote share: pinning the evidence, and looking for related facts before writing."""
+"""The step that Create and Promote share: looking for related facts before writing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Annotated
 
+from kb_lsp.commands.base.anchors import Written, with_standing
 from kb_lsp.commands.base.arguments import Option
 from kb_lsp.commands.base.call import Call, Cancelled, Choice
 from kb_lsp.commands.base.showing import hit_choice, open_hit
-from kb_lsp.evidence.repos import repo_of
 from kb_lsp.library.library import Library
 from kb_lsp.search.passages import Hit
 from kb_lsp.search.queries import record, related_to
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.workflows.plan import Named, Plan, Refusal
-from kb_lsp.workspace.anchoring import Anchoring
 
 Force = Annotated[bool, Option("Go on even if related facts exist.")]
 
@@ -24,16 +23,6 @@ class RelatedFacts(Refusal):
         self.result = {"related": list(map(record, hits))}
 
 
-async def pin(call: Call, evidence: str, cards: Sequence[str], files: Sequence[str] = ()) -> str:
-    """The commit that new evidence is measured from, if it needs one and there is one."""
-    if not evidence:
-        return ""
-    anchoring = Anchoring(call.store, [*filter(None, map(repo_of, files)), *call.folders], filter(None, cards))
-    pinned = await call.blocking(lambda: anchoring.pin(evidence))
-    call.notes += filter(None, [pinned.note])
-    return pinned.commit
-
-
 async def write_or_cite(
     call: Call,
     planner: Callable[[Library], Plan[Named]],
@@ -42,14 +31,16 @@ async def write_or_cite(
     statement: str,
     *,
     force: bool,
-) -> Named:
+) -> Written:
     """Writes the new fact, unless the user would rather `cite` a related one.
 
     A rerun that only finishes an interrupted job does not look for related facts.
     """
     is_new = not force and statement.strip() and planner(call.library).creates
     hit = await _look_first(call, title, statement, can_cite=cite is not None) if is_new else None
-    return await call.write((lambda library: cite(library, hit)) if cite and hit else planner)
+    named = await call.write((lambda library: cite(library, hit)) if cite and hit else planner)
+    await with_standing(call, [result := Written(id=named["id"], path=named["path"])])
+    return result
 
 
 async def _look_first(call: Call, title: str, statement: str, *, can_cite: bool) -> Hit | None:

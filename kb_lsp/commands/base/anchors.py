@@ -1,0 +1,80 @@
+"""What the commands that deal with evidence share: asking git, and reporting what is then watched."""
+
+import re
+from collections.abc import Sequence
+from typing import NotRequired, cast
+
+from kb_lsp.commands.base.call import Call, Choice
+from kb_lsp.evidence.repos import repo_of
+from kb_lsp.evidence.verdict import FRESH, UNKNOWN
+from kb_lsp.features.standing import UNDERMINED, UNWATCHED, standing_of
+from kb_lsp.syntax.anchors import is_watchable, says_something
+from kb_lsp.syntax.fingerprints import Pinning
+from kb_lsp.syntax.pins import Pin
+from kb_lsp.workflows.plan import Named
+from kb_lsp.workspace.anchoring import Anchoring
+
+_WORD = re.compile(r"[^\W\d][\w-]*[?!]?")
+
+
+class Written(Named):
+    """A dry run has no standing to give."""
+
+    standing: NotRequired[str]
+    standing_reason: NotRequired[str]
+
+
+def anchoring_for(call: Call, cards: Sequence[str], files: Sequence[str] = ()) -> Anchoring:
+    """It looks first in the repositories of these cards and files."""
+    return Anchoring(call.store, [*filter(None, map(repo_of, files)), *call.folders], filter(None, cards))
+
+
+async def pin(call: Call, pins: Sequence[Pin], cards: Sequence[str], files: Sequence[str] = ()) -> Pinning:
+    if not pins:
+        return Pinning()
+    anchoring = anchoring_for(call, cards, files)
+    return await call.blocking(lambda: anchoring.pin(pins))
+
+
+async def as_anchor(call: Call, evidence: str, cards: Sequence[str]) -> str:
+    """A lone word goes in backticks if the code defines it, which makes it an anchor. Other evidence stays as it is."""
+    word = evidence.strip().removesuffix(".")
+    if not _WORD.fullmatch(word) or is_watchable(word) or not says_something(word):
+        return evidence
+    anchoring = anchoring_for(call, cards)
+    return f"`{word}`" if await call.blocking(lambda: anchoring.defines(word)) else evidence
+
+
+async def prefers_asserted(call: Call) -> bool:
+    """For evidence that is only words. Where nobody can be asked, the fact is validated, and reported as unwatched."""
+    choices = [Choice("Record it as asserted"), Choice("Validate it anyway", "nothing will watch it")]
+    return call.can_prompt and await call.pick("This evidence has no file and line, name or commit", choices) == 0
+
+
+async def with_standing(call: Call, results: Sequence[Named]) -> None:
+    """Judges the facts that were just written. It adds their standing to the results, and each verdict to the notes."""
+    if call.dry_run:
+        return
+    await call.judge([result["path"] for result in results])
+    library, verdicts = call.library, call.store.insights.verdicts
+    for result in (each for each in results if each["path"] in library):
+        standing, pins = standing_of(result["path"], call.store.context), library.summary(result["path"]).pins
+        cast(dict[str, object], result).update(standing.record())
+        for each in (each for each in pins if each in verdicts):
+            verdict = verdicts[each]
+            state = "can't be checked" if verdict.verdict == UNKNOWN else f"is {verdict.verdict}"
+            call.notes.append(f"{each.label} {state}" + ("." if verdict.verdict == FRESH else f": {verdict.reason}."))
+        if standing.name == UNDERMINED or (standing.name == UNWATCHED and not pins):
+            call.notes.append(f"{result['id']} is {standing.name}. {standing.reason}.")
+        elif standing.name == UNWATCHED:
+            call.notes.append(f"So {result['id']} is unwatched.")
+
+
+async def diff_under(call: Call, path: str) -> str:
+    """The changes under a fact's stale anchors, or "" if it has none."""
+    from kb_lsp.evidence.diffs import diff
+
+    await call.judge([path])
+    verdicts, pins = call.store.insights.verdicts, call.library.summary(path).pins if path in call.library else ()
+    stale = [(each, verdicts[each]) for each in pins if each in verdicts and verdicts[each].is_stale]
+    return await call.blocking(lambda: "\n".join(diff(*each) for each in stale))

@@ -1,0 +1,83 @@
+"""What every language's reader gives."""
+
+from abc import ABC, abstractmethod
+from bisect import bisect_right
+from functools import cached_property
+from typing import NamedTuple
+
+from kb_lsp.evidence.following import Code
+from kb_lsp.syntax.text import Span
+
+
+class Token(NamedTuple):
+    text: str  # in one spelling, whatever its quotes or case
+    line: int
+    depth: int = 0  # of indentation, in a language where that has meaning
+    groups: tuple[int, ...] = ()  # how many tokens long each construct is that starts here; parentheses add none
+
+
+class Definition(NamedTuple):
+    name: tuple[str, ...]  # with the names of what it is in, outermost first
+    span: Span  # with its decorators
+    line: int  # of its name
+    is_assigned: bool = False  # a field that a method sets, which a declared one comes before
+
+
+class Reader(ABC):
+    """One version of one file. Lines count from 1, and a span is in whatever units the reader parses."""
+
+    is_code = True  # false for a language that is only compared as text
+    is_config = False  # its definitions are keys, which a name in code comes before
+
+    def __init__(self, data: bytes, starts: list[int], size: int) -> None:
+        self.data = data
+        self.whole = Span(0, size)
+        self._starts = starts
+        self._tokens: dict[Span, list[Token]] = {}
+
+    @cached_property
+    def text(self) -> Code:
+        """The file as lines of text, for following them from one version to the next."""
+        return Code(self.data)
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self._starts, offset)
+
+    def lines(self, first: int, last: int) -> Span:
+        start, end = (self._starts[at] if 0 <= at < len(self._starts) else self.whole.end for at in (first - 1, last))
+        return Span(start, end)
+
+    def tokens(self, span: Span) -> list[Token]:
+        if span not in self._tokens:
+            self._tokens[span] = self._read_tokens(span)
+        return self._tokens[span]
+
+    def trimmed(self, tokens: list[Token]) -> list[Token]:
+        """Some lines' tokens, without those at the end that belong to what is around them."""
+        return tokens[:-1] if tokens and tokens[-1].text == "," else tokens
+
+    def error_in(self, span: Span) -> int | None:
+        """The line of a syntax error that bears on the span, if there is one."""
+        return None
+
+    @abstractmethod
+    def _read_tokens(self, span: Span) -> list[Token]: ...
+
+    @abstractmethod
+    def named(self, word: str) -> list[Definition]:
+        """The definitions whose own name is this word."""
+
+    @abstractmethod
+    def around(self, line: int) -> list[Definition]:
+        """The definitions that hold the first token of a line, innermost first."""
+
+    @abstractmethod
+    def extent(self, line: int) -> int:
+        """The last line of the statement or block that a line opens."""
+
+
+def line_starts(text: str | bytes) -> list[int]:
+    starts = [0]
+    for line in text.split("\n") if isinstance(text, str) else text.split(b"\n"):
+        starts.append(starts[-1] + len(line) + 1)
+    return starts[:-1]

@@ -1,0 +1,159 @@
+"""The languages that tree-sitter parses: their definitions, statements and syntax errors."""
+
+import importlib
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from tree_sitter import Language, Node, Parser
+
+from kb_lsp.evidence.code.grammars import COMMENTS, DECORATORS, FUNCTIONS, Grammar
+from kb_lsp.evidence.code.reader import Definition, Reader, Token, line_starts
+from kb_lsp.evidence.code.tree_tokens import Tokenizer, is_container
+from kb_lsp.syntax.encoding import decode_source
+from kb_lsp.syntax.text import Span
+
+_NAME_FIELDS = ("name", "declarator", "left", "key", "property")
+_NAME = re.compile(r"[\w$@#?!=.:/'\" -]{1,200}")
+_OWN = ("self", "this", "cls")
+_NO_SCOPE = ("module", "exports", "prototype")
+_PYTHON_BRANCHING = ("if_statement", "try_statement", "for_statement", "while_statement")
+_MAX_NAME_DEPTH = 8  # nodes between a name and its definition
+
+
+@cache
+def _language(grammar: Grammar) -> Language:
+    return Language(getattr(importlib.import_module(f"tree_sitter_{grammar.name}"), grammar.function)())
+
+
+def _upwards(node: Node | None) -> Iterator[Node]:
+    while node is not None:
+        yield node
+        node = node.parent
+
+
+class TreeReader(Reader):
+    """Its spans count bytes of UTF-8."""
+
+    def __init__(self, data: bytes, grammar: Grammar) -> None:
+        self._source = source = decode_source(data).replace("\r\n", "\n").encode()
+        super().__init__(data, line_starts(source), len(source))
+        self._grammar, self.is_config = grammar, grammar.name in ("yaml", "toml")
+        self._root = Parser(_language(grammar)).parse(source).root_node
+
+    def _covering(self, start: int, end: int) -> Node:
+        return self._root.descendant_for_byte_range(start, end) or self._root
+
+    def _read_tokens(self, span: Span) -> list[Token]:
+        return Tokenizer(self._grammar, self._source, self.line_at, span).run(self._covering(*span))
+
+    def named(self, word: str) -> list[Definition]:
+        found = {}
+        for match in re.finditer(re.escape(word.encode()) + rb"(?!\w)", self._source):
+            for _, node in zip(range(_MAX_NAME_DEPTH), _upwards(self._covering(*match.span())), strict=False):
+                if (name := self._name_node(node)) is not None:
+                    is_here = name.start_byte <= match.start() < name.end_byte
+                    if is_here and (each := self._definition(node)) and each.name[-1] == word:
+                        found[each.span] = each
+                    break
+        return list(found.values())
+
+    def around(self, line: int) -> list[Definition]:
+        span = self.lines(line, line)
+        at = span.end - len(self._source[span.start : span.end].lstrip())
+        found = {}
+        for node in _upwards(self._covering(at, at + 1)):
+            # A line may start with what only belongs to a definition: a decorator, or a word such as `export`.
+            while node.type in DECORATORS | COMMENTS and node.next_named_sibling is not None:
+                node = node.next_named_sibling
+            while node.type in self._grammar.wrappers and (inner := self._only_inner(node)) is not None:
+                node = inner
+            if (each := self._definition(node)) and not each.is_assigned and each.span.start <= at < each.span.end:
+                found[each.span] = each
+        return list(found.values())
+
+    def _only_inner(self, wrapper: Node) -> Node | None:
+        grammar = self._grammar
+        kinds = grammar.definitions | grammar.variables | grammar.wrappers
+        inner = [child for child in wrapper.named_children if child.type in kinds]
+        return inner[0] if len(inner) == 1 else None
+
+    def _name_node(self, node: Node) -> Node | None:
+        kind = node.type
+        if kind not in self._grammar.definitions and kind not in self._grammar.variables:
+            return None
+        if self._grammar.name == "toml":
+            return node.named_child(0)
+        if kind.endswith("_specifier") and node.child_by_field_name("body") is None:  # a use of a C struct
+            return None
+        name = next(filter(None, map(node.child_by_field_name, _NAME_FIELDS)), None)
+        while name is not None and name.type.endswith("declarator"):  # C wraps it in pointers and parameters
+            name = name.child_by_field_name("declarator") or name.named_child(0)
+        return name
+
+    def _parts(self, name: Node | None) -> list[str]:
+        text = self._source[name.start_byte : name.end_byte].decode() if name is not None else ""
+        if not _NAME.fullmatch(text):
+            return []
+        parts = re.split(r"[.:/]+", text.replace("@", "self."))
+        return [part for part in (each.strip("'\"# ") for each in parts) if part and part not in _NO_SCOPE] or parts[
+            -1:
+        ]
+
+    def _scope(self, node: Node) -> list[str]:
+        """The names that a node adds to those of the definitions inside it."""
+        if node.type == "impl_item":
+            return self._type_name(node.child_by_field_name("type"))
+        return (
+            self._type_name(node.child_by_field_name("receiver")) + self._parts(self._name_node(node))
+            if self._name_node(node)
+            else []
+        )
+
+    def _type_name(self, node: Node | None) -> list[str]:
+        """The `T` of Go's `(t *T[K])`, or of Rust's `impl a::T<K>`."""
+        text = self._source[node.start_byte : node.end_byte].decode() if node is not None else ""
+        return re.findall(r"\w+", re.split(r"[\[<]", text)[0])[-1:]
+
+    def _definition(self, node: Node) -> Definition | None:
+        if (name := self._name_node(node)) is None or not (own := self._scope(node)):
+            return None
+        outer, is_assigned = list(_upwards(node.parent)), False
+        if node.type in self._grammar.variables and (functions := [each for each in outer if each.type in FUNCTIONS]):
+            value = node.child_by_field_name("value")
+            is_assigned = len(own) == 2 and own[0] in _OWN
+            if is_assigned:
+                own, outer = own[1:], outer[outer.index(functions[0]) + 1 :]
+            elif value is None or value.type not in FUNCTIONS:
+                return None  # a local variable
+        whole = node
+        while whole.parent and whole.parent.type in self._grammar.wrappers and self._only_inner(whole.parent) == whole:
+            whole = whole.parent
+        start, before = whole.start_byte, whole.prev_named_sibling
+        while before is not None and before.type in DECORATORS | COMMENTS:
+            start, before = before.start_byte if before.type in DECORATORS else start, before.prev_named_sibling
+        scopes = [part for each in reversed(outer) for part in self._scope(each)]
+        return Definition((*scopes, *own), Span(start, whole.end_byte), self.line_at(name.start_byte), is_assigned)
+
+    def extent(self, line: int) -> int:
+        span = self.lines(line, line)
+        end, nodes = span.start + 1, [self._root]
+        while nodes:
+            node = nodes.pop()
+            if node.start_byte < span.start or is_container(node):
+                nodes += [each for each in node.children if each.start_byte < span.end and each.end_byte > span.start]
+            elif self._grammar.name == "python" and node.type in _PYTHON_BRANCHING:  # not its `else` or `except`
+                end = max([end, *[child.end_byte for child in node.children if child.type == "block"][:1]])
+            elif node.type not in COMMENTS:
+                end = max(end, node.end_byte)
+        return max(line, self.line_at(end - 1))
+
+    def error_in(self, span: Span) -> int | None:
+        nodes = [self._root]
+        while nodes:
+            node = nodes.pop()
+            if node.has_error and node.start_byte <= span.end and span.start <= node.end_byte:
+                if node.is_error or not any(child.has_error for child in node.children):
+                    return self.line_at(node.start_byte)
+                nodes += reversed(node.children)
+        return None
