@@ -26,7 +26,8 @@ def git(top: Path, *arguments: str) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def time_stale(home: Path) -> None:
+def make_anchors(home: Path) -> Path:
+    """A repository with 100 commits, and 1,000 facts anchored along its history. Returns the repository."""
     rng, top, facts = random.Random(1), home / "repo", home / ".knowledge/facts"
     for folder in (top, facts):
         folder.mkdir(parents=True)
@@ -49,6 +50,11 @@ def time_stale(home: Path) -> None:
         for number, name in enumerate(rng.sample(sorted(files), 10), step * 10 + 1):
             line = rng.randrange(len(files[name])) * 10 + 1
             (facts / f"FACT-{number:03}-x.md").write_text(FACT.format(number, commit, name, line))
+    return top
+
+
+def time_stale(home: Path) -> None:
+    top = make_anchors(home)
     time.sleep(2.5)  # a file this young is always read again
     for run in ("first run", "repeat"):
         start = time.perf_counter()

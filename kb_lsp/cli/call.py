@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from kb_lsp.cli.console import has_terminal, notice
-from kb_lsp.commands.base.call import Call, Cancelled, Level, Result
+from kb_lsp.commands.base.call import Call, Cancelled, Choice, Level, Result
 from kb_lsp.evidence.verdict import Verdict
 from kb_lsp.library.library import Library
 from kb_lsp.rules.similar import similar_facts
@@ -16,6 +16,7 @@ from kb_lsp.search.passages import Hit
 from kb_lsp.search.queries import Query
 from kb_lsp.storage.settings import Settings
 from kb_lsp.syntax.pins import Pin
+from kb_lsp.syntax.text import printable
 from kb_lsp.workflows.plan import Plan
 from kb_lsp.workspace.store import Store
 
@@ -108,3 +109,26 @@ class TerminalCall(Call):
         if not click.confirm(question, err=True):
             raise Cancelled
         return True
+
+    def prompting(self) -> "TerminalCall":
+        """A call for another command on the same library, which asks for what its arguments lack."""
+        call = _PromptingCall(self._settings, dry_run=False)
+        call.store = self.store
+        return call
+
+
+class _PromptingCall(TerminalCall):
+    can_prompt = True
+
+    async def ask(self, prompt: str, default: str = "") -> str:
+        try:
+            return str(click.prompt(printable(prompt), printable(default), show_default=bool(default), err=True))
+        except click.Abort:
+            raise Cancelled from None
+
+    async def pick(self, prompt: str, choices: Sequence[Choice]) -> int:
+        notice("\n".join([prompt, *(f"  {number}. {choice.label}" for number, choice in enumerate(choices, 1))]))
+        try:
+            return int(click.prompt("Which", 1, type=click.IntRange(1, len(choices)), err=True)) - 1
+        except click.Abort:
+            raise Cancelled from None

@@ -27,10 +27,18 @@ def say_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
-def say_diff(diff: str) -> None:
+def diff_lines(diff: str) -> list[str]:
+    """In colour, which click drops where the output is no terminal."""
+    lines = []
     for line in re.findall(r"([^\r\n]*)(?:\r\n|\r|\n)", diff):
         colour = None if os.environ.get("NO_COLOR") else _DIFF_COLOURS.get(line[:1])
-        click.echo(click.style(printable(line), fg=colour) if colour else printable(line))
+        lines.append(click.style(printable(line), fg=colour) if colour else printable(line))
+    return lines
+
+
+def say_diff(diff: str) -> None:
+    for line in diff_lines(diff):
+        click.echo(line)
 
 
 def notice(text: str) -> None:

@@ -11,6 +11,7 @@ from kb_lsp import __version__
 VERBS = {
     "check": "findings:print_findings",
     "stale": "stale:print_verdicts",
+    "review": "review:print_review",
     "show": "show:print_fact",
     "graph": "show:print_graph",
     "search": "hits:print_hits",

@@ -13,8 +13,8 @@ class Review(NamedTuple):
 
 @command("kb.review", passive=True)
 async def review(call: Call, args: Review) -> list[Doubt] | None:
-    """List the live facts that are stale, or rest on an invalidated one. Null if there is no library."""
-    if not call.store.exists:
+    """List what needs a person: stale, undermined and unwatched facts, worst first."""
+    if not call.store.exists:  # only a server runs with no library
         return None
     await call.read_library()
     if args.wait:

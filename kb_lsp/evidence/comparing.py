@@ -114,7 +114,10 @@ def _lines(piece: Piece, old: Reader | None, new: Reader, path: str) -> Found:
     now = pieces.of_lines(new, path, hint.first, 0 if piece.shape == BLOCK else hint.last) if hint.first else None
     if now is None or now.shape in (TEXT, TEXT_BLOCK):  # only a comment is left
         return Found(DELETED, path)
-    return Found(FRESH if now.digest == piece.digest and now.home != piece.home else CHANGED, path, now)
+    if now.digest != piece.digest or now.home == piece.home:
+        return Found(CHANGED, path, now)
+    # It is in another definition. That is a move if its own has gone, or if it is more than one line.
+    return Found(FRESH, path, now) if not definitions or piece.last > piece.first else Found(DELETED, path)
 
 
 def _rewrapped(piece: Piece, old: Reader, new: Reader, path: str) -> Piece | None:

@@ -142,7 +142,7 @@ def follow(old: Code, part: range, new: Code, matched: dict[int, int], *, is_blo
     inner = match_lines(old.lines[was.start : was.stop], new.lines[now.start : now.stop])
     local = {was.start + i: now.start + j for i, j in inner.items()} | {was.stop: now.stop}
     there = _follow(old, part, new, local, is_block=is_block)
-    if there.part and there.part.start not in now:
+    if not there.part or there.part.start not in now:
         is_wrapped = anywhere.verdict == "fresh" and old.depth(was.start) > 0  # it only left an `if`, say
         return anywhere if is_wrapped else Followed("deleted")
     return there

@@ -1,7 +1,9 @@
-"""The live facts that someone should look at again."""
+"""The live facts that someone should look at again, and what can be done about each."""
 
 from typing import TypedDict
 
+from kb_lsp.evidence.verdict import DELETED, Cause
+from kb_lsp.features.standing import STALE, STANDINGS, UNDERMINED, UNWATCHED, Standing, WithStanding, standing_of
 from kb_lsp.rules.context import Context
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import DEPENDS_ON, EVIDENCE, sections_named
@@ -9,36 +11,58 @@ from kb_lsp.syntax.sections import DEPENDS_ON, EVIDENCE, sections_named
 _PLACED = 100  # finding the line means reading the file
 
 
-class Doubt(TypedDict):
+class Doubt(WithStanding):
     id: str
     path: str
     title: str
-    reason: str
+    reason: str  # the same as `standing_reason`
     line: int
 
 
-def needs_review(context: Context) -> list[Doubt]:
+class Way(TypedDict):
+    """One way to settle a doubt: a command, with the key that picks it."""
+
+    key: str
+    label: str
+    command: str
+    argument: dict[str, object]
+
+
+def doubts(context: Context) -> list[tuple[str, Standing]]:
+    """The paths of the stale, undermined and unwatched facts, worst first."""
     library = context.library
     library.finish_summaries()
-    reasons = {path: reason for path, reason in context.insights.stale.items() if path in library}
-    for number in library.numbers:
-        if taint := library.health.taint(number):
-            for path in library.files(number):
-                reasons.setdefault(path, f"It rests on {fact_id(taint.source)}, which is invalidated")
-    live = sorted((library.number_of(path), path) for path in reasons if not library.summary(path).dead)
+    found = ((path, standing_of(path, context)) for number in library.numbers for path in library.files(number))
+    doubted = (each for each in found if each[1].name in (STALE, UNDERMINED, UNWATCHED))
+    return sorted(doubted, key=lambda each: STANDINGS.index(each[1].name))
+
+
+def needs_review(context: Context) -> list[Doubt]:
     return [
-        Doubt(
-            id=fact_id(number),
-            path=path,
-            title=library.summary(path).title,
-            reason=reasons[path],
-            line=_line(path, context) if at < _PLACED else 1,
-        )
-        for at, (number, path) in enumerate(live)
+        doubt(path, standing, context, is_placed=at < _PLACED) for at, (path, standing) in enumerate(doubts(context))
     ]
 
 
-def _line(path: str, context: Context) -> int:
-    doc = context.library.document(path)
-    sections = sections_named(doc, EVIDENCE if path in context.insights.stale else DEPENDS_ON)
-    return doc.lines.number(sections[0].body.trimmed(doc.text).start) + 1 if sections else 1
+def doubt(path: str, standing: Standing, context: Context, *, is_placed: bool = True) -> Doubt:
+    library, line = context.library, 1
+    if is_placed:
+        doc = library.document(path)
+        for section in sections_named(doc, DEPENDS_ON if standing.name == UNDERMINED else EVIDENCE)[:1]:
+            line = doc.lines.number(section.body.trimmed(doc.text).start) + 1
+    name, title = fact_id(library.number_of(path)), library.summary(path).title
+    return Doubt(id=name, path=path, title=title, **standing.record(), reason=standing.reason, line=line)
+
+
+def ways(path: str, standing: Standing, context: Context) -> list[Way]:
+    """Only those that can work: code that is gone can't be reconfirmed, and nor can what a fact rests on."""
+    verdicts = filter(None, map(context.insights.verdicts.get, context.library.summary(path).pins))
+    is_gone = any(verdict.verdict == DELETED for verdict in verdicts)
+    found = []
+    if (standing.name == STALE and not is_gone) or standing.cause == Cause.NO_COMMIT:
+        found.append(
+            Way(key="r", label="Reconfirm", command="kb.validateFact", argument={"path": path, "evidence": ""})
+        )
+    if standing.name != UNDERMINED:
+        found.append(Way(key="e", label="Give new evidence", command="kb.validateFact", argument={"path": path}))
+    argument: dict[str, object] = {"path": path, "suggestion": "" if standing.name == UNWATCHED else standing.reason}
+    return [*found, Way(key="i", label="Invalidate", command="kb.invalidateFact", argument=argument)]

@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 
 import frontmatter
@@ -100,8 +101,13 @@ def test_reconfirming_keeps_every_anchor(repo):
     head = repo.commit()
     for name in ("1", "2"):
         cli("validate", name, cwd=repo.top)
-    assert cli_json("show", "1")["evidence"] == f"Commit {head}, `lock.json:1-1`, `src/jobs.py:4-4`"
+    assert cli_json("show", "1")["evidence"] == f"Commit {commit}"
     assert cli_json("show", "2")["evidence"] == f"{head}: lock.json:1 and vendor/x.py:9"
+    assert judged(repo)[0][0] == "fresh"
+    for old, new, path in (("2", "3", "lock.json"), ("DELAY = 2", "DELAY = 3", "src/jobs.py")):
+        repo.edit(old, new, path)
+        assert judged(repo)[0][:2] == ("changed", path)
+        repo.git("checkout", "-q", ".")
 
 
 def test_a_block_in_braces():
@@ -223,7 +229,7 @@ def test_create_and_promote_pin_a_clean_file_and_say_so_of_a_dirty_one(repo):
     assert {"commit": repo.first} in frontmatter.load(fact_path(1))["refs"]
     new = ("new", "--force", "--title=T", "--validated", "--evidence=src/jobs.py:3")
     cli(*new, "--statement=One.", cwd=repo.top)
-    repo.edit("queue\n", "os\n")
+    repo.edit("= 5", "= 6")
     assert "not committed" in cli(*new, "--statement=Two.", cwd=repo.top).stderr
     assert [frontmatter.load(fact_path(number))["refs"] for number in (2, 3)] == [[{"commit": repo.first}], []]
 
@@ -234,7 +240,8 @@ def test_reconfirming_follows_the_line_and_pins_head(repo):
     repo.edit("def retry(job)", "# Retries.\ndef retry(job, now)")
     head = repo.commit()
     cli("validate", "1", cwd=repo.top)
-    assert read(path) == before.replace(repo.first, head).replace("py:6", "py:7")
+    without_fingerprint = re.sub(r"fingerprints:\n  - .*\n", "", read(path))
+    assert without_fingerprint == before.replace(repo.first, head).replace("py:6", "py:7")
     assert judged(repo) == [("fresh", "src/jobs.py", 7)]
     (repo.top / "src/jobs.py").unlink()
     assert "was deleted" in cli("validate", "1", status=1).stderr

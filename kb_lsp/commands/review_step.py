@@ -1,0 +1,35 @@
+"""One step of a review. A front end shows it, runs the way that the user picks, and asks for the next."""
+
+from typing import NamedTuple
+
+from kb_lsp.commands.base.anchors import diff_under
+from kb_lsp.commands.base.arguments import Place, Texts
+from kb_lsp.commands.base.call import Call
+from kb_lsp.commands.base.command import command
+from kb_lsp.features.review import Doubt, Way, doubt, doubts, ways
+
+
+class ReviewStep(NamedTuple):
+    done: Texts = ()  # the paths of the facts that this review has been through
+    place: Place | None = None  # the fact to take, in place of the worst
+
+
+class Step(Doubt):
+    statement: str
+    evidence: str
+    diff: str  # "" unless the fact is stale
+    ways: list[Way]
+    left: int  # this one included
+
+
+@command("kb.reviewStep")
+async def review_step(call: Call, args: ReviewStep) -> Step | None:
+    """Give the next fact that needs a person, with its Statement, its diff and the ways to settle it."""
+    await call.judge()
+    left = [each for each in doubts(call.store.context) if each[0] not in args.done]
+    if not (wanted := [each for each in left if not args.place or each[0] == args.place.doc.path]):
+        return None
+    (path, standing), context = wanted[0], call.store.context
+    summary, row, settling = call.library.summary(path), doubt(path, standing, context), ways(path, standing, context)
+    diff = await diff_under(call, path)
+    return Step(**row, statement=summary.statement, evidence=summary.evidence, diff=diff, ways=settling, left=len(left))
