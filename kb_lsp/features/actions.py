@@ -62,7 +62,7 @@ def _quick_fixes(doc: Document, selection: Span, context: Context) -> Iterator[A
 def _workflows(doc: Document, selection: Span, context: Context) -> Iterator[Action]:
     library = context.library
     here: dict[str, object] = {"path": doc.path, "span": selection}
-    if doc.kind is Kind.SPIKE and (theorem := theorem_at(doc, selection)) and theorem.statement:
+    if doc.kind is Kind.SPIKE and (theorem := theorem_at(doc, selection)) and theorem.statement and not theorem.doubt:
         title = "Promote theorem to fact" if theorem.anchored else "Record as asserted fact"
         yield Action(
             title, EXTRACT, command=Invocation("kb.promoteTheorem", here | {"text": theorem.span.of(doc.text)})

@@ -1,85 +1,388 @@
-"""Anchors in a piece of evidence: commits, places in files, and test or function names."""
+"""Anchors in a piece of evidence: commits, lines of files, names, quoted code, and files alone.
+
+Each word is read with a bounded stretch of the text around it, so the time taken is linear.
+"""
 
 import re
 from typing import Literal, NamedTuple
 
+from kb_lsp.syntax.names import STAND_IN, Look, read_name
+from kb_lsp.syntax.paths import is_file, is_file_at, is_folder, may_be_file
+from kb_lsp.syntax.permalinks import linked_commit, linked_file
 from kb_lsp.syntax.text import Span
 
 COMMIT = re.compile(r"[0-9a-fA-F]{7,40}|[0-9a-f]{64}")
 
-_PATH = r"[\w\u0300-\u036f.~@+$/\\\[\]-]{1,300}"
-_LINES = r"(?::L?|#L)(?P<first>[0-9]{1,7})(?:[-–]L?(?P<last>[0-9]{1,7}))?(?::[0-9]{1,4})?(?!\w)"
-_QUOTED_PLACE = re.compile(rf"(?P<path>[^`:\r\n]{{1,300}}){_LINES}")
-_PLACE = re.compile(rf"(?P<path>{_PATH}){_LINES}")
-_HOST_END = "com|org|net|io|dev|app|ai|co|cloud|local|internal|lan|corp|svc|test|example|localdomain"
-_FILE = re.compile(rf".*(?:\.(?!(?:{_HOST_END})$)[A-Za-z]\w{{0,9}}|[/\\][^/\\]*[A-Za-z]|[A-Z][a-z]+file)")
-_TOKEN = re.compile(r"`([^`\r\n]{1,320})`|[^\s`,;()\"'“”<>*]+(?:\(\))?")
-_NAME = re.compile(r"[^\W\d][\w.:/#?!-]*(?:\(\))?")
-_CODE_LIKE = re.compile(r"(?i:^test[_-])|^[tT]est[A-Z]|_test$|\(\)$|::")
-_INTRODUCED = re.compile(r"\b(?:tests?|functions?|methods?|fn|spec):?[ \t]+\Z", re.IGNORECASE)
-_SAYS_COMMIT = re.compile(r"\b(?:commits?|at|sha|rev):?[ \t]+\Z", re.IGNORECASE)
-_NO_ANCHOR = re.compile(
-    r"tb[adc]|to-?do|not[- ](?:yet|sure|verified|checked)|none|n/?a|no|nothing"
-    r"|unknown|pending|unverified|later|missing",
-    re.IGNORECASE,
+_MAX_WORD, _MAX_URL, _MAX_LINE = 400, 2000, 500
+_TOKEN = re.compile(
+    r"``(?P<double>[^\r\n]{1,320}?)``|`(?P<quoted>[^`\r\n]{1,600})`"
+    r"|(?P<url>(?:[a-z]{2,10}://|git(?:hub|lab)\.com/)(?:[^\s`<>\"“”()|*，。（）]++|\([^\s()]{0,80}\))++)"
+    r"|(?:[^\s`,;()\[\"'“”‘’<>*|—→，。、；：（）「」]++"
+    r"|(?<=\w)\[[^\]\r\n`]{0,80}\]|\["  # a test's parameters, or a route's
+    r"|(?<=/)\([\w.-]{1,80}\)|\([\w.-]{1,80}\)(?=/)|\(\))++"  # a route's group, or a call
 )
+
+_RANGE = r"(?P<first>[0-9]{1,7})(?:(?:[-–]|\.\.| [-–] | to | through )L?(?P<last>[0-9]{1,7}))?"
+_ENDED = r"(?![A-Za-z0-9_]|\.[0-9]|-[a-z]{3})"
+_PLACE = re.compile(rf"(?P<path>.+?)(?P<joint>:L?|#L){_RANGE}(?::[0-9]{{1,4}})?{_ENDED}")
+_IN_FILE = re.compile(r"(?P<path>.+?)(?P<joint>::|#|:)(?P<name>[^\W\d].*)")
+_AT_COMMIT = re.compile(r"(?P<before>[0-9a-f]{7,40}):(?=\D)|.+@(?P<after>[0-9a-f]{7,40})\Z")
+
+_GAP = r"(?:[ \t]{1,4}|[ \t]{0,2}(?:\r\n?|\n)[ \t]{0,8})"  # a space, or the end of a wrapped line
+_LINE_WORD = rf"(?:[Ll]ines?:?{_GAP}L?|[Ll]n?\. ?|ll\. ?|L)"
+_RANGES = r"[0-9]{1,7}(?:(?:[-–]|\.\.| [-–] | to | through |, ?| and |, and )L?[0-9]{1,7}){0,12}"
+_ONE_RANGE = re.compile(_RANGE)
+_LINES_AFTER = re.compile(
+    rf"(?P<mark>[\"'”]|\*\*)?(?:[,:]?{_GAP}(?:(?P<open>\()|(?:at|on|around|near|[-–—]){_GAP})?(?P<word>{_LINE_WORD})"
+    rf"|(?<=[`*])(?::|#L))(?P<ranges>{_RANGES}){_ENDED}(?P<close>(?(open)\)?))"
+)
+_LINES_BEFORE = re.compile(
+    rf"(?<!\w){_LINE_WORD}(?P<ranges>{_RANGES}){_GAP}(?:of|in|from){_GAP}(?:(?:the )?file{_GAP})?"
+    r"(?P<mark>[\"'“]|\*\*)?\Z"
+)
+_THEN_A_FILE = re.compile(rf"{_GAP}(?:of|in|from){_GAP}[`\"]?[^\s`]{{0,200}}[./]\w")
+
+_KIND = r"(?:function|method|class|constant|field|test|setting|key|call|check|block|table)s?"
+_CODE_THEN_FILE = re.compile(
+    rf"\**(?:{_GAP}{_KIND})?(?:,?{_GAP}\(?(?:(?:is|are|as){_GAP})?(?:(?:defined|declared|set|found){_GAP})?"
+    rf"(?:in|inside|from|of|at){_GAP}(?:(?:the )?file{_GAP})?|{_GAP}\()\**"
+)
+_FILE_THEN_CODE = re.compile(
+    rf"\**(?:[:,]\**{_GAP}?|{_GAP}(?:\(|(?:[-–—→>]|->|defines|declares|has|sets|contains|says){_GAP})?)"
+    rf"(?:(?:the|in|see){_GAP})?(?:{_KIND}{_GAP})?"
+)
+_AND = re.compile(rf",{_GAP}?|,?{_GAP}and{_GAP}")
+_DENIED = re.compile(r"\b(?:no|not|never|without|removed?|removes|deleted?|dropped|drops)(?: \w+)?\s+\Z", re.IGNORECASE)
+
+_INTRODUCED = re.compile(r"\b(?:tests?|functions?|methods?|fn|spec):?[ \t]+\Z", re.IGNORECASE)
+_SAYS_COMMIT = re.compile(r"\b(?:commits?|at|sha|rev|revision|as of)[:*]{0,3}[ \t]+\Z", re.IGNORECASE)
+_DATE = re.compile(r"20[0-9]{2}[01][0-9][0-3][0-9]")
+_LIST_MARK = re.compile(r"[ \t>]*(?:[-*+]|[0-9]{1,3}[.)]) ")
+_ONLY_MARKS = re.compile(r"[ \t>*+-]*(?:[0-9]{1,3}[.)] )?(?:See:? )?")
+_ASIDE = re.compile(r"[,;]| [-–—(]")
 
 
 class Anchor(NamedTuple):
     kind: Literal["commit", "place", "name", "code", "file"]
-    span: Span
+    span: Span  # all of its written form, with both of a pair of backticks or neither
     text: str  # the hash, the path of a place or file, the name, or the piece of code that is quoted beside a file
     first: int = 0  # 1-based lines of a place
     last: int = 0
     path: str = ""  # the file that a name or a piece of code is said to be in
     commit: str = ""  # a permalink's own
+    is_range: bool = False  # written with two ends, even as `12-12`
+    is_link: bool = False  # a URL, which can't be respelled as `path:line`
+    is_mention: bool = False  # a name inside a sentence, which may be about someone else's code
+
+
+class _Word(NamedTuple):
+    text: str
+    start: int
+    outer: Span  # with its backticks
+    quoted: bool
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.start + len(self.text))
 
 
 def says_something(evidence: str) -> bool:
     """False for nothing, and for a stand-in such as TBD."""
     words = evidence.strip(" \t\n.-–—*_`?()[]…")
-    is_to_do = re.match(r"(?:TODO|TBD|FIXME)\b", words) and not find_anchors(words)
-    return bool(words) and not is_to_do and not _NO_ANCHOR.fullmatch(words.removesuffix(" yet"))
-
-
-def find_anchors(text: str, span: Span | None = None) -> list[Anchor]:
-    start, end = span or Span(0, len(text))
-    anchors = []
-    for token in _TOKEN.finditer(text, start, end):
-        quoted = token[1] is not None
-        word = token[1] if quoted else token[0].rstrip(".:!?")
-        at = token.start() + quoted
-        if len(word) > 400 or "://" in word or (not quoted and len(word) < 7 and word.isalpha() and word.islower()):
-            continue
-        before = text[max(start, token.start() - 12) : token.start()]
-        alone = end - start < 500 and text[start:end].strip(" \t\r\n`.-*") == word
-        anchors += _read(word, at, before, quoted=quoted, alone=alone)
-    return anchors
-
-
-def _read(word: str, at: int, before: str, *, quoted: bool, alone: bool) -> list[Anchor]:
-    span = Span(at, at + len(word))
-    if COMMIT.fullmatch(word):
-        # "defaced" is a word and 20260101 a number, unless the setting says otherwise.
-        mixed = not word.isalpha() and not word.isdigit()
-        padded = word.isdigit() and len(word) == 7 and (word[0] == "0" or not before.strip(" \t\r\n-*"))
-        return [Anchor("commit", span, word)] if mixed or padded or alone or _SAYS_COMMIT.search(before) else []
-    head, joint, rest = re.sub(r"^([0-9a-f]{7,40}):(?=\D)", r"\1 ", word).partition(" ")
-    if joint and COMMIT.fullmatch(head):
-        place = _read(rest.strip("()"), at + word.index(rest.strip("()")), "", quoted=quoted, alone=False)
-        return [Anchor("commit", Span(at, at + len(head)), head), *place]
-    if (match := (_QUOTED_PLACE if quoted else _PLACE).match(word)) and _FILE.fullmatch(match["path"]):
-        first = int(match["first"])
-        path = match["path"].lstrip("[") if match["path"].count("[") > match["path"].count("]") else match["path"]
-        where = Span(at + match.end("path") - len(path), at + match.end())
-        return [Anchor("place", where, path, first, max(first, int(match["last"] or 0)))]
-    word = re.sub(r"(?<=\w)\[.*\]\Z", "", word) if word.endswith("]") else word  # a test's parameters
-    if _NAME.fullmatch(word) and not _NO_ANCHOR.fullmatch(word) and not word.upper().startswith("FACT-"):
-        compound = re.search(r"[_.-]\w|[a-z][A-Z]", word)
-        if _CODE_LIKE.search(word) or ((alone or _INTRODUCED.search(before)) and (quoted or compound)):
-            return [Anchor("name", span, word.removesuffix("()"))]
-    return []
+    is_to_do = re.match(r"(?:TODO|TBD|FIXME)\b", words) and not is_watchable(words)
+    return bool(words) and not is_to_do and not STAND_IN.fullmatch(words.removesuffix(" yet"))
 
 
 def is_watchable(evidence: str) -> bool:
+    """Whether it has any anchor but a file alone."""
     return any(anchor.kind != "file" for anchor in find_anchors(evidence))
+
+
+def find_anchors(text: str, span: Span | None = None) -> list[Anchor]:
+    """In the order in which they are written."""
+    return _Reader(text, *(span or (0, len(text)))).read()
+
+
+class _Reader:
+    def __init__(self, text: str, start: int, end: int) -> None:
+        self._text, self._start, self._end = text, start, end
+        self._anchors: list[Anchor] = []
+        self._files: list[tuple[_Word, Anchor]] = []  # those with no line, which a name or code may stand beside
+        self._loose: list[_Word] = []  # words that may be names or code, in order
+        self._lists: dict[Span, bool] = {}
+
+    def read(self) -> list[Anchor]:
+        for token in _TOKEN.finditer(self._text, self._start, self._end):
+            word = token[0]
+            if word.isalpha() and word.islower() and not word.endswith("file") and not COMMIT.fullmatch(word):
+                continue
+            if group := token.lastgroup in ("double", "quoted") and token.lastgroup:
+                inner = Span(*token.span(group)).trimmed(self._text)
+                self._read_word(_Word(inner.of(self._text), inner.start, Span(*token.span()), True))
+            elif len(word) <= _MAX_URL:
+                self._read_word(_unwrapped(word, token.start()))
+        if self._loose or self._files:
+            self._read_loose_words()
+            self._anchors.sort(key=lambda anchor: anchor.span)
+        return self._anchors
+
+    def _read_word(self, word: _Word) -> None:
+        text = word.text
+        if ("://" in text or text.startswith(("github.com/", "gitlab.com/"))) and " " not in text:
+            if not self._read_url(word) and word.quoted:
+                self._loose.append(word)
+        elif not text or len(text) > _MAX_WORD:
+            return
+        elif COMMIT.fullmatch(text):
+            if self._is_commit(word):
+                self._anchors.append(Anchor("commit", word.span, text))
+        elif (":" in text or "@" in text) and (joined := _AT_COMMIT.match(text)):
+            self._read_with_commit(word, joined)
+        elif not self._read_path(word) and not (word.quoted and self._read_inside(word)):
+            self._loose.append(word)
+
+    def _before(self, offset: int, reach: int = 24) -> str:
+        return self._text[max(self._start, offset - reach) : offset]
+
+    def _is_commit(self, word: _Word) -> bool:
+        """A word such as "defaced" or a number such as 20260101 is a hash only if its setting says so."""
+        text, before = word.text, self._before(word.outer.start)
+        if not text.isalpha() and not text.isdigit():
+            return True
+        if _SAYS_COMMIT.search(before):
+            return not (_DATE.fullmatch(text) and before.lower().rstrip().endswith("as of"))
+        if text.isdigit() and len(text) == 7 and (text[0] == "0" or not before[-12:].strip(" \t\r\n-*")):
+            return True
+        is_listed = text.isdigit() and not _DATE.fullmatch(text) and self._leads(word) and self._is_listed(word)
+        return is_listed or self._is_alone(word)
+
+    def _read_with_commit(self, word: _Word, joined: re.Match[str]) -> None:
+        """Reads `HASH:path:12` or `path:12@HASH`."""
+        side = "before" if joined["before"] else "after"
+        start, end = (joined.end(), len(word.text)) if joined["before"] else (0, joined.start(side) - 1)
+        rest = Span(word.start + start, word.start + end)
+        has_path = self._read_path(_Word(rest.of(self._text), rest.start, rest, word.quoted))
+        if has_path or joined["before"]:
+            span = Span(word.start + joined.start(side), word.start + joined.end(side))
+            self._anchors.append(Anchor("commit", span, joined[side]))
+            self._anchors[-2:] = sorted(self._anchors[-2:], key=lambda anchor: anchor.span)
+        if not has_path and joined["before"]:
+            self._loose.append(_Word(rest.of(self._text), rest.start, rest, word.quoted))
+
+    def _read_inside(self, word: _Word) -> bool:
+        """Reads several words in one pair of backticks, such as `HASH (a.py:1)` or `pytest a.py::test_x`."""
+        if " " not in word.text or "`" in word.text:
+            return False
+        found = [
+            anchor
+            for anchor in find_anchors(self._text, word.span)
+            if anchor.kind == "place" or anchor.path or (anchor.kind == "commit" and anchor.span.start == word.start)
+        ]
+        self._anchors += found
+        return bool(found)
+
+    def _read_url(self, word: _Word) -> bool:
+        if link := linked_file(word.text):
+            first, last = link.first, link.last
+            # A label such as `[a.py:12](URL)` repeats its link, but for a line that the link may lack.
+            if (label := self._drop_label(word)) and not first:
+                first, last = label.first, label.last * label.is_range
+            if first:
+                place = _place(word.span, link.path, first, last)
+                self._anchors.append(place._replace(commit=link.commit, is_link=True))
+            else:
+                self._files.append((word, Anchor("file", word.span, link.path, commit=link.commit, is_link=True)))
+            return True
+        if where := linked_commit(word.text):
+            span = Span(word.start + where.start, word.start + where.end)
+            self._anchors.append(Anchor("commit", span, where.of(word.text)))
+        return where is not None
+
+    def _drop_label(self, url: _Word) -> Anchor | None:
+        """Forgets the places and files in the label of a Markdown link, and returns the first place."""
+        before = self._before(url.outer.start, 300).removesuffix("<")
+        if not before.endswith("]("):
+            return None
+        depth, index = 1, len(before) - 2
+        while depth and index:
+            index -= 1
+            depth += (before[index] == "]") - (before[index] == "[")
+        start, place = url.outer.start - len(before) + index - 1, None
+        while not depth and self._files and self._files[-1][0].start >= start:
+            self._files.pop()
+        while not depth and self._anchors and self._anchors[-1].kind == "place" and self._anchors[-1].span[0] >= start:
+            place = self._anchors.pop()
+        return place
+
+    def _read_path(self, word: _Word) -> bool:
+        """Reads a file, with whatever line or name is joined to it or written around it."""
+        text = word.text
+        if ":" in text or "#" in text:
+            if (match := _PLACE.match(text)) and self._is_place(word, match):
+                span = Span(word.start, word.start + match.end())
+                self._anchors.append(_place(span, match["path"], int(match["first"]), int(match["last"] or 0)))
+                return True
+            if (match := _IN_FILE.match(text)) and (may_be_file if match["joint"] == "::" else is_file)(match["path"]):
+                return self._read_name_in_file(word, match)
+        if text.isalpha() and not is_file(text):
+            return False
+        if may_be_file(text) and self._read_lines_in_words(word):
+            return True
+        if is_file(text) or (is_folder(text) and may_be_file(text)):
+            self._files.append((word, Anchor("file", word.span, text)))
+            return True
+        return False
+
+    def _is_place(self, word: _Word, match: re.Match[str]) -> bool:
+        if is_file_at(match["path"], int(match["first"])):
+            return True
+        commit = self._anchors[-1] if self._anchors and self._anchors[-1].kind == "commit" else None
+        follows_commit = commit and word.start - commit.span.end < 5 and "(" in self._before(word.start, 2)
+        is_explicit = match["joint"] != ":" or (match["last"] and int(match["first"]) < 1000) or follows_commit
+        return bool(is_explicit) and may_be_file(match["path"])
+
+    def _read_name_in_file(self, word: _Word, match: re.Match[str]) -> bool:
+        path, written = match["path"], match["name"]
+        name = re.sub(r"(?<=\w)\[.*\]\Z|\([^()]*\)\Z", "", written)
+        if match["joint"] == "#" and path.lower().endswith((".md", ".html", ".rst", ".adoc")):  # a heading
+            self._files.append((word, Anchor("file", word.span, path)))
+        elif re.fullmatch(r"[\w.:/#?!$*>-]+", name):
+            self._anchors.append(Anchor("name", word.span, name, path=path))
+        else:
+            return False
+        return True
+
+    def _read_lines_in_words(self, word: _Word) -> bool:
+        """Reads "path, line 12" or "lines 12-20 of path". Each of "lines 3 and 7" is a place of its own."""
+        text, (start, end) = self._text, word.outer
+        taken = self._anchors[-1].span.end if self._anchors else self._start
+        if before := _LINES_BEFORE.search(text, max(taken, start - 80), start):
+            match, start = before, before.start()
+            end += len(before["mark"] or "") * (text[end : end + 1] in ('"', "'", "”", "*"))
+        elif (after := _LINES_AFTER.match(text, end, self._end)) and not _THEN_A_FILE.match(text, after.end()):
+            match, end = after, after.end()
+            start -= len(after["mark"] or "") * (self._before(start, 1) in ('"', "'", "“", "*"))
+        else:
+            return False
+        ranges = list(_ONE_RANGE.finditer(text, *match.span("ranges")))
+        if not before and len(ranges) > 1 and not re.match(r"[Ll]ines|ll", match["word"] or ""):
+            ranges, end = ranges[:1], ranges[0].end()  # in "line 12, 3 times", 3 is no line
+        for each in ranges:
+            span = Span(start if each is ranges[0] else each.start(), end if each is ranges[-1] else each.end())
+            self._anchors.append(_place(span, word.text, int(each["first"]), int(each["last"] or 0)))
+        return True
+
+    def _read_loose_words(self) -> None:
+        """Joins each file to the names or code beside it, and then reads the words that are left."""
+        loose = [word for word in self._loose if word.quoted or not word.text.istitle() or not word.text.isalpha()]
+        order = sorted([*loose, *(word for word, _ in self._files)], key=lambda word: word.start)
+        indexes, free = {word: index for index, word in enumerate(order)}, set(loose)
+        for word, file in self._files:
+            for step, joint in ((-1, _CODE_THEN_FILE), (1, _FILE_THEN_CODE)):
+                if found := self._beside(order, indexes[word], step, joint, free, file):
+                    self._anchors += found
+                    break
+            else:
+                self._anchors.append(file)
+        self._anchors += filter(None, [self._name(word) for word in loose if word in free])
+
+    def _beside(
+        self, order: list[_Word], index: int, step: int, joint: re.Pattern[str], free: set[_Word], file: Anchor
+    ) -> list[Anchor]:
+        """The names or code on one side of the file at `index`. The nearest one's span takes in the file."""
+        found: list[Anchor] = []
+        while 0 <= index + step < len(order) and (word := order[index + step]) in free:
+            left, right = sorted((word.outer, order[index].outer))
+            if not joint.fullmatch(self._text, left.end, right.start) or _DENIED.search(self._before(word.outer.start)):
+                break
+            following = order[index + 2] if step == 1 and index + 2 < len(order) else None
+            if (
+                following
+                and following not in free
+                and _CODE_THEN_FILE.fullmatch(self._text, right.end, following.outer.start)
+            ):
+                break  # it belongs to the next file
+            name, look = read_name(word.text, quoted=word.quoted) or ("", None)
+            is_name = look in (Look.TEST, Look.CALL) or (look and self._is_introduced(word, look))
+            if not (is_name or word.quoted or look is Look.MEMBER or (look is Look.JOINED and "_" in name)):
+                break
+            closes = "(" in self._text[left.end : right.start] and self._text.startswith(")", right.end, self._end)
+            span = word.outer if found else Span(left.start, right.end + closes)
+            anchor = file._replace(kind="code", span=span, text=word.text, path=file.text)
+            found.append(anchor._replace(kind="name", text=name) if is_name or not word.quoted else anchor)
+            free.remove(word)
+            index, joint = index + step, _AND
+        return found
+
+    def _name(self, word: _Word) -> Anchor | None:
+        if not (read := read_name(word.text, quoted=word.quoted)):
+            return None
+        name, look = read
+        if look is Look.PLAIN and not word.quoted:
+            return None
+        is_meant = look is Look.TEST or self._is_introduced(word, look) or self._is_alone(word)
+        if not is_meant and (word.quoted or look is not Look.HYPHENATED):
+            has_aside = (word.quoted or "_" in name) and _ASIDE.match(self._text, word.outer.end) and self._leads(word)
+            is_meant = bool(has_aside or self._is_listed(word)) and not self._is_by_a_place(word)
+        if is_meant or look in (Look.CALL, Look.MEMBER):
+            return Anchor("name", word.span, name, is_mention=not is_meant)
+        return None
+
+    def _is_introduced(self, word: _Word, look: Look) -> bool:
+        return (word.quoted or look is not Look.PLAIN) and bool(_INTRODUCED.search(self._before(word.outer.start)))
+
+    def _line(self, word: _Word) -> Span | None:
+        """The word's line, unless that is very long, or is the rest of a wrapped sentence."""
+        text, floor = self._text, max(self._start, word.start - _MAX_LINE)
+        start = max(text.rfind("\n", floor, word.start), text.rfind("\r", floor, word.start), floor - 1) + 1
+        ceiling = min(self._end, start + _MAX_LINE)
+        end = min(at if (at := text.find(mark, start, ceiling)) >= 0 else ceiling for mark in "\r\n")
+        if end - start >= _MAX_LINE:
+            return None
+        is_wrapped = re.search(r"(?:\A|\s)[^\W\d_]+,?[ \t]*(?:\r\n?|\n)\Z", self._before(start))
+        return None if is_wrapped and not _LIST_MARK.match(text, start) else Span(start, end)
+
+    def _leads(self, word: _Word) -> bool:
+        line = self._line(word)
+        return bool(line and _ONLY_MARKS.fullmatch(self._text, line.start, word.outer.start))
+
+    def _is_alone(self, word: _Word) -> bool:
+        line = self._line(word)
+        return bool(line and not self._text[word.outer.end : line.end].strip(" \t.*-") and self._leads(word))
+
+    def _is_listed(self, word: _Word) -> bool:
+        """Whether the word's line has no prose: only names, hashes and the like."""
+        line = self._line(word)
+        if line and line not in self._lists:
+            parts = re.split(r"(`[^`]*`)|[\s,;()]+", line.of(self._text))
+            self._lists[line] = all(_is_listable(part) for part in parts if part)
+        return bool(line and self._lists[line])
+
+    def _is_by_a_place(self, word: _Word) -> bool:
+        """Whether the word's line gives a line of a file, in which case the word only describes that."""
+        line = self._line(word)
+        return bool(line and re.search(r"[^\s\d](?::|#L)[0-9]|\b(?:[Ll]ines? |L)[0-9]", line.of(self._text)))
+
+
+def _is_listable(word: str) -> bool:
+    bare = word.strip(".:*!?")
+    return not bare.isalpha() or bare.lower() in ("and", "at", "commit", "see") or bool(re.search("[a-z][A-Z]", bare))
+
+
+def _place(span: Span, path: str, first: int, last: int) -> Anchor:
+    return Anchor("place", span, path, first, max(first, last), is_range=bool(last))
+
+
+def _unwrapped(token: str, start: int) -> _Word:
+    """A word without the punctuation and square brackets around it. Those of `[id].tsx` or `test_x[1]` stay."""
+    word = token.rstrip(".,;:'")
+    if not re.fullmatch(r"[A-Z][\w:]*[#.]\w+[?!]|\S+\.\w+::\S+|[\w.-]+/[\w-]+[?!]", word[:_MAX_WORD]):
+        word = word.rstrip(".:!?")
+    for _ in range(2 if "[" in word or "]" in word else 0):
+        excess = word.count("[") - word.count("]")
+        is_wrapped = not excess and word.startswith("[") and word.endswith("]")
+        if word.startswith("[") and (excess > 0 or is_wrapped):
+            word, start = word[1:], start + 1
+        if word.endswith("]") and (excess < 0 or is_wrapped):
+            word = word[:-1]
+    return _Word(word, start, Span(start, start + len(word)), False)

@@ -88,10 +88,15 @@ class Fact:
         return section_text(self.doc, EVIDENCE)
 
     @cached_property
-    def anchors(self) -> list[Anchor]:
-        """Those in Evidence, then the commits in `refs`."""
+    def written_anchors(self) -> list[Anchor]:
+        """All that are in Evidence, including files alone."""
         sections = sections_named(self.doc, EVIDENCE)
-        found = [anchor for section in sections for anchor in find_anchors(self.doc.prose, section.body)]
+        return [anchor for section in sections for anchor in find_anchors(self.doc.prose, section.body)]
+
+    @cached_property
+    def anchors(self) -> list[Anchor]:
+        """Those in Evidence, then the commits in `refs`. A file alone is left out, as it backs no claim."""
+        found = [anchor for anchor in self.written_anchors if anchor.kind != "file"]
         refs = [node for node in self.refs("commit") if COMMIT.fullmatch(node.text.strip())]
         return found + [Anchor("commit", node.span, node.text.strip()) for node in refs]
 

@@ -1,6 +1,5 @@
 """A fact's anchors, each with the commit that it is measured from."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -12,7 +11,6 @@ from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.fingerprints import Piece, read_fingerprints
 
 _MAX_PINS = 50
-_RANGE = re.compile(r"[0-9][-–]L?[0-9]+(?::[0-9]+)?\Z")
 
 
 class Pin(NamedTuple):
@@ -61,31 +59,33 @@ def pins_of(doc: Document) -> list[tuple[Anchor, Pin]]:
 
 
 def _with_commits(doc: Document) -> list[tuple[Anchor, Pin]]:
-    """A commit is an anchor of its own only in a fact that has no other kind."""
-    anchors = Fact(doc).anchors[:_MAX_PINS]
-    written = [anchor for anchor in anchors if anchor.span.start >= doc.body.start]
-    commits = [anchor for anchor in anchors if anchor.kind == "commit"]
-    if len(commits) == len(anchors):
-        alone = {anchor.text.lower(): anchor for anchor in reversed(written)}
-        return [(anchor, Pin("commit", name, commit=name)) for name, anchor in reversed(alone.items())]
+    """Places, names and code. Only a fact with none of those is pinned by the commits and files in its Evidence."""
+    fact = Fact(doc)
+    if not fact.written_anchors:
+        return []
+    written = [anchor for anchor in fact.written_anchors if anchor.kind != "file"][: 2 * _MAX_PINS]
+    chosen = [anchor for anchor in written if anchor.kind != "commit"]
+    if any(anchor.kind == "place" for anchor in chosen):
+        chosen = [anchor for anchor in chosen if not anchor.is_mention]
     pins = []
-    has_place = any(anchor.kind == "place" for anchor in written)
-    for anchor in (anchor for anchor in written if anchor.kind != "commit"):
-        if has_place and anchor.span.of(doc.text).endswith("()"):  # a function that the prose merely mentions
-            continue
-        commit = _nearest(doc, anchor, written) or commits[-1] if commits else None
-        last = anchor.last if _RANGE.search(anchor.span.of(doc.text)) else 0
-        pins.append(
-            (
-                anchor,
-                Pin(anchor.kind, anchor.text, anchor.first, last, commit.text.lower() if commit else "", anchor.path),
-            )
-        )
-    return pins
+    if not chosen:
+        commits = {anchor.text.lower(): anchor for anchor in reversed(written)}
+        pins = [(anchor, Pin("commit", name, commit=name)) for name, anchor in reversed(commits.items())]
+        chosen = [anchor for anchor in fact.written_anchors if anchor.kind == "file"]
+    fallback = next((anchor for anchor in reversed(fact.anchors) if anchor.kind == "commit"), None)
+    for anchor in chosen[:_MAX_PINS]:
+        commit = anchor.commit or ((_nearest(doc, anchor, written) or fallback).text if fallback else "")
+        last = anchor.last if anchor.is_range else 0
+        pins.append((anchor, Pin(anchor.kind, anchor.text, anchor.first, last, commit.lower(), anchor.path)))
+    return pins[:_MAX_PINS]
 
 
 def _nearest(doc: Document, anchor: Anchor, written: list[Anchor]) -> Anchor | None:
-    """In its line, or else its paragraph. Commits come before their places if that starts with one, and else after."""
+    """The commit that goes with an anchor, looked for in its line and then in its paragraph.
+
+    If the first anchor there is a commit, as in "C (a.py:1), D (b.py:2)", each commit goes with what follows it.
+    Otherwise, as in "a.py:1 at C, b.py:2 at D", each goes with what precedes it.
+    """
     paragraph = doc.blocks[bisect_right(doc.blocks, anchor.span.start, key=lambda block: block.span.start) - 1].span
     for around in (doc.lines.around(anchor.span.start), paragraph):
         near = [other for other in written if around.covers(other.span)]

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
-from kb_lsp.syntax.anchors import find_anchors
+from kb_lsp.syntax.anchors import Anchor, find_anchors, is_watchable, says_something
 from kb_lsp.syntax.card import card_id_in
 from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.doubts import doubt_in, doubt_in_heading
 from kb_lsp.syntax.ids import find_mentions
 from kb_lsp.syntax.markdown import Block
+from kb_lsp.syntax.names import read_name
 from kb_lsp.syntax.sections import unescape
 from kb_lsp.syntax.text import Span, within
 
@@ -32,6 +34,9 @@ _CLOSING_TAG = re.compile(r"</[a-z]+>")
 _INTRODUCES = re.compile(r":[*_]{0,2}\Z")
 _ITEM = re.compile(r" *(?:[-*+]|[0-9]{1,9}[.)]) ")
 _QUOTE_MARKS = re.compile(r"[ \t>]*")
+_STATUS = re.compile(r"[*_]{0,2}(?:status|verdict)[*_]{0,2}:", re.I)
+_CALLED_COMMIT = re.compile(r"(?:\b(?:commits?|sha|rev|revision|as of)[:*]{0,3}\s+[`\[]?|/commits?/)\Z", re.I)
+_BESIDE = re.compile(r"[\s`(),:@]*(?:(?:at|in|since)[\s`]+)?")
 
 
 @dataclass(frozen=True)
@@ -48,10 +53,27 @@ class Theorem:
     label_span: Span | None = None
     title: str = ""
     fact: int | None = None  # the one fact that its arrow points at
+    commit: str = ""  # the one that its own sentence names
+    doubt: str = ""  # "not traversed", "unverified", "needing verification" or "refuted", if it is marked so
 
     @property
     def anchored(self) -> bool:
-        return any(find_anchors(part) for part in (self.evidence, *re.split(r"[\n,;]", self.evidence)))
+        return is_watchable(self.evidence)
+
+    @property
+    def lone_word(self) -> str:
+        """The evidence, if it is one plain word. That is an anchor only if the code defines it."""
+        word = self.evidence.strip().removeprefix("- ").removesuffix(".").strip("*")
+        name = read_name(word, quoted=True) if says_something(word) and not self.anchored else None
+        return word if name and name[0] == word and is_watchable(f"`{word}`") else ""
+
+    @property
+    def dated_evidence(self) -> str:
+        """The evidence, with the commit from the theorem's sentence if its anchors have none of their own."""
+        anchors = [anchor for anchor in find_anchors(self.evidence) if anchor.kind != "file"] if self.commit else []
+        if not anchors or any(anchor.kind == "commit" or anchor.commit for anchor in anchors):
+            return self.evidence
+        return f"{self.evidence}\n\nAs of commit {self.commit}."
 
 
 def spike_card(doc: Document) -> str:
@@ -67,13 +89,17 @@ def spike_title(doc: Document) -> str:
 
 def parse_theorems(doc: Document) -> list[Theorem]:
     """Every paragraph is one, with the anchor and dependency lines that follow it."""
-    theorems = []
+    theorems: list[Theorem] = []
+    doubted: list[tuple[int, str]] = []  # the level and mark of each heading above that has one
     runs = [run for block in doc.blocks for run in _runs(doc, block)]
     index = 0
     while index < len(runs):
         block, lines = runs[index]
         index += 1
         heading = _HEADED.match(block.title) if block.kind == "heading" else None
+        if block.kind == "heading":
+            doubted = [each for each in doubted if each[0] < block.level]
+            doubted += [(block.level, doubt)] if (doubt := doubt_in_heading(block.title)) else []
         if heading and index < len(runs) and runs[index][0].kind == "paragraph":
             if _LABELLED.match(doc.visible, *runs[index][1][0]):
                 continue
@@ -91,7 +117,11 @@ def parse_theorems(doc: Document) -> list[Theorem]:
             theorem = replace(
                 theorem, form="headed", extent=extent, label=heading[1], label_span=block.span, title=title
             )
-        theorems.append(theorem)
+        doubt = theorem.doubt or doubt_in(theorem.title) or (doubted[-1][1] if doubted else "")
+        if not doubt and index < len(runs) and runs[index][0].kind == "paragraph":
+            following = runs[index][1][0]
+            doubt = doubt_in(following.of(doc.visible)) if _STATUS.match(doc.visible, *following) else ""
+        theorems.append(replace(theorem, doubt=doubt) if doubt else theorem)
     return theorems
 
 
@@ -173,20 +203,56 @@ def _read(doc: Document, lines: list[Span]) -> Theorem:
     span = Span(extent.start if marked else lines[0].start, lines[-1].end) if lines else Span(extent.end, extent.end)
     claim, parts = _sort_lines(doc, lines)
     statement = "\n".join(parts["claim"]).strip()
-    inline = [anchor.span.of(statement) for anchor in find_anchors(statement) if anchor.kind == "place"]
-    return Theorem(
+    inline = _anchors_in_claim(statement)
+    evidence, notes = ("\n".join(parts[name]).strip() for name in ("evidence", "notes"))
+    theorem = Theorem(
         form="labelled" if labelled else "marked" if marked else "paragraph",
         extent=extent,
         span=span,
         claim=Span(claim[0].start, claim[-1].end) if claim else span,
         statement=statement,
-        evidence="\n".join(parts["evidence"]).strip() or ", ".join(inline),
+        evidence=evidence or ", ".join(_as_evidence(anchor, statement) for anchor in inline),
         depends=" ".join(parts["depends"]).strip(),
-        notes="\n".join(parts["notes"]).strip(),
+        notes=notes,
         label=labelled[1] if labelled else "",
         label_span=Span(*labelled.span(1)) if labelled else None,
         fact=cited[0] if len(cited) == 1 else None,
+        commit=next((anchor.text for anchor in inline if anchor.kind == "commit"), ""),
+        doubt=doubt_in(statement) or doubt_in(evidence, is_claim=False) or doubt_in(notes),
     )
+    return replace(theorem, evidence=theorem.dated_evidence) if theorem.commit else theorem
+
+
+def _anchors_in_claim(statement: str) -> list[Anchor]:
+    """Its places, each `path::name`, and its commits. Other names and files are only what it talks about."""
+    anchors = [
+        anchor
+        for anchor in find_anchors(statement)
+        if anchor.kind in ("place", "commit") or (anchor.path and f"{anchor.path}::" in anchor.span.of(statement))
+    ]
+
+    def is_meant(index: int, commit: Anchor) -> bool:
+        """A claim may hold any number or ID, so a hash must be called a commit, or stand right by a place."""
+        if _CALLED_COMMIT.search(statement, max(0, commit.span.start - 20), commit.span.start):
+            return True
+        return not commit.text.isdigit() and any(
+            left.kind != right.kind and _BESIDE.fullmatch(statement, left.span.end, right.span.start)
+            for left, right in pairwise(anchors[max(0, index - 1) : index + 2])
+        )
+
+    return [anchor for index, anchor in enumerate(anchors) if anchor.kind != "commit" or is_meant(index, anchor)]
+
+
+def _as_evidence(anchor: Anchor, statement: str) -> str:
+    """Spelled so that it reads the same outside its sentence."""
+    if anchor.kind == "commit":
+        return f"commit {anchor.text}"
+    written = anchor.span.of(statement)
+    again = [(each.text, each.path) for each in find_anchors(written)]
+    if again == [(anchor.text, anchor.path)]:
+        return written
+    lines = f"#L{anchor.first}" + (f"-L{anchor.last}" if anchor.is_range else "")
+    return f"`{anchor.text}{lines}`" if anchor.kind == "place" else f"`{written}`"
 
 
 def _sort_lines(doc: Document, lines: list[Span]) -> tuple[list[Span], dict[str, list[str]]]:
@@ -256,4 +322,7 @@ def theorem_at(doc: Document, selection: Span) -> Theorem | None:
         return None
     part = _read(doc, lines)
     # A part of a theorem rests on the same anchor, which stays behind for the rest.
-    return replace(part, evidence=part.evidence or first.evidence, depends=part.depends or first.depends)
+    evidence, depends = part.evidence or first.evidence, part.depends or first.depends
+    doubt = next((theorem.doubt for theorem in touched if theorem.doubt), "")
+    part = replace(part, evidence=evidence, depends=depends, commit=part.commit or first.commit, doubt=doubt)
+    return replace(part, evidence=part.dated_evidence)

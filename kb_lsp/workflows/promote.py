@@ -28,13 +28,19 @@ def find_theorem(doc: Document, selection: Span, expected: str | None = None) ->
     if expected is None or (theorem and theorem.span.of(doc.text) == expected):
         if theorem is None:
             raise Refusal("There is no theorem here. Point at one paragraph, or select the claim.")
-        return theorem
+        return _undoubted(theorem)
     if doc.text.count(expected) == 1:
         start = doc.text.index(expected)
         theorem = theorem_at(doc, Span(start, start + len(expected)))
         if theorem and theorem.span.of(doc.text) == expected:
-            return theorem
+            return _undoubted(theorem)
     raise Refusal("The theorem changed meanwhile. Run the action again.")
+
+
+def _undoubted(theorem: Theorem) -> Theorem:
+    if theorem.doubt and theorem.statement:
+        raise Refusal(f"This record is marked as {theorem.doubt}, so it is no fact. Once it holds, remove the mark.")
+    return theorem
 
 
 def theorem_title(theorem: Theorem) -> str:
@@ -47,11 +53,12 @@ def draft_from(library: Library, doc: Document, theorem: Theorem, title: str) ->
     # Whatever the dependency line says beyond the IDs is kept in words.
     said = f"Depends on, as written in the spike: {theorem.depends}" if open_ends or _has_words(theorem) else ""
     card = spike_card(doc)
-    commits = [anchor.text for anchor in find_anchors(theorem.evidence) if anchor.kind == "commit"]
+    evidence = theorem.dated_evidence
+    commits = [anchor.text for anchor in find_anchors(evidence) if anchor.kind == "commit"]
     draft = Draft(
         title=title.strip() or theorem_title(theorem),
         statement=theorem.statement,
-        evidence=theorem.evidence,
+        evidence=evidence,
         validated=theorem.anchored,
         depends_on=depends_on,
         notes="\n\n".join(filter(None, (theorem.notes, said))),
@@ -100,7 +107,7 @@ def promote(
             raise Refusal("There is no claim here to promote.")
         name = fact_id(theorem.fact)
         return Plan(f"This is already {name}.", {"id": name, "path": library.files(theorem.fact)[0]})
-    draft, notes = draft_from(library, doc, theorem, title)
+    draft, notes = draft_from(library, doc, _undoubted(theorem), title)
     draft = draft.pinned(pinning) if pinning else draft
     written = find_written(library, draft, library.facts_saying(draft.statement))
     plan = plan_fact(library, draft, today, written)

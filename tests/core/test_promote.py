@@ -1,10 +1,15 @@
+from dataclasses import replace
+
 import frontmatter
 import pytest
 
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.pins import pins_of
+from kb_lsp.syntax.spike import parse_theorems, theorem_at
 from kb_lsp.syntax.text import Span
 from kb_lsp.workflows.invalidate import invalidate
+from kb_lsp.workflows.plan import Refusal
 from kb_lsp.workflows.promote import find_theorem, promote
 from tests.support import TODAY, fact_path, found, read, run, write, write_fact
 
@@ -78,6 +83,108 @@ def test_anchors_and_dependencies_in_lists():
 )
 def test_no_anchor_never_validates(rest):
     assert promoted(f"[A1] Claim.{rest}\n")[0].confidence == "asserted"
+
+
+def theorem_in(text):
+    return next(each for each in parse_theorems(Document("/x.md", text, Kind.SPIKE)) if "laim" in each.statement)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Claim: the job talks to db.prod:5432.",
+        "Claim: we deploy library/postgres:15.",
+        "Claim: request 9f8e7d6c failed.",
+        "Claim: `Token.refresh` in src/a.py is slow.",
+        "Claim.\n↳ Anchored at: src/a.py",
+    ],
+)
+def test_what_a_claim_talks_about_does_not_validate_it(claim):
+    assert promoted(f"[A1] {claim}\n")[0].confidence == "asserted"
+
+
+@pytest.mark.parametrize(
+    ("claim", "keys"),
+    [
+        ("Claim, as of commit 4be91c2 (src/q.py:1).", ["src/q.py:1 at 4be91c2"]),
+        ("Claim, as of commit 1234567890 (src/q.py:1).", ["src/q.py:1 at 1234567890"]),
+        ("Claim, as of `1234567` (src/q.py, line 1).", ["src/q.py:1 at 1234567"]),
+        ("Claim (a.py:1 at 4be91c2, b.py:2 at 9c1f2ab).", ["a.py:1 at 4be91c2", "b.py:2 at 9c1f2ab"]),
+        ("Claim, as of commit 4be91c2.\n↳ Anchored at: src/q.py:1", ["src/q.py:1 at 4be91c2"]),
+        ("Claim, since commit 4be91c2.\n↳ Anchored at: 9c1f2ab (q.py:1)", ["q.py:1 at 9c1f2ab"]),
+        ("Claim stops at 1000000 (src/q.py:1).", ["src/q.py:1"]),
+        ("Claim (`my app/q.py:1`, q.py::retry).", ["my app/q.py:1", "q.py::retry"]),
+        ("Claim ([here](https://github.com/o/r/blob/4be91c2/q.py#L1)).", ["q.py:1 at 4be91c2"]),
+    ],
+)
+def test_anchors_in_the_sentence_reach_the_evidence(claim, keys):
+    fact, _ = promoted(f"[A1] {claim}\n")
+    assert (fact.confidence, [pin.key for _, pin in pins_of(fact.doc)]) == ("validated", keys)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("[SCOPE-1] Did not traverse: Claim.clj:1", "not traversed"),
+        ("Did not traverse Claim.clj:1", "not traversed"),
+        ("Claim at a.clj:1 (not traversed).", "not traversed"),
+        ("[DYNAMIC-1] Claim at a.clj:1. Human verification required.", "needing verification"),
+        ("[A1] Claim (a.py:1). Needs verification.", "needing verification"),
+        ("[A1] Claim (a.py:1), but this still needs to be verified.", "needing verification"),
+        ("[A1] Claim.\n↳ Anchored at: a.py:1, needs verification", "needing verification"),
+        ("[A1] **Unverified:** Claim (a.py:1).", "unverified"),
+        ("[UNVERIFIED] Claim (a.py:1).", "unverified"),
+        ("Claim (a.py:1) — not yet verified", "unverified"),
+        ("Claim (a.py:1). I haven't verified this.", "unverified"),
+        ("[A1] Claim.\n  ↳ Anchored at: a.py:1\n  ↳ Status: refuted", "refuted"),
+        ("[A1] Claim (a.py:1). Refuted by test_x.", "refuted"),
+        ("### TH-1 — T (REFUTED)\nClaim (a.py:1).", "refuted"),
+        ("### TH-1 — T\nClaim.\nAnchor: a.py:1\n\n**Status:** refuted", "refuted"),
+        ("## Refuted hypotheses\n\n### Retries\n\nClaim (a.py:1).", "refuted"),
+    ],
+)
+def test_a_doubted_record_is_refused(text, reason):
+    with pytest.raises(Refusal, match=f"marked as {reason}"):
+        promoted(f"{text}\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Unverified users can't post a claim.",
+        "Unverified, banned and deleted users can't post a claim.",
+        "A new claim needs verification.",
+        "A claim is decoded, not verified.",
+        "A claim is refused while its owner is\nunverified.",
+        "A claim has two states: unverified and active.",
+        "A claim starts in one state (`unverified`).",
+        "Refuted claims are archived.",
+        "Symlinks in a claim are not traversed.",
+        "Claim.\nAnchor: test_unverified",
+        "## Unverified users\n\nClaim.",
+        "## Refuted\n\nNo.\n\n## Theorems\n\nClaim.",
+    ],
+)
+def test_a_claim_may_use_the_words_of_doubt(text):
+    assert theorem_in(f"{text}\n").doubt == ""
+
+
+def test_a_part_of_a_doubted_record_is_doubted():
+    doc = Document("/x.md", text := "Unverified: retries stop at five (a.py:1).\n", Kind.SPIKE)
+    assert theorem_at(doc, Span(text.index("retries"), len(text))).doubt == "unverified"
+
+
+@pytest.mark.parametrize("word", ["refresh", "expired?", "save!", "Token", "token-expired?", "auth/refresh"])
+def test_a_lone_word_is_an_anchor_once_quoted(word):
+    theorem = theorem_in(f"[A1] Claim, as of commit 4be91c2.\n↳ Anchored at: {word}\n")
+    assert (theorem.lone_word, theorem.anchored) == (word, False)
+    quoted = replace(theorem, evidence=f"`{word}`")
+    assert quoted.anchored and "4be91c2" in quoted.dated_evidence
+
+
+@pytest.mark.parametrize("evidence", ["TBD", "none", "n/a", "?", "ask Bob", "a.py", "a.py:1", "`refresh`", "v1.2"])
+def test_other_evidence_is_no_lone_word(evidence):
+    assert theorem_in(f"[A1] Claim.\n↳ Anchored at: {evidence}\n").lone_word == ""
 
 
 def test_the_same_claim_in_another_spike_is_not_merged():

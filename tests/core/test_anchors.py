@@ -1,0 +1,200 @@
+"""Evidence as people write it."""
+
+import time
+
+import pytest
+
+from kb_lsp.syntax.anchors import find_anchors, is_watchable, says_something
+from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.pins import pins_of
+from kb_lsp.syntax.text import Edit, apply_edits
+from tests.support import fact_text
+
+C, D = "9c1f2ab", "4be91c2"
+BLOB = f"https://github.com/o/r/blob/{C}"
+
+
+def fact(evidence, **fields):
+    return Document("/facts/FACT-001-x.md", fact_text(1, tail=f"\n## Evidence\n\n{evidence}\n", **fields), Kind.FACT)
+
+
+def pins(evidence, **fields):
+    return [f"{pin.kind} {pin.key}" for _, pin in pins_of(fact(evidence, **fields))]
+
+
+PATHS = [
+    *("a.py", "src/a.py", "app/(shop)/[id]/page.tsx", "(shop)/page.tsx", "[id].tsx", "app/[[...slug]]/page.tsx"),
+    *("app/@modal/(.)photo/page.tsx", "routes/$id.tsx", "@scope/pkg/index.js", "src/routes/+page.svelte"),
+    *("src/認証.py", "данные/счёт.go", "src/खाता.py", "Makefile", "docker/Dockerfile", "Dockerfile.prod", "justfile"),
+    *(".env", ".env.local", ".gitignore", ".github/workflows/ci.yml", "bin/deploy", "go.mod", "src\\win\\a.cs"),
+    *("a.test.ts", "test_a.py", "src/__init__.py", "lib/a.weird", "C#/Program.cs", "db/001_init.sql", "../a.c"),
+]
+
+
+@pytest.mark.parametrize("path", PATHS)
+@pytest.mark.parametrize(
+    "form", ["{}:3", "See ({}:3).", "`{}:3`", "[{}:3]", "**{}:3**", "{}#L3", "{}, line 3", "line 3 of `{}`"]
+)
+def test_any_real_path_makes_a_place(path, form):
+    assert pins(form.format(path)) == [f"place {path}:3"]
+
+
+@pytest.mark.parametrize(
+    ("written", "respelled"),
+    [
+        ("a.py:12-20, a.py:3–4, a.py:5-5", "a.py:12-20, a.py:3-4, a.py:5-5"),
+        ("a.py:12:5 and a.py#L12-L20", "a.py:12 and a.py:12-20"),
+        (f"{C} (a.py, line 1)", f"{C} (a.py:1)"),
+        ("`a.py` L1.", "a.py:1."),
+        ("`a.py` L1-L4", "a.py:1-4"),
+        ("`a.py`:7", "a.py:7"),
+        ("`a.py, line 7`", "`a.py:7`"),
+        (f"`{C} (a.py:7)`", f"`{C} (a.py:7)`"),
+        (f"{C}:a.py:7", f"{C}:a.py:7"),
+        ("See a.py (lines 12-20).", "See a.py:12-20."),
+        ("a.py at line 12, 3 times", "a.py:12, 3 times"),
+        ("a.py: lines 12 to 20", "a.py:12-20"),
+        ('File "a.py", line 12, in f', "File a.py:12, in f"),
+        ("**a.py** line 2", "a.py:2"),
+        ("Lines 12-20 of `src/a.py` do it", "src/a.py:12-20 do it"),
+        ("See line 12 in\nsrc/a.py.", "See src/a.py:12."),
+        ("lines 3 and 7-9 of a.py", "a.py:3 and a.py:7-9"),
+        ("a.py, lines 3, 7", "a.py:3, a.py:7"),
+        ("line 1 of a.py, line 2 of b.py", "a.py:1, b.py:2"),
+        ("a.py line 1, b.py line 2", "a.py:1, b.py:2"),
+        ("`My Docs/a b.py:3`", "`My Docs/a b.py:3`"),
+        ("见 a.py:3。", "见 a.py:3。"),
+    ],
+)
+def test_a_place_can_be_respelled_in_its_span(written, respelled):
+    doc = fact(written)
+    edits = [Edit(anchor.span, pin.label) for anchor, pin in pins_of(doc) if pin.kind == "place"]
+    assert edits and apply_edits(doc.text, edits) == fact(respelled).text
+
+
+@pytest.mark.parametrize(
+    ("evidence", "expected"),
+    [
+        (f"{BLOB}/a.py#L1", [f"place a.py:1 at {C}"]),
+        (f"See <{BLOB}/src/a.py#L1-L9>, at {D}.", [f"place src/a.py:1-9 at {C}"]),
+        (f"({BLOB}/a.md?plain=1#L3C2-L4C9).", [f"place a.md:3-4 at {C}"]),
+        (f"[a.py:1]({BLOB}/src/a.py#L1)", [f"place src/a.py:1 at {C}"]),
+        (f"[`a.py:4`]({BLOB}/src/a.py)", [f"place src/a.py:4 at {C}"]),
+        (f"[the page]({BLOB}/app/(shop)/%5Bid%5D/a%20b.tsx#L2)", [f"place app/(shop)/[id]/a b.tsx:2 at {C}"]),
+        (f"https://git.corp:8443/g/sub/r/-/blob/{C}/a.rb?ref_type=heads#L3-5", [f"place a.rb:3-5 at {C}"]),
+        (f"github.com/o/r/blob/{C}/a.py#L1", [f"place a.py:1 at {C}"]),
+        ("https://github.com/o/r/blob/main/a.py#L1", ["place a.py:1"]),
+        (f"{BLOB}/a.py", [f"file a.py at {C}"]),
+        (f"`refresh` in {BLOB}/a.py", [f"code a.py `refresh` at {C}"]),
+        (f"[{C}](https://gitlab.com/o/r/-/commit/{C})", [f"commit {C}"]),
+        (f"https://github.com/o/r/pull/3/commits/{C} (a.py:1)", [f"place a.py:1 at {C}"]),
+        # Names
+        ("server.py::debounce", ["name server.py::debounce"]),
+        ("tests/a.py::TestA::test_x[1, a-b] passes", ["name tests/a.py::TestA::test_x"]),
+        ("`pytest tests/a.py::test_x`", ["name tests/a.py::test_x"]),
+        ("lib/token.rb#expired", ["name lib/token.rb::expired"]),
+        ("`lib/token.rb#expired?`", ["name lib/token.rb::expired?"]),
+        ("src/auth.py:refresh()", ["name src/auth.py::refresh"]),
+        ("It is capped by Symbols.max_symbols.", ["name Symbols.max_symbols"]),
+        ("Read Token#expired? today", ["name Token#expired?"]),
+        ("It calls `Server.Start` once", ["name Server.Start"]),
+        ("It calls refresh() once", ["name refresh"]),
+        ("auth.token/refresh!", ["name auth.token/refresh!"]),
+        ("`auth/refresh`", ["name auth/refresh"]),
+        ("`expired?`", ["name expired?"]),
+        ("`refresh`.", ["name refresh"]),
+        ("refresh_token", ["name refresh_token"]),
+        ("refresh-token", ["name refresh-token"]),
+        ("crate::auth::refresh", ["name crate::auth::refresh"]),
+        ("Test `lazy-seq-loses-binding`.", ["name lazy-seq-loses-binding"]),
+        ("Shown by TestRetry and test_x[1]", ["name TestRetry", "name test_x"]),
+        ("- `refresh`\n- `revoke`", ["name refresh", "name revoke"]),
+        (f"Commit {C}, `refresh`", [f"name refresh at {C}"]),
+        ("a.py:1, unlike `loads()` or JSON.parse", ["place a.py:1"]),
+        ("- a.py:1\n- `Token.refresh`", ["place a.py:1", "name Token.refresh"]),
+        ("`refresh` (a.py:1)", ["place a.py:1"]),
+        # A file, and what is quoted beside it
+        ("`refresh` in src/auth.py", ["code src/auth.py `refresh`"]),
+        ("The `refresh` function in `src/auth.py`.", ["code src/auth.py `refresh`"]),
+        ("`Token.refresh` (src/auth.py)", ["code src/auth.py `Token.refresh`"]),
+        ("src/q.py: `if tries < LIMIT:`", ["code src/q.py `if tries < LIMIT:`"]),
+        ("In `src/q.py`, `LIMIT = 5`", ["code src/q.py `LIMIT = 5`"]),
+        ("`a` and `b` in x.py", ["code x.py `a`", "code x.py `b`"]),
+        ("`a` in x.py, `b` in y.py", ["code x.py `a`", "code y.py `b`"]),
+        ("x.py: `a`, y.py: `b`", ["code x.py `a`", "code y.py `b`"]),
+        ("`test_x` in tests/a.py", ["name tests/a.py::test_x"]),
+        ("MAX_TRIES in src/q.py", ["name src/q.py::MAX_TRIES"]),
+        ("There is no `retry` in src/q.py", ["file src/q.py"]),
+        # A file alone, and commits
+        ("See src/auth.py.", ["file src/auth.py"]),
+        ("test_auth.py", ["file test_auth.py"]),
+        ("`README.md#install`", ["file README.md"]),
+        ("src/auth.py and a.py:1", ["place a.py:1"]),
+        (f"{C} changed src/auth.py", [f"commit {C}", f"file src/auth.py at {C}"]),
+        (f"In x.py, {C} (a.py:1), {D} (b.py:2)", [f"place a.py:1 at {C}", f"place b.py:2 at {D}"]),
+        (f"a.py:1@{C}", [f"place a.py:1 at {C}"]),
+        ("1234567890 (a.py:1)", ["place a.py:1 at 1234567890"]),
+        ("The cap is 10000000 (a.py:1)", ["place a.py:1"]),
+    ],
+)
+def test_what_evidence_pins(evidence, expected):
+    assert pins(evidence) == expected
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        *("db.prod:5432", "localhost:8080", "10.0.0.1:22", "api.example.com:443", "redis.cache:6379", "fe80::1"),
+        *("api.example.pl:8080", "library/postgres:15", "postgres:15.2", "node:18-alpine", "nginx:latest"),
+        *("ghcr.io/org/app:3", "registry.local:5000/app:1", "v1.2.3", "python3.12", "1.2.3", "12:30", "10:45:00"),
+        *("https://example.com/a.py:1", "https://github.com/o/r/pull/3", "example.com/docs", "bob@example.com"),
+        *("bob@firm.pl", "e.g.", "i.e.", "U.S.", "Node.js", "Next.js:14", "ASP.NET", "Fly.io", "db.prod.internal"),
+        *("JIRA-123", "FACT-001", "TBD", "2026-03-01T10:00:00Z", "16:9"),
+    ],
+)
+@pytest.mark.parametrize("form", ["{}", "`{}`", "We use {} here.", "We use `{}` here."])
+def test_what_only_resembles_an_anchor(word, form):
+    assert find_anchors(form.format(word)) == []
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "Bob said so at 5 p.m. and/or later, in a test-driven way.",
+        "The header is `Retry-After`, and the flag is `debug`.",
+        "We looked at it and the value was\n`debug`.",
+        "It is on line 12 of the report.",
+        "Checked.It works on iOS and GitHub.",
+        "Node.js has `fetch`.",
+    ],
+)
+def test_prose_is_no_anchor_even_with_a_commit_in_refs(prose):
+    assert pins(prose, refs=f"{{commit: {C}}}") == []
+
+
+def test_a_link_keeps_its_whole_span():
+    url = "https://github.com/o/r/blob/main/a.py#L1"
+    (anchor,) = find_anchors(text := f"[x]({url}).")
+    assert (anchor.span.of(text), anchor.is_link) == (url, True)
+
+
+def test_a_file_alone_backs_nothing():
+    assert not is_watchable("src/a.py") and is_watchable("src/a.py:1")
+    assert not says_something("TODO: read src/a.py")
+    assert Fact(fact("src/a.py")).anchors == []
+
+
+def test_many_anchors_keep_the_commit_in_refs():
+    found = pins(" ".join(f"f{n}.py a.py:{n}" for n in range(1, 200)), refs=f"{{commit: {C}}}")
+    assert found == [f"place a.py:{n} at {C}" for n in range(1, 51)]
+
+
+@pytest.mark.parametrize("piece", ["a", "a.", "[", "a[", "`", "`a` ", "(a)/", "a.py ", "a_b, ", "http://a/", "line 1 "])
+def test_reading_is_linear(piece):
+    def seconds(count):
+        start = time.process_time()
+        find_anchors(piece * count)
+        return time.process_time() - start
+
+    assert seconds(8000) < 24 * seconds(1000) + 0.05
