@@ -22,9 +22,11 @@ _TOKEN = re.compile(
     r"|(?<=/)\([\w.-]{1,80}\)|\([\w.-]{1,80}\)(?=/)|\(\))++"  # a route's group, or a call
 )
 
+_MAY_MATTER = re.compile(r".*file|gradlew|mvnw|[a-fA-F]{7,40}")  # of the words that have only letters
+
 _RANGE = r"(?P<first>[0-9]{1,7})(?:(?:[-–]|\.\.| [-–] | to | through )L?(?P<last>[0-9]{1,7}))?"
 _ENDED = r"(?![A-Za-z0-9_]|\.[0-9]|-[a-z]{3})"
-_PLACE = re.compile(rf"(?P<path>.+?)(?P<joint>:L?|#L){_RANGE}(?::[0-9]{{1,4}})?{_ENDED}")
+_PLACE = re.compile(rf"(?P<path>.[^:#]*+(?:[:#][^:#]*+)*?)(?P<joint>:L?|#L){_RANGE}(?::[0-9]{{1,4}})?{_ENDED}")
 _IN_FILE = re.compile(r"(?P<path>.+?)(?P<joint>::|#|:)(?P<name>[^\W\d].*)")
 _AT_COMMIT = re.compile(r"(?P<before>[0-9a-f]{7,40}):(?=\D)|.+@(?P<after>[0-9a-f]{7,40})\Z")
 
@@ -59,7 +61,8 @@ _SAYS_COMMIT = re.compile(r"\b(?:commits?|at|sha|rev|revision|as of)[:*]{0,3}[ \
 _DATE = re.compile(r"20[0-9]{2}[01][0-9][0-3][0-9]")
 _LIST_MARK = re.compile(r"[ \t>]*(?:[-*+]|[0-9]{1,3}[.)]) ")
 _ONLY_MARKS = re.compile(r"[ \t>*+-]*(?:[0-9]{1,3}[.)] )?(?:See:? )?")
-_ASIDE = re.compile(r"[,;]| [-–—(]")
+_ASIDE = re.compile(r"[,;](?! ?`)| [-–—(]")
+_PREDICATE = re.compile(r"(?:[A-Z][\w:]*\.|\S+(?:#|::)|[\w.-]+/)[^\W\d][\w-]*[?!]")  # its `?` or `!` is its own
 
 
 class Anchor(NamedTuple):
@@ -114,7 +117,8 @@ class _Reader:
     def read(self) -> list[Anchor]:
         for token in _TOKEN.finditer(self._text, self._start, self._end):
             word = token[0]
-            if word.isalpha() and word.islower() and not word.endswith("file") and not COMMIT.fullmatch(word):
+            bare = word.rstrip(".:")
+            if bare.isalpha() and bare[1:].islower() and not _MAY_MATTER.fullmatch(bare):
                 continue
             if group := token.lastgroup in ("double", "quoted") and token.lastgroup:
                 inner = Span(*token.span(group)).trimmed(self._text)
@@ -274,7 +278,10 @@ class _Reader:
 
     def _read_loose_words(self) -> None:
         """Joins each file to the names or code beside it, and then reads the words that are left."""
-        loose = [word for word in self._loose if word.quoted or not word.text.istitle() or not word.text.isalpha()]
+        loose = self._loose
+        if not self._files:
+            self._anchors += filter(None, map(self._name, loose))
+            return
         order = sorted([*loose, *(word for word, _ in self._files)], key=lambda word: word.start)
         indexes, free = {word: index for index, word in enumerate(order)}, set(loose)
         for word, file in self._files:
@@ -376,7 +383,7 @@ def _place(span: Span, path: str, first: int, last: int) -> Anchor:
 def _unwrapped(token: str, start: int) -> _Word:
     """A word without the punctuation and square brackets around it. Those of `[id].tsx` or `test_x[1]` stay."""
     word = token.rstrip(".,;:'")
-    if not re.fullmatch(r"[A-Z][\w:]*[#.]\w+[?!]|\S+\.\w+::\S+|[\w.-]+/[\w-]+[?!]", word[:_MAX_WORD]):
+    if word.endswith(("?", "!")) and not _PREDICATE.fullmatch(word[:_MAX_WORD]):
         word = word.rstrip(".:!?")
     for _ in range(2 if "[" in word or "]" in word else 0):
         excess = word.count("[") - word.count("]")

@@ -16,7 +16,7 @@ _PARAMETERS = re.compile(r"(?<=\w)\[.*\]\Z|(?<=[\w?!])\([^()]*\)\Z")
 _NOT_A_NAME = re.compile(
     r"(?i:FACT-.*|true|false|null|nil|undefined|ph\.d|test-(?:driven|only|first|suite|cases?|related))"
     r"|[A-Z]{2,10}-[0-9]+|(?:[A-Za-z]\.)+[A-Za-z]|v[0-9]+"  # a ticket, an abbreviation or a version
-    r"|.*[.:#][0-9].*|.*[:/.]|.*://.*|[0-9a-f:]*::[0-9a-f:]*[0-9][0-9a-f:]*"  # a version, port, URL or address
+    r"|.*[.:#][0-9].*|.*[:/.]|.*://.*|f[cde][0-9a-f]{2}:[0-9a-f:]*"  # a version, port, URL or address
     r"|.*[^:]:(?:v[0-9]|latest|stable|alpine|slim|lts|edge|main|nightly|bookworm|bullseye|jammy).*"  # an image
 )
 _TEST = re.compile(r"(?i:^test[_-])|^[tT]est[A-Z]|_test$|::")
@@ -24,6 +24,7 @@ _MEMBER = re.compile(r"(?:[a-z_]\w*\.)*_?[A-Z][A-Z0-9]*[a-z]\w*(?:\.[A-Z]\w*)*[.
 _QUOTED_MEMBER = re.compile(r"(?:[a-z_]\w*\.)*[A-Z]\w+(?:[.#][^\W\d]\w*)+[?!]?")
 _PASCAL_MEMBER = re.compile(r"(?=.*[a-z][A-Z])[A-Z]\w+(?:\.[A-Z]\w+)+")
 _NAMESPACED = re.compile(r"[a-z][\w-]*(?:\.[a-z][\w-]*)+/[a-z][\w>-]*[?!]?")
+_HOST_LIKE_CODE = re.compile(r"(?:self|this)\.\w+|\w+\.(?:app|test|info|local|host|home)(?:/[\w?!-]+)?|.*/.*[?!]")
 
 
 class Look(Enum):
@@ -46,7 +47,7 @@ def read_name(word: str, *, quoted: bool) -> tuple[str, Look] | None:
         return name, Look.TEST if _TEST.search(name) else Look.CALL
     if STAND_IN.fullmatch(name) or _NOT_A_NAME.fullmatch(name):
         return None
-    if is_host_or_product(name) and not (_NAMESPACED.fullmatch(name) and re.search(r"/.*[-?!]", name) and quoted):
+    if is_host_or_product(name) and not (quoted and _HOST_LIKE_CODE.fullmatch(name)):
         return None
     if _TEST.search(name):
         return name, Look.TEST

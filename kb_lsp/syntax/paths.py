@@ -39,6 +39,7 @@ _WELL_KNOWN = re.compile(
     r"(?:(?:Api|App|Berks|Brew|Caddy|Cap|Container|Docker|Earth|Fast|Gem|GNUmake|Guard|Jenkins|[Jj]ust|[Mm]ake|Pip|Pod"
     r"|Proc|Rake|Snake|Tilt|Vagrant)file|BUILD|CHANGELOG|CODEOWNERS|LICENSE|README|WORKSPACE|gradlew|mvnw)(?:\.[\w.-]+)?"
 )
+_PLAIN = re.compile(r"(?:\w[\w-]*+/)*+\w[\w-]*+\.([a-z]+)")
 _DOTFILE = re.compile(r"\.[a-z][\w.-]+")
 _SHAPE = re.compile(r"(?!-)(?:[A-Za-z]:(?=[/\\]))?[^:?*\"<>|;{}`\t]+")
 _EXTENSION = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,14}")
@@ -93,6 +94,8 @@ def may_be_file(path: str) -> bool:
 
 def is_file_at(path: str, number: int) -> bool:
     """Whether `path:number` is a file and line, rather than a host and port or an image and tag."""
+    if (plain := _PLAIN.fullmatch(path)) and plain[1] in _EXTENSIONS and (plain[1] != "js" or "/" in path):
+        return True  # nearly every place, so it is settled at once
     parts = _parts(path)
     if parts is None:
         return False
@@ -102,10 +105,10 @@ def is_file_at(path: str, number: int) -> bool:
         return not (is_domain and number in _PORTS)
     if not may_be_file(path):
         return False
-    if re.search(r"[A-Z]", name) or (folders and extension):  # hosts and images are written in lower case
+    if (folders and extension) or not (name.islower() or name.isupper()):  # hosts and images are in lower case
         return True
     if folders:
-        return folders[0][:1] in ("", ".", "~") or any(folder in _FOLDERS for folder in folders)
+        return folders[0][:1] in ("", ".", "~") or any(folder in _FOLDERS - {"app"} for folder in folders)
     is_port = number in _PORTS or number > 999
     return "_" in name or (len(extension) in (1, 3, 4) and name.count(".") == 1 and not is_port)
 

@@ -95,6 +95,9 @@ def test_a_place_can_be_respelled_in_its_span(written, respelled):
         ("`pytest tests/a.py::test_x`", ["name tests/a.py::test_x"]),
         ("lib/token.rb#expired", ["name lib/token.rb::expired"]),
         ("`lib/token.rb#expired?`", ["name lib/token.rb::expired?"]),
+        ("lib/token.rb#expired?", ["name lib/token.rb::expired?"]),
+        ("`self.app`", ["name self.app"]),
+        ("`myapp.app/start`", ["name myapp.app/start"]),
         ("src/auth.py:refresh()", ["name src/auth.py::refresh"]),
         ("It is capped by Symbols.max_symbols.", ["name Symbols.max_symbols"]),
         ("Read Token#expired? today", ["name Token#expired?"]),
@@ -150,7 +153,7 @@ def test_what_evidence_pins(evidence, expected):
         *("ghcr.io/org/app:3", "registry.local:5000/app:1", "v1.2.3", "python3.12", "1.2.3", "12:30", "10:45:00"),
         *("https://example.com/a.py:1", "https://github.com/o/r/pull/3", "example.com/docs", "bob@example.com"),
         *("bob@firm.pl", "e.g.", "i.e.", "U.S.", "Node.js", "Next.js:14", "ASP.NET", "Fly.io", "db.prod.internal"),
-        *("JIRA-123", "FACT-001", "TBD", "2026-03-01T10:00:00Z", "16:9"),
+        *("JIRA-123", "FACT-001", "TBD", "2026-03-01T10:00:00Z", "16:9", "app/web:2", "TCP/IP:80"),
     ],
 )
 @pytest.mark.parametrize("form", ["{}", "`{}`", "We use {} here.", "We use `{}` here."])
@@ -166,6 +169,7 @@ def test_what_only_resembles_an_anchor(word, form):
         "We looked at it and the value was\n`debug`.",
         "It is on line 12 of the report.",
         "Checked.It works on iOS and GitHub.",
+        "`npm`, `yarn` both work.",
         "Node.js has `fetch`.",
     ],
 )
