@@ -63,6 +63,7 @@ async def promote(call: Call, args: Promote) -> Written:
     if theorem.statement and args.title is None:
         title = await call.ask("Title of the new fact", workflow.theorem_title(theorem))
     evidence = await as_anchor(call, theorem.evidence, cards := [spike_card(doc)])
+    evidence = replace(theorem, evidence=evidence).dated_evidence
     pinning = await pin(call, pins_in(evidence), cards)
     call.notes += pinning.notes
 

@@ -63,7 +63,7 @@ def _workflows(doc: Document, selection: Span, context: Context) -> Iterator[Act
     library = context.library
     here: dict[str, object] = {"path": doc.path, "span": selection}
     if doc.kind is Kind.SPIKE and (theorem := theorem_at(doc, selection)) and theorem.statement and not theorem.doubt:
-        title = "Promote theorem to fact" if theorem.anchored else "Record as asserted fact"
+        title = "Promote theorem to fact" if theorem.anchored or theorem.lone_word else "Record as asserted fact"
         yield Action(
             title, EXTRACT, command=Invocation("kb.promoteTheorem", here | {"text": theorem.span.of(doc.text)})
         )

@@ -1,5 +1,6 @@
 """A fact's anchors, each with the commit that it is measured from."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,8 +10,11 @@ from kb_lsp.syntax.dates import read_date
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.fingerprints import Piece, read_fingerprints
+from kb_lsp.syntax.sections import EVIDENCE, sections_named
+from kb_lsp.syntax.text import Span
 
 _MAX_PINS = 50
+_SCRIPT = re.compile(r"`?(([\w-]+(?:/[\w-]+)+):([0-9]{1,7}))`?")
 
 
 class Pin(NamedTuple):
@@ -62,7 +66,7 @@ def _with_commits(doc: Document) -> list[tuple[Anchor, Pin]]:
     """Places, names and code. Only a fact with none of those is pinned by the commits and files in its Evidence."""
     fact = Fact(doc)
     if not fact.written_anchors:
-        return []
+        return _pinned_script(fact)
     written = [anchor for anchor in fact.written_anchors if anchor.kind != "file"][: 2 * _MAX_PINS]
     chosen = [anchor for anchor in written if anchor.kind != "commit"]
     if any(anchor.kind == "place" for anchor in chosen):
@@ -78,6 +82,15 @@ def _with_commits(doc: Document) -> list[tuple[Anchor, Pin]]:
         last = anchor.last if anchor.is_range else 0
         pins.append((anchor, Pin(anchor.kind, anchor.text, anchor.first, last, commit.lower(), anchor.path)))
     return pins[:_MAX_PINS]
+
+
+def _pinned_script(fact: Fact) -> list[tuple[Anchor, Pin]]:
+    """`deploy/run:2` reads as an image and its tag, unless it is all of the Evidence and `refs` gives it a commit."""
+    script = _SCRIPT.fullmatch(fact.evidence) if fact.anchors else None
+    if not script or (at := fact.doc.text.find(script[1], sections_named(fact.doc, EVIDENCE)[0].body.start)) < 0:
+        return []
+    anchor = Anchor("place", Span(at, at + len(script[1])), script[2], int(script[3]), int(script[3]))
+    return [(anchor, Pin("place", anchor.text, anchor.first, 0, fact.anchors[-1].text.lower()))]
 
 
 def _nearest(doc: Document, anchor: Anchor, written: list[Anchor]) -> Anchor | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import date
 from typing import TypedDict
 
-from kb_lsp.syntax.anchors import Anchor, find_anchors, is_watchable, says_something
+from kb_lsp.syntax.anchors import find_anchors, is_watchable, says_something
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.editing import add_section, append_to_section, set_field
 from kb_lsp.syntax.fact import ASSERTED, VALIDATED, Fact
@@ -107,21 +107,17 @@ def _add_evidence(doc: Document, evidence: str) -> Document:
     return change(doc, [append_to_section(doc, EVIDENCE, escape(evidence))]).after
 
 
-def _written(doc: Document) -> list[Anchor]:
-    return [anchor for anchor in Fact(doc).anchors if anchor.span.start >= doc.body.start]
-
-
 def _respelled(doc: Document, commit: str, moved: Mapping[str, str]) -> Document | None:
     """The fact with `commit` in place of the old one, and its places where they have `moved` to.
 
     None if Evidence has a link, or a sentence about the old commit: either could be false of the new one.
     """
-    anchors, words = _written(doc), Fact(doc).evidence
+    anchors, words = Fact(doc).written_anchors, Fact(doc).evidence
     for anchor in anchors:
         words = words.replace(anchor.span.of(doc.text), "")
     commits = [anchor for anchor in anchors if anchor.kind == "commit"]
     others = {anchor.text for anchor in commits} - {commit}
-    if any("://" in anchor.span.of(doc.text) for anchor in anchors) or (
+    if any(anchor.is_link or doc.text.endswith(("](", "/"), 0, anchor.span.start) for anchor in anchors) or (
         others and (len(others) > 1 or _FILLER.sub("", words))
     ):
         return None

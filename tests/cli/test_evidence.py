@@ -17,7 +17,8 @@ from tests.support import TODAY, cli, cli_json, fact_path, load, read, until, wr
 
 
 @pytest.fixture
-def repo(monkeypatch):
+def repo(monkeypatch, home):
+    (home / ".knowledge/facts").mkdir(parents=True, exist_ok=True)
     monkeypatch.chdir((repo := Repo()).top)
     return repo
 
@@ -70,11 +71,8 @@ def test_a_function_is_followed_to_another_file(evidence, committed):
 
 
 def test_a_line_that_moves_to_another_method_is_gone():
-    repo = Repo(
-        files={
-            "a.py": "class A:\n    def a(self):\n        require_permission(admin)\n        x\n    def b(self):\n        y\n"
-        }
-    )
+    code = "class A:\n    def a(self):\n        require_permission(admin)\n        x\n    def b(self):\n        y\n"
+    repo = Repo(files={"a.py": code})
     anchored(1, f"{repo.first} (a.py:3)")
     repo.write(
         "a.py",
@@ -346,6 +344,13 @@ def test_bad_code_is_unknown_with_its_reason_and_leaves_other_anchors_alone(dama
     repo.write("src/jobs.py", damage)
     rows = cli_json("stale", cwd=repo.top)
     assert [(row["verdict"], reason in row["reason"]) for row in rows] == [("unknown", True)] * 2 + [("fresh", False)]
+
+
+def test_a_script_with_no_extension_that_format_1_pinned_stays_watched():
+    repo = Repo(files={"deploy/run": "#!/bin/sh\nexec serve --port 80\n"})
+    anchored(1, "deploy/run:2", refs=f"{{commit: '{repo.first}'}}")
+    repo.edit("80", "81", "deploy/run")
+    assert verdicts(repo) == ["changed"]
 
 
 def test_a_file_alone_is_not_watched_but_its_deletion_is_noticed(repo):
