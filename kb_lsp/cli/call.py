@@ -10,6 +10,7 @@ import click
 from kb_lsp.cli.console import has_terminal, notice
 from kb_lsp.commands.base.call import Call, Cancelled, Choice, Level, Result
 from kb_lsp.evidence.verdict import Verdict
+from kb_lsp.features.standing import Standing
 from kb_lsp.library.library import Library
 from kb_lsp.rules.similar import similar_facts
 from kb_lsp.search.passages import Hit
@@ -93,6 +94,14 @@ class TerminalCall(Call):
         if pins or facts is None:  # even with no anchor to judge, this repository is then remembered
             tops = known_repos(self.store, self.folders)
             self.store.insights.add(await self.survey([pin for own in pins.values() for pin in own], tops), pins)
+
+    async def standings(self, facts: Sequence[str]) -> dict[str, Standing]:
+        if "store" in vars(self):
+            return await super().standings(facts)
+        # `search` has no other use for the library, so it reads just these facts and what they rest on.
+        glance = TerminalCall(self._settings, dry_run=self.dry_run)
+        glance.store, glance.notes = Store(self._settings, listed=0), self.notes
+        return await glance.standings(facts)
 
     async def survey(self, pins: Sequence[Pin], tops: Sequence[str], at: str = "") -> dict[Pin, Verdict]:
         from kb_lsp.evidence.survey import survey

@@ -4,15 +4,18 @@ import click
 
 from kb_lsp.cli.console import notice, say, say_json
 from kb_lsp.commands.base.call import Call
-from kb_lsp.search.queries import Found
+from kb_lsp.commands.base.hits import Found
+from kb_lsp.features.standing import STALE, UNDERMINED
 from kb_lsp.storage.places import short
 from kb_lsp.syntax.fact import DEAD
 from kb_lsp.syntax.text import LINE_END, one_line
 
 
 def line_for(hit: Found) -> str:
-    level = f" ({'INVALIDATED' if hit['confidence'] == DEAD else hit['confidence']})" if hit["confidence"] else ""
-    return f"{hit['score']:.2f}  {hit['id'] or 'spike'}  {one_line(hit['title'])}{level}"
+    standing = hit["standing"]
+    line = f"{hit['score']:.2f}  {hit['id'] or 'spike'}  {one_line(hit['title'])}"
+    line += f" ({standing.upper() if standing == DEAD else standing})" if standing else ""
+    return line + (f"\n      {one_line(hit['standing_reason'] or '')}." if standing in (STALE, UNDERMINED) else "")
 
 
 @click.option("--files", is_flag=True, help="Print only the paths.")

@@ -1,28 +1,36 @@
 """The commands that set things up and report on them."""
 
+import contextlib
 import os
 import shutil
 import sys
+from collections import Counter
 from typing import NamedTuple
 
 import click
 from click.shell_completion import get_completion_class
 
+from kb_lsp.cli.call import TerminalCall, finish
 from kb_lsp.cli.console import COULD_NOT_RUN, say, say_json, stop
 from kb_lsp.cli.indexes import open_index
 from kb_lsp.cli.options import dry_run_option, flags, json_option, library_option, open_settings
+from kb_lsp.evidence.git import NoAnswer, Repo
+from kb_lsp.evidence.verdict import Cause
 from kb_lsp.features.describe import count
+from kb_lsp.features.standing import DOUBTFUL, STANDINGS, UNWATCHED, standing_of
 from kb_lsp.rules.run import CODES
 from kb_lsp.search.fetch import downloaded_model
 from kb_lsp.search.index import Index
 from kb_lsp.search.qmd_sync import QmdSync, Status
 from kb_lsp.storage.places import config_file
-from kb_lsp.storage.settings import Settings, load_settings
+from kb_lsp.storage.settings import load_settings
 from kb_lsp.storage.writes import check_writable
 from kb_lsp.syntax.document import Kind
+from kb_lsp.workspace.anchoring import known_repos
 from kb_lsp.workspace.store import Store
 
 OK, NOTE, PROBLEM = "ok", "note", "problem"
+_MAX_GIT_FAILURES = 20
 
 
 class Check(NamedTuple):
@@ -109,14 +117,47 @@ def doctor(as_json: bool, library: str | None) -> None:
     settings, problems = load_settings(flags(library), CODES)
     found = config_file() if os.path.exists(config_file()) else "the defaults"
     checks = [Check("settings", PROBLEM, problem) for problem in problems] or [Check("settings", OK, found)]
-    checks += _library_checks(settings)
+    call = TerminalCall(settings, dry_run=False)
+    checks += _library_checks(call.store)
     git = shutil.which("git")
     checks.append(Check("git", OK if git else NOTE, git or "not installed, so staleness is unknown"))
+    if call.store.exists:
+        finish(call.judge())
+        checks += [*(_git_checks(call) if git else ()), *_standing_checks(call.store)]
     sys.exit(not _report(checks, as_json))
 
 
-def _library_checks(settings: Settings) -> list[Check]:
-    store = Store(settings)
+def _git_checks(call: TerminalCall) -> list[Check]:
+    """Each way in which git fails, for a whole repository or for an anchor in it."""
+    failures = []
+    for top in known_repos(call.store, call.folders):
+        try:
+            with contextlib.closing(Repo(top)) as repo:
+                repo.resolve("HEAD")
+        except NoAnswer as reason:
+            failures.append((top, str(reason)))
+    told = {reason for _, reason in failures}
+    verdicts = call.store.insights.verdicts.values()
+    failures += sorted({(v.repo, v.reason) for v in verdicts if v.cause == Cause.GIT and v.reason not in told})
+    checks = [Check("git", PROBLEM, f"{top}: {reason}" if top else reason) for top, reason in failures]
+    return checks[:_MAX_GIT_FAILURES]
+
+
+def _standing_checks(store: Store) -> list[Check]:
+    library, context = store.library, store.context
+    standings = [standing_of(path, context) for number in library.numbers for path in library.files(number)]
+    names = Counter(each.name for each in standings)
+    causes = Counter(each.cause for each in standings if each.name == UNWATCHED)
+    held = ", ".join(f"{names[name]} {name}" for name in reversed(STANDINGS) if names[name]) or "no facts yet"
+    is_well = not any(names[name] for name in DOUBTFUL)
+    return [
+        Check("standing", OK if is_well else NOTE, held if is_well else f"{held}; `kb-lsp review` says why"),
+        *(Check("standing", NOTE, f"{count(n, 'unwatched fact')}: {cause}") for cause, n in causes.most_common()),
+    ]
+
+
+def _library_checks(store: Store) -> list[Check]:
+    settings = store.settings
     library, layout = store.library, store.library.layout
     if not store.exists:
         return [Check("library", PROBLEM, f"there is none at {layout.root}; run `kb-lsp init`")]

@@ -6,9 +6,9 @@ from kb_lsp.cli.console import say, say_json
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.show import Shown
 from kb_lsp.features.graph import Graph, dot, mermaid
-from kb_lsp.library.library import Library
+from kb_lsp.features.standing import standing_of
+from kb_lsp.rules.context import Context
 from kb_lsp.storage.places import short
-from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.text import one_line
 from kb_lsp.workflows.plan import the_number
 
@@ -17,28 +17,29 @@ def print_fact(call: Call, fact: Shown, as_json: bool) -> None:
     if as_json:
         say_json(fact)
         return
-    library = call.library
+    library, context = call.library, call.store.context
     lines = [f"{fact['id']} {one_line(fact['title'])}", short(fact["path"])]
     if fall := fact["invalidated"]:
         lines.append(f"INVALIDATED on {fall['date']}: {fall['reason']}")
-    elif taint := library.health.taint(the_number(fact["id"])):
-        lines.append(f"It rests on {fact_id(taint.source)}, which is invalidated.")
+    elif standing := fact["standing"]:
+        lines.append(f"{standing.capitalize()}: {one_line(fact['standing_reason'] or '')}.")
     level, dates = fact["confidence"] or "confidence unknown", library.summary(fact["path"]).dates
     lines += [" · ".join(filter(None, [level, dates])), "", fact["statement"], ""]
     for label, text in {"Evidence": fact["evidence"], "Tags": ", ".join(fact["tags"])}.items():
         lines += [f"{label}: {text}"] if text else []
     for heading, items in {
-        "Depends on": [_titled(library, other) for other in fact["depends_on"]],
-        "Dependents": [_titled(library, other) for other in fact["dependents"]],
+        "Depends on": [_titled(other, context) for other in fact["depends_on"]],
+        "Dependents": [_titled(other, context) for other in fact["dependents"]],
         "Cited by": list(map(short, fact["cited_by"])),
     }.items():
         lines += [f"{heading}:", *(f"  {item}" for item in items)] if items else []
     say("\n".join(lines).rstrip())
 
 
-def _titled(library: Library, name: str) -> str:
-    summary = library.fact(the_number(name))
-    return f"{name} " + (f"{one_line(summary.title)} ({summary.confidence})" if summary else "(missing)")
+def _titled(name: str, context: Context) -> str:
+    if not (files := context.library.files(the_number(name))):
+        return f"{name} (missing)"
+    return f"{name} {one_line(context.library.summary(files[0]).title)} ({standing_of(files[0], context).name})"
 
 
 @click.option("--format", "style", type=click.Choice(["mermaid", "dot"]), default="mermaid", help="Default: mermaid.")

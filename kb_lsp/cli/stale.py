@@ -2,10 +2,11 @@
 
 import os
 
-from kb_lsp.cli.console import notice, say, say_json
+from kb_lsp.cli.console import notice, say, say_diff, say_json
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.stale import Judged
 from kb_lsp.evidence.verdict import CHANGED, DELETED, FRESH, UNKNOWN
+from kb_lsp.features.describe import count
 from kb_lsp.syntax.text import one_line
 
 
@@ -13,12 +14,25 @@ def print_verdicts(call: Call, rows: list[Judged], as_json: bool) -> int:
     stale = [row for row in rows if row["verdict"] in (CHANGED, DELETED)]
     if as_json:
         say_json(rows)
-    for row in [] if as_json else stale:
-        title = one_line(call.library.summary(row["path"]).title)
-        say(f"{row['id']} {row['verdict']}: {title}\n    {one_line(row['reason'])}")
-        if row["line"]:
-            say(f"    now at {one_line(os.path.join(row['repo'] or '', row['file'] or ''))}:{row['line']}")
-    kinds = [row["verdict"] for row in rows]
+    else:
+        # What has changed comes last, where a long list leaves it in view.
+        for row in [*(row for row in rows if row["verdict"] == UNKNOWN), *stale]:
+            _print_row(row, call.library.summary(row["path"]).title)
+    kinds = [row["verdict"] for row in rows if row["anchor"]]
     counts = ", ".join(f"{kinds.count(kind)} {kind}" for kind in (FRESH, CHANGED, DELETED, UNKNOWN) if kind in kinds)
-    notice(f"Anchors: {counts or 'none'}.")
+    bare = f" No anchor in {count(len(rows) - len(kinds), 'validated fact')}." if len(rows) > len(kinds) else ""
+    notice(f"Anchors: {counts or 'none'}.{bare}")
     return bool(stale)
+
+
+def _print_row(row: Judged, title: str) -> None:
+    reason = one_line(row["reason"])
+    if row["verdict"] == UNKNOWN:
+        about = f"{one_line(row['anchor'])}: " if row["anchor"] else ""
+        say(f"{row['id']} can't be checked: {one_line(title)}\n    {about}{reason}")
+        return
+    say(f"{row['id']} {row['verdict']}: {one_line(title)}\n    {reason}")
+    if row["line"]:
+        say(f"    now at {one_line(os.path.join(row['repo'] or '', row['file'] or ''))}:{row['line']}")
+    if diff := row.get("diff"):
+        say_diff(diff.removeprefix(f"# {row['reason']}.\n"))

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from kb_lsp.commands.base.arguments import Place
 from kb_lsp.commands.base.call import Call, Choice
 from kb_lsp.commands.base.command import command
+from kb_lsp.commands.base.hits import Found, records
 from kb_lsp.commands.base.showing import hit_choice, open_hit
-from kb_lsp.search.queries import Found, record, search_for
+from kb_lsp.search.queries import search_for
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.workflows.cards import cite_on_card
@@ -28,7 +29,9 @@ async def find(call: Call, args: Find) -> Found | Named | None:
     if not (hits := await call.search(search_for(text, _PICKED), call.settings.search_engine)):
         call.tell("Nothing was found.")
         return None
-    hit = hits[await call.pick("Found", [hit_choice(hit, call.library) for hit in hits])]
+    rows = await records(call, hits)
+    index = await call.pick("Found", [hit_choice(row, call.library) for row in rows])
+    hit = hits[index]
     doc, span = args.place or (None, None)
     if hit.number is not None and doc and span and call.store.buffer_at(doc.path):
         ways = ["Open", "Cite at the cursor", *(["Add to the card's facts"] if doc.kind is Kind.CARD else [])]
@@ -37,9 +40,9 @@ async def find(call: Call, args: Find) -> Found | Named | None:
             return await call.write(partial(cite_on_card, path=doc.path, number=hit.number))
         if way == 1:
             await _cite_at(call, doc, span.end, fact_id(hit.number))
-            return record(hit)
+            return rows[index]
     await open_hit(call, hit)
-    return record(hit)
+    return rows[index]
 
 
 async def _cite_at(call: Call, doc: Document, at: int, name: str) -> None:

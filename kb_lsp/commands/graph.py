@@ -19,7 +19,7 @@ class ShowGraph(NamedTuple):
 
 @command("kb.graph", title="Show dependency graph", quick=True)
 async def graph(call: Call, args: ShowGraph) -> Graph:
-    """Print the dependency graph of one fact, or of all, coloured by confidence."""
+    """Print the dependency graph of one fact, or of all, coloured by standing."""
     number = None
     if args.id is not None or call.has_editor:
         number, _ = await fact_meant(call, args.id, args.place)

@@ -5,8 +5,7 @@ from typing import NamedTuple
 from kb_lsp.commands.base.arguments import Place
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
-from kb_lsp.commands.base.hits import records, related_to_card
-from kb_lsp.search.queries import Found
+from kb_lsp.commands.base.hits import Found, records, related_to_card
 from kb_lsp.syntax.document import Kind
 
 
@@ -19,4 +18,4 @@ async def list_related(call: Call, args: ListRelated) -> list[Found] | None:
     """List the facts that bear on a card and that it does not cite yet. Null if the file is no card."""
     if args.place is None or args.place.doc.kind is not Kind.CARD or not call.store.exists:
         return None
-    return records(await related_to_card(call, args.place.doc))
+    return await records(call, await related_to_card(call, args.place.doc))

@@ -6,10 +6,10 @@ from typing import Annotated, NamedTuple
 from kb_lsp.commands.base.arguments import Option, Place
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
-from kb_lsp.commands.base.hits import Full, records
+from kb_lsp.commands.base.hits import Found, Full, records
 from kb_lsp.commands.base.targets import card_meant
 from kb_lsp.library.summary import summarize
-from kb_lsp.search.queries import Found, recall_for
+from kb_lsp.search.queries import recall_for
 from kb_lsp.storage.disk import read_document
 from kb_lsp.syntax.document import Kind
 
@@ -31,4 +31,4 @@ async def recall(call: Call, args: Recall) -> list[Found]:
     else:
         card = card_meant(call, args.card, args.place)
     summary = summarize(card)
-    return records(await call.search(recall_for(summary.title, summary.statement)), full=args.full)
+    return await records(call, await call.search(recall_for(summary.title, summary.statement)), full=args.full)

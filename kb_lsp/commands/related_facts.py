@@ -5,10 +5,9 @@ from typing import NamedTuple
 from kb_lsp.commands.base.arguments import Place
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
-from kb_lsp.commands.base.hits import records, related_to_card
-from kb_lsp.commands.base.showing import hit_choice
+from kb_lsp.commands.base.hits import Found, records, related_to_card
+from kb_lsp.commands.base.showing import hit_choice, in_words
 from kb_lsp.commands.base.targets import card_meant
-from kb_lsp.search.queries import Found
 from kb_lsp.workflows.cards import cite_on_card
 from kb_lsp.workflows.plan import Named
 
@@ -25,9 +24,9 @@ async def related_facts(call: Call, args: RelatedFacts) -> Named | list[Found] |
     if not (hits := await related_to_card(call, card)):
         call.tell("No related fact is left to add to this card.")
         return None
-    choices = [hit_choice(hit, call.library) for hit in hits]
+    rows = await records(call, hits)
     if not call.can_prompt:
-        call.tell("Related: " + "; ".join(choice.label for choice in choices))
-        return records(hits)
-    hit = hits[await call.pick("Add a related fact to the card", choices)]
+        call.tell("Related: " + "; ".join(map(in_words, rows)))
+        return rows
+    hit = hits[await call.pick("Add a related fact to the card", [hit_choice(row, call.library) for row in rows])]
     return await call.write(lambda library: cite_on_card(library, card.path, hit.number or 0))

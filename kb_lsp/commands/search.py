@@ -5,8 +5,8 @@ from typing import Annotated, NamedTuple
 from kb_lsp.commands.base.arguments import Option
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
-from kb_lsp.commands.base.hits import Full, records
-from kb_lsp.search.queries import Found, search_for
+from kb_lsp.commands.base.hits import Found, Full, records
+from kb_lsp.search.queries import search_for
 
 _MAX_HITS = 10_000
 
@@ -24,4 +24,4 @@ class Search(NamedTuple):
 async def search(call: Call, args: Search) -> list[Found]:
     """Find facts and spikes by meaning and words. Scores run from 0 to 1."""
     query = search_for(args.query, min(max(args.limit, 0), _MAX_HITS), args.min_score, keyword=args.keyword)
-    return records(await call.search(query, args.engine or call.settings.search_engine), full=args.full)
+    return await records(call, await call.search(query, args.engine or call.settings.search_engine), full=args.full)

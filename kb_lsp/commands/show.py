@@ -5,6 +5,7 @@ from typing import TypedDict
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
 from kb_lsp.commands.base.targets import OneFact, fact_meant
+from kb_lsp.features.standing import WithStanding, record_of
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.workflows.plan import Named, the_file
@@ -15,7 +16,7 @@ class Invalidation(TypedDict):
     reason: str
 
 
-class Shown(Named):
+class Shown(Named, WithStanding):
     title: str
     confidence: str | None
     statement: str
@@ -35,16 +36,22 @@ async def show(call: Call, args: OneFact) -> Shown:
     if fault := fact.doc.unreadable or (fact.front.problem and fact.front.problem.message):
         call.notes.append(f"{fact.doc.name}: {fault}")
     fall = Invalidation(date=fact.invalidation_text("date"), reason=fact.invalidation_text("reason"))
+    library = call.library
+    dependents, citing = library.dependents(number), sorted(library.citing(number))
+    # Its neighbours are judged too, since the terminal names them with their standing.
+    near = [path for other in (*fact.depends_on, *dependents) for path in library.files(other)]
+    standings = await call.standings([fact.doc.path, *near])
     return {
         "id": fact_id(number),
         "path": fact.doc.path,
         "title": fact.title,
         "confidence": fact.confidence or None,
+        **record_of(standings.get(fact.doc.path)),
         "statement": fact.statement,
         "evidence": fact.evidence,
         "tags": fact.tags,
         "invalidated": fall if fact.is_dead else None,
         "depends_on": list(map(fact_id, fact.depends_on)),
-        "dependents": list(map(fact_id, call.library.dependents(number))),
-        "cited_by": sorted(call.library.citing(number)),
+        "dependents": list(map(fact_id, dependents)),
+        "cited_by": citing,
     }

@@ -4,7 +4,6 @@ from kb_lsp.commands.base.call import Call, Choice
 from kb_lsp.commands.base.command import command
 from kb_lsp.commands.base.showing import Line, go_to_one, lines_of
 from kb_lsp.commands.base.targets import OneFact, fact_meant
-from kb_lsp.features.hints import mark
 from kb_lsp.features.navigation import declarations
 from kb_lsp.features.symbols import name_of
 from kb_lsp.syntax.ids import fact_id
@@ -14,8 +13,10 @@ from kb_lsp.syntax.ids import fact_id
 async def show_dependents(call: Call, args: OneFact) -> list[Line]:
     """Go to one of the facts that rest directly on a fact."""
     number, _ = await fact_meant(call, args.id, args.place)
-    library, context = call.library, call.store.context
+    library = call.library
     places = [place for other in library.dependents(number) for place in declarations(library, other)]
-    choices = [Choice(name_of(doc.path, library), mark(doc.path, context)) for doc, _ in places]
+    standings = await call.standings([doc.path for doc, _ in places])
+    places = [place for place in places if place.doc.path in standings]
+    choices = [Choice(name_of(doc.path, library), standings[doc.path].label) for doc, _ in places]
     await go_to_one(call, f"What rests on {fact_id(number)}", places, choices)
     return lines_of(places)

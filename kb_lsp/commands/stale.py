@@ -1,13 +1,16 @@
 """Each anchor's verdict."""
 
 import os
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, NotRequired
 
 from kb_lsp.commands.base.arguments import Option, Texts
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
 from kb_lsp.evidence.repos import repos_in
-from kb_lsp.evidence.verdict import Verdict
+from kb_lsp.evidence.verdict import UNKNOWN, Verdict
+from kb_lsp.features.standing import NO_ANCHOR, Standing, WithStanding, standing_of
+from kb_lsp.rules.context import Context
+from kb_lsp.syntax.fact import VALIDATED
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.pins import Pin
 from kb_lsp.syntax.text import one_line
@@ -20,15 +23,17 @@ class Stale(NamedTuple):
     since: Annotated[str | None, Option("Only what this branch, since it left REV, puts at risk.", metavar="REV")] = (
         None
     )
+    diff: Annotated[bool, Option("Show what changed under each stale anchor.")] = False
 
 
-class Judged(Named):
-    anchor: str
+class Judged(Named, WithStanding):
+    anchor: str  # empty for a validated fact that has none
     verdict: str
     reason: str
     repo: str | None
     file: str | None
     line: int | None
+    diff: NotRequired[str | None]
 
 
 @command("kb.stale")
@@ -41,28 +46,49 @@ async def stale(call: Call, args: Stale) -> list[Judged]:
         raise Failure(f"There is no folder {missing[0]}.")
     await call.read_library()
     by_fact, named = live_pins(call.library), list(map(os.path.abspath, args.repos))
-    facts = sorted((call.library.number_of(path), path) for path in by_fact)
     pins, tops = [pin for each in by_fact.values() for pin in each], known_repos(call.store, [*named, *call.folders])
     if args.since is None:
         verdicts = await call.survey(pins, tops)
     else:
         verdicts = await _at_risk(call, pins, repos_in(named or call.folders), args.since)
-    return [
-        _row(number, path, pin, verdicts[pin]) for number, path in facts for pin in by_fact[path] if pin in verdicts
-    ]
+    # These verdicts are kept apart from a server's, since `--repo` and `--since` make them differ.
+    library = call.library
+    context = Context(library)
+    context.insights.add(verdicts, by_fact)
+    rows: list[tuple[Judged, Pin | None]] = []
+    for path in (path for number in library.numbers for path in library.files(number)):
+        own: list[Pin | None] = [pin for pin in by_fact.get(path, ()) if pin in verdicts]
+        if path not in by_fact and args.since is None and library.summary(path).confidence == VALIDATED:
+            own = [None]
+        for pin in own:
+            verdict = verdicts[pin] if pin else Verdict(UNKNOWN, NO_ANCHOR)
+            rows.append((_row(library.number_of(path), path, pin, verdict, standing_of(path, context)), pin))
+    if args.diff:
+        diffs = await call.blocking(lambda: _diffs(verdicts))
+        for row, pin in rows:
+            row["diff"] = diffs.get(pin) if pin else None
+    return [row for row, _ in rows]
 
 
-def _row(number: int, path: str, pin: Pin, verdict: Verdict) -> Judged:
+def _row(number: int, path: str, pin: Pin | None, verdict: Verdict, standing: Standing) -> Judged:
     return {
         "id": fact_id(number),
         "path": path,
-        "anchor": pin.label,
+        "anchor": pin.label if pin else "",
         "verdict": verdict.verdict,
         "reason": verdict.reason,
         "repo": verdict.repo or None,
-        "file": verdict.file or (pin.text if pin.kind == "place" else None),
+        "file": verdict.file or (pin.text if pin and pin.kind == "place" else None),
         "line": verdict.line,
+        "standing": standing.name,
+        "standing_reason": standing.reason,
     }
+
+
+def _diffs(verdicts: dict[Pin, Verdict]) -> dict[Pin, str]:
+    from kb_lsp.evidence.diffs import diff
+
+    return {pin: diff(pin, verdict) for pin, verdict in verdicts.items() if verdict.is_stale}
 
 
 async def _at_risk(call: Call, pins: list[Pin], tops: list[str], since: str) -> dict[Pin, Verdict]:

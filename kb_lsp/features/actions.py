@@ -42,7 +42,7 @@ def actions(
         edits = differences(doc.text, fix_text(doc, context).text)
         offered += [Action("Fix all that is safe to fix", FIX_ALL, edits)] if edits else []
     titles = {action.title for action in offered}
-    adding = [Action(title, REFACTOR, command=run) for title, run in additions(doc, related)]
+    adding = [Action(title, REFACTOR, command=run) for title, run in additions(doc, related, context)]
     candidates = [*_workflows(doc, selection, context), *(adding if selection.start < doc.body.start else ())]
     workflows = (action for action in candidates if not only or is_wanted(action.kind))
     return offered + [action for action in workflows if action.title not in titles]

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from kb_lsp.features.describe import inert, literal
+from kb_lsp.features.describe import explain, inert, literal
 from kb_lsp.features.fields import complete_field
 from kb_lsp.features.items import LIMIT, Item, key_at
+from kb_lsp.features.standing import standing_at_hand
 from kb_lsp.library.library import Library
 from kb_lsp.library.phrases import words_of
 from kb_lsp.rules.context import Context
@@ -34,7 +35,7 @@ def complete(doc: Document, offset: int, context: Context, *, asked: bool) -> li
         ranked = context.insights.rankings.get(sentence) or library.words.nearest(words_of(sentence))
         numbers: Iterable[int] = dict.fromkeys([*filter(library.files, ranked), *library.numbers[: -LIMIT - 1 : -1]])
         span = Span(offset - len(arrow[2]), _end_of_old_id(doc, offset, library, in_link=False, in_number=False))
-        items = items_for(doc, numbers, span, library, in_link=False)
+        items = items_for(doc, numbers, span, context, in_link=False)
         return items if arrow[1] else [item._replace(text=f" {item.text}") for item in items]
     if typed := _TYPED.match(before):
         word, digits, slug, words = typed.groups()
@@ -45,13 +46,13 @@ def complete(doc: Document, offset: int, context: Context, *, asked: bool) -> li
             return []
         span = Span(span.start, _end_of_old_id(doc, offset, library, in_link=in_link, in_number=bool(digits)))
         numbers = by_number(library, digits) if digits else _by_words(library, re.findall(r"\w+", fold(words)))
-        return items_for(doc, numbers, span, library, in_link=in_link)
+        return items_for(doc, numbers, span, context, in_link=in_link)
     begun = _BEGUN.search(before)
     if (begun and (asked or len(begun[0]) > 2)) or (
         not begun and _NEW_ITEM.search(before) and _lists_facts(doc, offset)
     ):
         span = Span(offset - len(begun[0]) if begun else offset, offset)
-        return items_for(doc, reversed(library.numbers), span, library, in_link=doc.text.endswith("[[", 0, span.start))
+        return items_for(doc, reversed(library.numbers), span, context, in_link=doc.text.endswith("[[", 0, span.start))
     return complete_field(doc, offset, context)
 
 
@@ -106,20 +107,20 @@ def _by_words(library: Library, words: list[str]) -> Iterable[int]:
     return library.words.find(words)
 
 
-def items_for(doc: Document, numbers: Iterable[int], span: Span, library: Library, *, in_link: bool) -> list[Item]:
-    items = []
+def items_for(doc: Document, numbers: Iterable[int], span: Span, context: Context, *, in_link: bool) -> list[Item]:
+    library, items = context.library, []
     in_own_id = doc.number is not None and key_at(doc, span.start) == "id"
     for number in islice((number for number in numbers if (number == doc.number) == in_own_id), LIMIT):
         for path in library.files(number)[: None if in_link else 1]:
-            summary, name = library.summary(path), fact_id(number)
+            summary, name, standing = library.summary(path), fact_id(number), standing_at_hand(path, context)
             heading = f"**{name}: {literal(summary.title)}**"
             items.append(
                 Item(
                     label=f"{name} {one_line(summary.title, 80)}",
                     text=os.path.basename(path)[: -len(".md")] if in_link else name,
                     span=span,
-                    detail=summary.confidence,
-                    documentation=f"{heading}\n\n{inert(summary.statement)}",
+                    detail=standing.label,
+                    documentation=f"{heading}\n\n{explain(standing)}\n\n{inert(summary.statement)}",
                     struck=summary.dead,
                 )
             )

@@ -1,10 +1,9 @@
 """A fact as Markdown, for hovers and completion."""
 
 import re
-from collections.abc import Iterator
 
+from kb_lsp.features.standing import DOUBTFUL, Standing, standing_of
 from kb_lsp.library.library import Library
-from kb_lsp.library.walks import reach
 from kb_lsp.rules.context import Context
 from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.fact import Fact
@@ -39,35 +38,31 @@ def describe(path: str, context: Context) -> str:
     if fact.broken:
         parts.append(f"⚠ {literal(library.document(path).unreadable) or 'Its front matter can not be read.'}")
     parts.append(" · ".join(filter(None, [fact.confidence, literal(fact.dates)])))
-    parts += [] if fact.dead else [f"⚠ {warning}" for warning in _warnings(path, number, context)]
+    if not fact.dead:
+        parts.append(explain(standing_of(path, context)))
     parts.append(inert(fact.statement))
     if fact.evidence:
         gap = " " if fact.evidence[0].isalnum() or fact.evidence[0] == "`" else "\n\n"
         parts.append(f"**Evidence:**{gap}{inert(fact.evidence)}")
     if fact.depends_on:
-        lines = [f"- {_named(library, other)}" for other in fact.depends_on[:_MAX_LISTED]]
+        lines = [f"- {_named(other, context)}" for other in fact.depends_on[:_MAX_LISTED]]
         parts.append("\n".join(["**Depends on:**", *lines, *["- …"] * (len(fact.depends_on) > _MAX_LISTED)]))
     tags = f"Tags: {literal(', '.join(fact.tags))}" if fact.tags else ""
     parts.append(" · ".join(filter(None, [tags, cited(library, number) if library.indexed else ""])))
     return "\n\n".join(filter(None, parts))
 
 
-def _warnings(path: str, number: int, context: Context) -> Iterator[str]:
-    library, stale = context.library, context.insights.stale
-    if path in stale:
-        yield f"**Stale:** {literal(stale[path])}."
-    if (taint := library.health.taint(number)) and taint.distance:
-        yield f"It rests on {fact_id(taint.source)}, which is invalidated."
-    below = reach(number, library.dependencies) if stale else {}
-    if shaky := [fact_id(other) for other in below if any(path in stale for path in library.files(other))]:
-        yield f"It rests on stale evidence, in {', '.join(shaky[:_MAX_LISTED])}."
+def explain(standing: Standing) -> str:
+    if standing.is_pending:
+        return f"{standing.reason}."
+    return f"{'⚠ ' * (standing.name in DOUBTFUL)}**{standing.name.capitalize()}:** {literal(standing.reason)}."
 
 
-def _named(library: Library, number: int) -> str:
-    summary = library.fact(number)
-    if summary is None:
+def _named(number: int, context: Context) -> str:
+    if not (files := context.library.files(number)):
         return f"{fact_id(number)} (not in the library)"
-    return f"{fact_id(number)} {literal(summary.title)}" + " (invalidated)" * summary.dead
+    title = literal(context.library.summary(files[0]).title)
+    return f"{fact_id(number)} {title} ({standing_of(files[0], context).label})"
 
 
 def cited(library: Library, number: int) -> str:

@@ -2,16 +2,28 @@
 
 from typing import TypedDict
 
+from kb_lsp.evidence.verdict import FRESH
+from kb_lsp.features.standing import STALE, UNDERMINED, UNWATCHED, WithStanding, record_of, standing_of
 from kb_lsp.library.library import Library
 from kb_lsp.library.walks import reach
 from kb_lsp.rules.context import Context
+from kb_lsp.syntax.fact import ASSERTED, DEAD
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.text import one_line
 
-COLOURS = {"validated": "#c8e6c9", "asserted": "#fff3c4", "invalidated": "#ffcdd2", "unknown": "#e0e0e0"}
+_MISSING = "missing"
+COLOURS = {
+    FRESH: "#c8e6c9",
+    UNWATCHED: "#cfe2f3",
+    ASSERTED: "#fff3c4",
+    UNDERMINED: "#e1bee7",
+    STALE: "#ffcc80",
+    DEAD: "#ffcdd2",
+    _MISSING: "#e0e0e0",
+}
 
 
-class Node(TypedDict):
+class Node(WithStanding):
     id: str
     title: str
     confidence: str
@@ -41,8 +53,11 @@ def graph_of(context: Context, number: int | None) -> Graph:
     for each in sorted(members):
         summary, path, name = library.fact(each), next(iter(library.files(each)), None), fact_id(each)
         title, level = (summary.title, summary.confidence) if summary else ("(not in the library)", "")
-        is_stale = path in context.insights.stale
-        graph["nodes"].append(Node(id=name, title=title, confidence=level or "unknown", stale=is_stale, path=path))
+        standing = record_of(standing_of(path, context) if path else None)
+        level, is_stale = level or "unknown", standing["standing"] == STALE
+        graph["nodes"].append(
+            {"id": name, "title": title, "confidence": level, "stale": is_stale, "path": path, **standing}
+        )
         graph["edges"] += [{"from": name, "to": fact_id(to)} for to in library.dependencies(each) if to in members]
     return graph
 
@@ -53,8 +68,8 @@ def mermaid(graph: Graph) -> str:
 
     lines = ["flowchart BT"]
     for node in graph["nodes"]:
-        name, title, level = node["id"], text(node["title"]), node["confidence"]
-        lines.append(f'  F{name[5:]}["{name}<br/>{title}"]:::{level}')
+        name, title, level = node["id"], text(node["title"]), node["standing"] or _MISSING
+        lines.append(f'  F{name[5:]}["{name} ({level})<br/>{title}"]:::{level}')
     lines += [f"  F{edge['from'][5:]} --> F{edge['to'][5:]}" for edge in graph["edges"]]
     return "\n".join([*lines, *(f"  classDef {level} fill:{colour},color:#000" for level, colour in COLOURS.items())])
 
@@ -65,7 +80,7 @@ def dot(graph: Graph) -> str:
 
     lines = ["digraph facts {", "  rankdir=BT;", '  node [shape=box, style="rounded,filled"];']
     for node in graph["nodes"]:
-        name, title, colour = node["id"], text(node["title"]), COLOURS[node["confidence"]]
-        lines.append(f'  "{name}" [label="{name}\\n{title}", fillcolor="{colour}"];')
+        name, title, level = node["id"], text(node["title"]), node["standing"] or _MISSING
+        lines.append(f'  "{name}" [label="{name} ({level})\\n{title}", fillcolor="{COLOURS[level]}"];')
     lines += ['  "{from}" -> "{to}";'.format_map(edge) for edge in graph["edges"]]
     return "\n".join([*lines, "}"])

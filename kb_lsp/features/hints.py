@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kb_lsp.features.standing import standing_at_hand
 from kb_lsp.rules.context import Context
 from kb_lsp.syntax.document import Document
-from kb_lsp.syntax.fact import ASSERTED, DEAD
 from kb_lsp.syntax.ids import link_around
 from kb_lsp.syntax.text import Span, one_line
 
@@ -18,19 +18,14 @@ class Hint(NamedTuple):
     label: str
 
 
-def mark(path: str, context: Context) -> str:
-    """The one thing that a reader should know about a fact, if it is not simply validated."""
-    confidence = context.library.summary(path).confidence
-    if confidence != DEAD and path in context.insights.stale:
-        return "stale"
-    return confidence if confidence in (DEAD, ASSERTED) else ""
-
-
 def hints(doc: Document, span: Span, context: Context) -> Iterator[Hint]:
     library, done = context.library, -1
     for mention in doc.citations_in(span)[:_MAX_HINTS]:
         files = library.files(mention.number)
         if files and mention.number != doc.number and mention.span.start >= done:
             done = link_around(doc.text, mention.extent(doc.text)).end
-            title, marked = one_line(library.summary(files[0]).title, _MAX_TITLE), mark(files[0], context)
-            yield Hint(done, f"[{marked}] {title}" if marked else title)
+            title, mark = (
+                one_line(library.summary(files[0]).title, _MAX_TITLE),
+                standing_at_hand(files[0], context).mark,
+            )
+            yield Hint(done, f"[{mark}] {title}" if mark else title)

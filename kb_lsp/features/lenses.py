@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kb_lsp.features.describe import cited, count
+from kb_lsp.features.standing import DOUBTFUL, STALE, UNDERMINED, UNWATCHED, standing_at_hand
 from kb_lsp.rules.context import Context
 from kb_lsp.rules.rule import Invocation, field_span
 from kb_lsp.search.passages import Hit
@@ -12,6 +13,7 @@ from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.text import Span, one_line
 
 _SHOWN = 3
+_NEXT_STEPS = {STALE: "kb.showDiff", UNDERMINED: "kb.graph", UNWATCHED: "kb.validateFact"}
 
 
 class Lens(NamedTuple):
@@ -20,18 +22,24 @@ class Lens(NamedTuple):
     command: Invocation
 
 
-def additions(card: Document, related: Sequence[Hit]) -> list[tuple[str, Invocation]]:
+def _mark(path: str, context: Context) -> str:
+    return standing_at_hand(path, context).mark if path in context.library else ""
+
+
+def additions(card: Document, related: Sequence[Hit], context: Context) -> list[tuple[str, Invocation]]:
     """One step each, to add a related fact to a card."""
-    names = ((fact_id(hit.number or 0), one_line(hit.title, 40)) for hit in related)
-    return [
-        (f"Add {name}: {title}", Invocation("kb.addToCard", {"path": card.path, "id": name})) for name, title in names
-    ]
+    steps = []
+    for hit in related:
+        name, mark = fact_id(hit.number or 0), _mark(hit.path, context)
+        title = f"Add {name}: {one_line(hit.title, 40)}" + (f" [{mark}]" if mark else "")
+        steps.append((title, Invocation("kb.addToCard", {"path": card.path, "id": name})))
+    return steps
 
 
-def card_lenses(card: Document, related: Sequence[Hit]) -> list[Lens]:
+def card_lenses(card: Document, related: Sequence[Hit], context: Context) -> list[Lens]:
     pair = card.front.fields.get("facts")
     span = pair.key.span if pair else field_span(card, "facts")
-    lenses = [Lens(span, *addition) for addition in additions(card, related[:_SHOWN])]
+    lenses = [Lens(span, *addition) for addition in additions(card, related[:_SHOWN], context)]
     everything = Lens(span, count(len(related), "related fact"), Invocation("kb.relatedFacts", {"path": card.path}))
     return [everything, *lenses] if related else []
 
@@ -44,6 +52,10 @@ def fact_lenses(doc: Document, context: Context) -> list[Lens]:
     lenses = [Lens(span, cited(library, doc.number), Invocation("kb.showCitations", own))]
     if dependents := library.dependents(doc.number):
         lenses.append(Lens(span, count(len(dependents), "dependent"), Invocation("kb.showDependents", own)))
+    if (standing := standing_at_hand(doc.path, context)).mark in _NEXT_STEPS:
+        argument = own | {"show": True} if standing.name == UNDERMINED else own
+        title = f"⚠ {standing.name}: {one_line(standing.reason, 100)}"
+        lenses.append(Lens(span, title, Invocation(_NEXT_STEPS[standing.name], argument)))
     return lenses
 
 
@@ -53,10 +65,7 @@ def source_lenses(doc: Document, context: Context) -> list[Lens]:
     for path, verdict in sorted(context.insights.anchored.get(doc.path, ())):
         if path in library and verdict.line:
             name, title = fact_id(library.number_of(path)), one_line(library.summary(path).title, 60)
-            mark = "⚠ stale: " if verdict.is_stale else ""
-            lenses.append(
-                Lens(
-                    doc.lines.span(verdict.line - 1), f"{mark}{name} {title}", Invocation("kb.openFact", {"path": path})
-                )
-            )
+            mark = _mark(path, context)
+            label = f"{'⚠ ' * (mark in DOUBTFUL)}{mark}: {name} {title}" if mark else f"{name} {title}"
+            lenses.append(Lens(doc.lines.span(verdict.line - 1), label, Invocation("kb.openFact", {"path": path})))
     return lenses

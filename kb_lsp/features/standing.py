@@ -1,6 +1,6 @@
 """Standing: what can be said for a fact now. It is decided here alone, and never stored."""
 
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from kb_lsp.evidence.verdict import FRESH, Cause
 from kb_lsp.rules.context import Context
@@ -9,6 +9,9 @@ from kb_lsp.syntax.ids import fact_id
 
 STALE, UNDERMINED, UNWATCHED = "stale", "undermined", "unwatched"
 STANDINGS = (DEAD, STALE, UNDERMINED, ASSERTED, UNWATCHED, FRESH)  # a fact has the first that applies
+DOUBTFUL = (STALE, UNDERMINED, UNWATCHED)
+
+_FEW_UNREAD = 400  # so much of the library can be read within a keystroke
 
 NO_ANCHOR = "Its Evidence has no anchor. Add a file and line, a function or a test"
 
@@ -18,6 +21,7 @@ class WithStanding(TypedDict):
 
     standing: str | None
     standing_reason: str | None
+    replaced_by: NotRequired[str | None]  # only of an invalidated fact
 
 
 class Standing(NamedTuple):
@@ -25,8 +29,32 @@ class Standing(NamedTuple):
     reason: str  # with no full stop
     cause: str = ""  # a Cause's value, if it is unwatched
 
+    @property
+    def is_pending(self) -> bool:
+        return self.cause == Cause.NOT_YET
+
+    @property
+    def label(self) -> str:
+        """For a person, to whom "unwatched" would be a false alarm while the first verdicts are on their way."""
+        return Cause.NOT_YET.value if self.is_pending else self.name
+
+    @property
+    def mark(self) -> str:
+        """For a place with little room, where only what is amiss is said."""
+        return "" if self.is_pending or self.name == FRESH else self.name
+
     def record(self) -> WithStanding:
-        return {"standing": self.name, "standing_reason": self.reason}
+        record = WithStanding(standing=self.name, standing_reason=self.reason)
+        if self.name == DEAD:
+            record["replaced_by"] = None
+        return record
+
+
+_PENDING = Standing(UNWATCHED, "Its anchors have not been checked yet", Cause.NOT_YET)
+
+
+def record_of(standing: Standing | None) -> WithStanding:
+    return standing.record() if standing else {"standing": None, "standing_reason": None}
 
 
 def standing_of(path: str, context: Context) -> Standing:
@@ -51,4 +79,12 @@ def standing_of(path: str, context: Context) -> Standing:
         return Standing(UNWATCHED, NO_ANCHOR, Cause.NO_ANCHOR)
     if unknown := next(filter(None, verdicts), None):
         return Standing(UNWATCHED, unknown.reason, unknown.cause)
-    return Standing(UNWATCHED, "Its anchors have not been checked yet", Cause.NOT_YET)
+    return _PENDING
+
+
+def standing_at_hand(path: str, context: Context) -> Standing:
+    """For lists that follow typing. What a fact rests on may be most of a library, so that waits until it is read."""
+    library, summary = context.library, context.library.summary(path)
+    if summary.depends_on and not summary.dead and (not library.listed or library.unread > _FEW_UNREAD):
+        return _PENDING
+    return standing_of(path, context)

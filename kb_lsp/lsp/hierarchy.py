@@ -3,7 +3,7 @@
 from lsprotocol import types
 
 from kb_lsp.features import navigation
-from kb_lsp.features.hints import mark
+from kb_lsp.features.standing import standing_of
 from kb_lsp.features.symbols import name_of
 from kb_lsp.lsp.server import Json, Server
 from kb_lsp.syntax.document import Document
@@ -21,7 +21,7 @@ def _item(server: Server, doc: Document, span: Span) -> Json:
     context = server.context
     return {
         "name": name_of(doc.path, context.library),
-        "detail": mark(doc.path, context),
+        "detail": standing_of(doc.path, context).label,
         "kind": types.SymbolKind.Constant,
         "uri": server.uri(doc.path),
         "range": server.range(doc, Span(0, len(doc.text))),

@@ -4,6 +4,7 @@ from lsprotocol import types
 
 from kb_lsp.features import lenses, navigation, symbols
 from kb_lsp.features.hints import hints
+from kb_lsp.features.standing import standing_at_hand
 from kb_lsp.lsp.actions import command
 from kb_lsp.lsp.server import FILE_START, Json, Server
 from kb_lsp.syntax.document import Kind
@@ -25,7 +26,7 @@ async def on_code_lens(server: Server, params: types.CodeLensParams) -> list[Jso
         await session.read_library(summaries=False)
         found += lenses.fact_lenses(doc, server.context)
     elif doc.kind is Kind.CARD and server.store.exists and not server.library.layout.is_archived(doc.path):
-        found += lenses.card_lenses(doc, await session.search.related(doc))
+        found += lenses.card_lenses(doc, await session.search.related(doc), server.context)
     return [
         {"range": server.range(doc, span), "command": command(server, title, run, doc)} for span, title, run in found
     ]
@@ -66,12 +67,13 @@ def on_outline(server: Server, params: types.DocumentSymbolParams) -> list[Json]
 
 
 def on_workspace_symbol(server: Server, params: types.WorkspaceSymbolParams) -> list[Json]:
-    library, results = server.library, []
+    library, context, results = server.library, server.context, []
     for path in symbols.find_facts(params.query, library):
         summary = library.summary(path)
         # Editors filter by name again, so the tags have to be in it.
         name = " #".join([symbols.name_of(path, library), *summary.tags])
         location = {"uri": server.uri(path), "range": FILE_START}
         tags = [types.SymbolTag.Deprecated] * summary.dead
-        results.append({"name": name, "kind": types.SymbolKind.Constant, "location": location, "tags": tags})
+        symbol: Json = {"name": name, "kind": types.SymbolKind.Constant, "location": location, "tags": tags}
+        results.append(symbol | {"containerName": standing_at_hand(path, context).label})
     return results

@@ -93,6 +93,32 @@ def validated_without_evidence(doc: Document, context: Context) -> Iterator[Find
         )
 
 
+@rule(Severity.WARNING, THIS_FILE)
+def validated_without_anchor(doc: Document, context: Context) -> Iterator[Finding]:
+    """A validated fact's Evidence has words, but no anchor, so nothing would notice if it stopped being true.
+
+    A file alone is too little to watch, and a commit in `refs` only says what other anchors are measured from.
+
+    ```markdown
+    ## Evidence
+
+    I read the code, and it does.
+    ```
+
+    Fix: add a file and line, a name or a commit, or lower the fact to asserted.
+    """
+    fact = Fact(doc)
+    if fact.confidence != VALIDATED or any(pin.kind != "file" for _, pin in doc.view(pins_of)):
+        return
+    if says_something(fact.evidence):
+        sections = sections_named(doc, EVIDENCE)
+        yield Finding(
+            sections[0].heading if sections else field_span(doc, "confidence"),
+            "Nothing here can be watched. Add a file and line, a function or a test, or lower the fact to asserted.",
+            [_validate(doc), _lower(doc)],
+        )
+
+
 @rule(Severity.HINT, THIS_FILE)
 def anchor_without_commit(doc: Document, context: Context) -> Iterator[Finding]:
     """Evidence names a file and line, but has no commit or fingerprint, so there is nothing to measure staleness from.

@@ -6,7 +6,7 @@ from datetime import date
 from enum import IntEnum
 from typing import NamedTuple
 
-from kb_lsp.evidence.verdict import Verdict
+from kb_lsp.evidence.verdict import Cause, Verdict
 from kb_lsp.library.library import Library
 from kb_lsp.library.walks import Health
 from kb_lsp.syntax.pins import Pin
@@ -36,12 +36,14 @@ class Insights:
     rankings: dict[str, list[int]] = field(default_factory=dict)  # the facts nearest to a sentence
     verdicts: dict[Pin, Verdict] = field(default_factory=dict)
     stale: dict[str, str] = field(default_factory=dict)  # a reason, by a fact's path
+    broken: set[str] = field(default_factory=set)  # the paths of facts with an anchor that leads nowhere
     anchored: dict[str, list[tuple[str, Verdict]]] = field(default_factory=dict)  # facts' paths, by a source file's
     _foundations: tuple[Health, Health] | None = None  # the library's own, and the one that was made from it
 
     def take(self, verdicts: dict[Pin, Verdict], pins: Mapping[str, Sequence[Pin]]) -> set[str]:
         """Replaces all verdicts. `pins` has every live fact's. Returns the facts whose verdicts have changed."""
         old, self.verdicts, self.stale, self.anchored = self.verdicts, {}, {}, {}
+        self.broken = set()
         self.add(verdicts, pins)
         return {path for path, own in pins.items() if any(old.get(pin) != verdicts.get(pin) for pin in own)}
 
@@ -50,11 +52,14 @@ class Insights:
         self.verdicts.update(verdicts)
         self._foundations = None
         self.stale = {path: reason for path, reason in self.stale.items() if path not in pins}
+        self.broken.difference_update(pins)
         self.anchored = {file: [each for each in here if each[0] not in pins] for file, here in self.anchored.items()}
         for path, own in pins.items():
             for verdict in filter(None, map(self.verdicts.get, own)):
                 if verdict.is_stale:
                     self.stale.setdefault(path, verdict.reason)
+                if verdict.cause == Cause.BROKEN:
+                    self.broken.add(path)
                 if verdict.line:
                     self.anchored.setdefault(verdict.path, []).append((path, verdict))
 

@@ -1,7 +1,8 @@
-"""Evidence whose code has changed."""
+"""Evidence whose code has changed, or was never there."""
 
 from collections.abc import Iterator
 
+from kb_lsp.evidence.verdict import Cause
 from kb_lsp.rules.context import Context
 from kb_lsp.rules.rule import Finding, Fix, Invocation, Related, Severity, rule
 from kb_lsp.rules.scope import Scope
@@ -39,4 +40,29 @@ def stale_evidence(doc: Document, context: Context) -> Iterator[Finding]:
                     ),
                 ],
                 [Related(verdict.path, "The code now", verdict.line - 1)] if verdict.line else [],
+            )
+
+
+@rule(Severity.WARNING, Scope(lambda path, now: path in now.insights.broken))
+def broken_anchor(doc: Document, context: Context) -> Iterator[Finding]:
+    """The repository is known and has the anchor's commit, but the file, line or name is not in it.
+
+    Nothing is watched there. It is usually a slip in the anchor, or the wrong commit.
+
+    ```markdown
+    ## Evidence
+
+    9c1f2ab (src/auth/tokn.clj:88)
+    ```
+
+    Fix: correct the anchor, or validate the fact with other evidence.
+    """
+    if not context.insights.broken or Fact(doc).is_dead:
+        return
+    for anchor, pin in doc.view(pins_of):
+        if (verdict := context.insights.verdicts.get(pin)) and verdict.cause == Cause.BROKEN:
+            yield Finding(
+                anchor.span,
+                f"This anchor watches nothing. {verdict.reason}.",
+                [Fix("Validate fact", command=Invocation("kb.validateFact", {"path": doc.path}))],
             )

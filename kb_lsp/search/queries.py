@@ -1,13 +1,12 @@
 """The questions that the product asks, with the protocol's limits and thresholds."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import NamedTuple
 
 from kb_lsp.library.summary import summarize
 from kb_lsp.search.passages import Hit, fact_text
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.fact import DEAD
-from kb_lsp.syntax.ids import fact_id
 
 WORTH_READING, LOOK_FIRST = 0.5, 0.6
 RECALLED = 8
@@ -59,19 +58,3 @@ def card_query(card: Document) -> Query:
 def uncited(card: Document, hits: list[Hit]) -> list[Hit]:
     cited = {mention.number for mention in card.citations}
     return [hit for hit in hits if hit.number not in cited][:RECALLED]
-
-
-class Found(TypedDict):
-    id: str | None  # None for a spike
-    path: str
-    title: str
-    score: float
-    confidence: str | None
-    line: int
-    text: NotRequired[str]
-
-
-def record(hit: Hit) -> Found:
-    name = None if hit.number is None else fact_id(hit.number)
-    level = hit.confidence or None
-    return Found(id=name, path=hit.path, title=hit.title, score=hit.score, confidence=level, line=hit.line + 1)

@@ -21,6 +21,7 @@ from kb_lsp.syntax.document import Kind
 from kb_lsp.workspace.buffer import Buffer
 from kb_lsp.workspace.store import Store
 
+_LISTED_AT_ONCE = 15_000  # about 40 ms of work
 _WATCH_AFTER_SECONDS = 0.1
 _CATCH_UP_SECONDS = 3  # a library may never stop changing, and a write looks at the disk again under the lock
 _WORTH_SHOWING = 2000  # about a second of work
@@ -31,7 +32,7 @@ class Session:
         self.display = display
         self._flags, self._options = flags, options
         self._problems: list[str] = []
-        self.store = Store(self._load_settings(), hurried=True)
+        self.store = Store(self._load_settings(), listed=_LISTED_AT_ONCE)
         self._diagnostics = Diagnostics(self.store, display)
         self.search = SearchJob(self.store, display, self.changed)
         self.staleness = StalenessJob(self.store, self._verdicts_changed)

@@ -23,13 +23,17 @@ class Listing:
         self.subfolders: list[str] = []  # with links resolved
 
     def __iter__(self) -> Iterator[Batch]:
+        yield from self.of_kinds(*Kind)
+        if self._layout.root not in self._visited:
+            yield from self._strays()
+
+    def of_kinds(self, *kinds: Kind) -> Iterator[Batch]:
+        """The files in the folders of these kinds."""
         for top, kind in dict(reversed(self._layout.folders)).items():
-            folders = [top]
+            folders = [top] if kind in kinds else []
             while folders:
                 for entries in _scan(folders.pop()):
                     yield kind, [each.path for each in entries if _is_plain(each) or self._sort_out(each, folders)]
-        if self._layout.root not in self._visited:
-            yield from self._strays()
 
     def _sort_out(self, entry: os.DirEntry[str], folders: list[str]) -> bool:
         """Whether it is a file of the library after all. A folder to go into is added to `folders`."""

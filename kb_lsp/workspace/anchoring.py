@@ -5,8 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from kb_lsp.evidence.repos import repos_in, with_remembered
 from kb_lsp.library.library import Library
+from kb_lsp.library.summary import summarize
 from kb_lsp.library.walks import closure
-from kb_lsp.storage.disk import read_bytes
+from kb_lsp.storage.disk import read_bytes, read_document, stamp
+from kb_lsp.storage.listing import Listing
+from kb_lsp.storage.memo import read_memo, write_memo
 from kb_lsp.storage.settings import resolve
 from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.encoding import decode_source
@@ -29,14 +32,34 @@ def live_pins(library: Library, facts: Iterable[str] | None = None) -> dict[str,
 
 
 def _card_repos(library: Library, cards: Iterable[str]) -> list[str]:
-    named = (library.summary(path).repo for path in cards)
-    return [resolve(name) for name in dict.fromkeys(named) if name and "\0" not in name]
+    return _resolved(library.summary(path).repo for path in cards)
+
+
+def _resolved(names: Iterable[str]) -> list[str]:
+    return [resolve(name) for name in dict.fromkeys(names) if name and "\0" not in name]
+
+
+def _every_cards_repo(library: Library) -> list[str]:
+    """Until the library is indexed they come from a cache of their own, so that no fact or spike need be looked at."""
+    if library.indexed:
+        return _card_repos(library, sorted(library.paths(Kind.CARD)))
+    saved: dict[str, tuple[int | None, str]] = next(read_memo(library.layout.root, "card-repos"), {})
+    found = {}
+    for path in (path for _, paths in Listing(library.layout).of_kinds(Kind.CARD) for path in paths):
+        if (entry := saved.get(path)) is None or entry[0] is None or entry[0] != stamp(path):
+            doc, mark, _ = read_document(path, Kind.CARD)
+            entry = (mark, summarize(doc).repo if "repo" in doc.text else "")
+        found[path] = entry
+    if found != saved:
+        list(write_memo(library.layout.root, "card-repos", [found]))
+    named = {path: repo for path, (_, repo) in found.items()}
+    named |= {path: library.summary(path).repo for path, doc in library.buffers.items() if doc.kind is Kind.CARD}
+    return _resolved(named[path] for path in sorted(named))
 
 
 def known_repos(store: Store, folders: Sequence[str]) -> list[str]:
     """In order of preference: those at hand, those in the settings, the cards', and those seen before."""
-    store.library.finish_index()  # this recalls cards from the cache, which is quicker than parsing them
-    named = [*map(resolve, store.settings.repos), *_card_repos(store.library, store.library.paths(Kind.CARD))]
+    named = [*map(resolve, store.settings.repos), *_every_cards_repo(store.library)]
     return with_remembered(repos_in([*folders, *named]))
 
 

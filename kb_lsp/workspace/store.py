@@ -11,7 +11,6 @@ from kb_lsp.storage.settings import Settings
 from kb_lsp.syntax.document import Kind
 from kb_lsp.workspace.buffer import Buffer, plain
 
-_LISTED_IN_A_HURRY = 15_000  # about 40 ms of work
 _WORTH_REMEMBERING = 50
 
 
@@ -37,15 +36,15 @@ class _Job:
 
 
 class Store:
-    def __init__(self, settings: Settings, *, hurried: bool = False) -> None:
-        """If `hurried`, a large library is left to be listed by `step`, or by the first question that needs it."""
+    def __init__(self, settings: Settings, *, listed: float = math.inf) -> None:
+        """It lists about so many files. The rest are left to `step`, or to the first question that needs them."""
         self.buffers: dict[str, Buffer] = {}  # by key: one file may be open under two names
         self.dirty: set[str] = set()  # files whose findings may have changed
         self.behind: set[Buffer] = set()  # buffers whose files another program has changed
         self._pending: set[str] = set()
         self._is_rescan_due = False
         self.settings = settings
-        self._build(_LISTED_IN_A_HURRY if hurried else math.inf)
+        self._build(listed)
 
     def configure(self, settings: Settings) -> None:
         self.settings = settings

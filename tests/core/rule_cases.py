@@ -141,6 +141,12 @@ TABLE = {
         (None, one(**VALID, tail=EVIDENCE)),
         (None, one(**VALID, refs="{commit: abc1234}")),
     ],
+    "validated-without-anchor": [
+        ("## Evidence", one(**VALID, tail="\n## Evidence\n\nTrust me.\n")),
+        ("## Evidence", one(**VALID, tail="\n## Evidence\n\nI read the code.\n", refs="{commit: def5678}")),
+        *((None, one(**VALID, tail=f"\n## Evidence\n\n{text}\n")) for text in ("abc1234", "a.py:4", "test_a", "TBD")),
+        (None, one(tail="\n## Evidence\n\nTrust me.\n")),
+    ],
     "anchor-without-commit": [
         ("src/a.py:4", one(tail="\n## Evidence\n\nSee `src/a.py:4`.\n")),
         (None, one(tail="\n## Evidence\n\nsrc/a.py:4\n", refs="{commit: abc1234}")),
@@ -246,5 +252,5 @@ TABLE = {
     ],
 }
 # These need the model or git, and have tests of their own.
-ELSEWHERE = {"similar-fact", "stale-evidence"}
+ELSEWHERE = {"similar-fact", "stale-evidence", "broken-anchor"}
 CASES = [Case(code, underlined, files) for code, rows in TABLE.items() for underlined, files in rows]

@@ -3,17 +3,16 @@
 import pytest
 
 from kb_lsp.storage.settings import Settings
-from kb_lsp.workspace import store as stores
+from kb_lsp.workspace.store import Store
 from tests.support import dead_text, fact_text, found, write, write_fact
 
 
 @pytest.fixture
-def hurried(monkeypatch):
-    monkeypatch.setattr(stores, "_LISTED_IN_A_HURRY", 0)
+def hurried():
     write_fact(1)
     write_fact(100, [1])
     write_fact(1000)
-    return lambda: stores.Store(Settings(), hurried=True)
+    return lambda: Store(Settings(), listed=0)
 
 
 def test_a_fact_in_its_place_is_found_without_the_listing(hurried):

@@ -23,7 +23,7 @@ async def test_a_saved_edit_flags_the_fact_everywhere_and_reconfirming_clears_it
     await editor.sees(fact, "stale-evidence")
     assert editor.found(fact) == [("stale-evidence", "src/jobs.py:6")]
     assert "**Stale:** The code at src/jobs.py:6 was changed by an edit" in await editor.hover(spike, "FACT-001")
-    assert "rests on stale evidence, in FACT-001" in await editor.hover(spike, "FACT-002")
+    assert "**Undermined:** It rests on FACT-001, which is stale." in await editor.hover(spike, "FACT-002")
     assert await editor.definition(fact, "src/jobs") == [(code, "def retry(job, now):")]
     assert [row["id"] for row in await editor.command("kb.review", {})] == ["FACT-001"]
 

@@ -1,19 +1,22 @@
 """One run of a command: all that its body may use. Each front end has a subclass."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 from kb_lsp.evidence.verdict import Verdict
+from kb_lsp.features.standing import Standing, standing_of
 from kb_lsp.features.status import Status, status_of
 from kb_lsp.library.library import Library
 from kb_lsp.search.passages import Hit
 from kb_lsp.search.queries import Query
 from kb_lsp.storage.settings import Settings
 from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.ids import number_in_name
 from kb_lsp.syntax.pins import Pin
 from kb_lsp.syntax.text import Span
-from kb_lsp.workflows.plan import Plan
+from kb_lsp.workflows.plan import Failure, Plan
 from kb_lsp.workspace.store import Store
 
 Result = TypeVar("Result")
@@ -103,6 +106,20 @@ class Call(ABC):
     @abstractmethod
     async def judge(self, facts: Iterable[str] | None = None) -> None:
         """Brings the verdicts in `insights` up to date: of all facts, or of these and what they rest on."""
+
+    async def standings(self, facts: Sequence[str]) -> dict[str, Standing]:
+        """Judges these facts, and gives their standing by path. A file that has gone is left out."""
+        for path in facts:
+            if (number := number_in_name(os.path.basename(path))) is not None and path not in self.library.files(
+                number
+            ):
+                self.store.refresh(path)  # search can find a file before the library has
+        try:
+            await self.judge(facts)
+        except Failure as failure:  # the facts are still worth showing, with the verdicts at hand
+            self.notes.append(str(failure))
+        context = self.store.context
+        return {path: standing_of(path, context) for path in facts if path in context.library}
 
     @abstractmethod
     async def survey(self, pins: Sequence[Pin], tops: Sequence[str], at: str = "") -> dict[Pin, Verdict]:

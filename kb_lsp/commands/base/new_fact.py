@@ -6,21 +6,21 @@ from typing import Annotated
 from kb_lsp.commands.base.anchors import Written, with_standing
 from kb_lsp.commands.base.arguments import Option
 from kb_lsp.commands.base.call import Call, Cancelled, Choice
-from kb_lsp.commands.base.showing import hit_choice, open_hit
+from kb_lsp.commands.base.hits import Found, records
+from kb_lsp.commands.base.showing import hit_choice, in_words, open_hit
 from kb_lsp.library.library import Library
 from kb_lsp.search.passages import Hit
-from kb_lsp.search.queries import record, related_to
-from kb_lsp.syntax.ids import fact_id
+from kb_lsp.search.queries import related_to
 from kb_lsp.workflows.plan import Named, Plan, Refusal
 
 Force = Annotated[bool, Option("Go on even if related facts exist.")]
 
 
 class RelatedFacts(Refusal):
-    def __init__(self, hits: list[Hit]) -> None:
-        names = ", ".join(fact_id(hit.number or 0) for hit in hits)
+    def __init__(self, hits: list[Found]) -> None:
+        names = ", ".join(hit["id"] or "" for hit in hits)
         super().__init__(f"Related facts exist: {names}. Cite or update one, or add --force.")
-        self.result = {"related": list(map(record, hits))}
+        self.result = {"related": hits}
 
 
 async def write_or_cite(
@@ -52,12 +52,13 @@ async def _look_first(call: Call, title: str, statement: str, *, can_cite: bool)
         return None
     if not hits:
         return None
+    rows = await records(call, hits)
     if not call.has_editor:
-        raise RelatedFacts(hits)
-    choices = [hit_choice(hit, call.library) for hit in hits]
+        raise RelatedFacts(rows)
     if not call.can_prompt:
-        call.notes.append(f"It may repeat or contradict: {'; '.join(choice.label for choice in choices)}.")
+        call.notes.append(f"It may repeat or contradict: {'; '.join(map(in_words, rows))}.")
         return None
+    choices = [hit_choice(row, call.library) for row in rows]
     index = await call.pick("The library has related facts", [*choices, Choice("Create a new fact anyway")])
     if index == len(hits):
         return None

@@ -4,12 +4,12 @@ import os
 from typing import TypedDict
 
 from kb_lsp.commands.base.call import Call, Choice
+from kb_lsp.commands.base.hits import Found
 from kb_lsp.features.navigation import Location
 from kb_lsp.library.library import Library
 from kb_lsp.search.passages import Hit
 from kb_lsp.storage.places import library_cache, save_cache
 from kb_lsp.syntax.document import Document, Kind
-from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.text import Span, one_line
 
 MAX_CHOICES = 200
@@ -43,12 +43,17 @@ async def show_text(call: Call, name: str, text: str) -> None:
     await call.show(Document(path, text, Kind.OTHER), Span(0, 0))
 
 
-def hit_choice(hit: Hit, library: Library) -> Choice:
-    if hit.number is None:
-        return Choice(one_line(hit.title, 100), f"spike, {hit.score:.2f}")
-    statement = library.summary(hit.path).statement if hit.path in library else ""
-    marks = f"{hit.confidence or 'unreadable'}, {hit.score:.2f}"
-    return Choice(f"{fact_id(hit.number)} {one_line(hit.title, 100)}", f"{marks}: {one_line(statement, 70)}")
+def hit_choice(hit: Found, library: Library) -> Choice:
+    title, score = one_line(hit["title"], 100), f"{hit['score']:.2f}"
+    if hit["id"] is None:
+        return Choice(title, f"spike, {score}")
+    statement = library.summary(hit["path"]).statement if hit["path"] in library else ""
+    return Choice(f"{hit['id']} {title}", f"{hit['standing'] or 'missing'}, {score}: {one_line(statement, 70)}")
+
+
+def in_words(hit: Found) -> str:
+    """A related fact, for a message."""
+    return f"{hit['id']} {one_line(hit['title'], 100)} ({hit['standing'] or 'missing'})"
 
 
 async def open_hit(call: Call, hit: Hit) -> None:
