@@ -16,9 +16,13 @@ from tests.repo import CODE, Repo, anchored
 from tests.support import TODAY, cli, cli_json, fact_path, load, read, until, write, write_fact
 
 
-@pytest.fixture
-def repo(monkeypatch, home):
+@pytest.fixture(autouse=True)
+def library(home):
     (home / ".knowledge/facts").mkdir(parents=True, exist_ok=True)
+
+
+@pytest.fixture
+def repo(monkeypatch):
     monkeypatch.chdir((repo := Repo()).top)
     return repo
 
