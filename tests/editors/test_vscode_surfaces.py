@@ -33,6 +33,7 @@ def test_search_views_status_graph_and_rename(model, sample, launch):
         expect(related).to_be_hidden()
         row(code, "Needs review", "FACT-007").click()
         code.shows(fact_path(7))
+        code.run("View: Close Editors in Other Groups")
 
         code.run("Knowledge: Search facts and spikes")
         code.asked("search")

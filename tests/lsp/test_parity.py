@@ -118,6 +118,7 @@ def test_the_clients_offer_each_titled_command_and_no_unknown_one():
     listed = json.loads(read(EXTENSION / "package.json"))["contributes"]["commands"]
     palette = {each["command"].replace("kbLsp.", "kb.").replace("showGraph", "graph"): each["title"] for each in listed}
     own = {"kb.restart", "kb.showLog", "kb.addRelated"}
+    own |= {"kb.startReview", "kb.reconfirm", "kb.giveEvidence", "kb.invalidateReviewed", "kb.skipReviewed"}
     assert {name: title for name, title in palette.items() if name not in own} == titled
 
     lua = read(ROOT / "editors/neovim/lua/kb_lsp/commands.lua")

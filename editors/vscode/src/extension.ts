@@ -7,6 +7,7 @@ import { registerCommands } from "./commands";
 import { Documents } from "./documents";
 import { findServer } from "./locate";
 import { plain } from "./prompts";
+import { type Ask, Review } from "./review";
 import { type Status, StatusItem } from "./status";
 import { Views } from "./views";
 
@@ -21,7 +22,10 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("kb-lsp", { log: true });
   const documents = new Documents();
   const status = new StatusItem();
-  const views = new Views(() => client?.isRunning() ?? false);
+  const ask: Ask = async (command, argument) =>
+    client?.isRunning() ? vscode.commands.executeCommand(command, argument) : null;
+  const views = new Views(ask);
+  const review = new Review(ask, views.refresh.bind(views, true));
 
   /** One step at a time, so that quick changes never leave two servers running. */
   function enqueue(step: () => Promise<void>): void {
@@ -51,7 +55,7 @@ export function activate(context: vscode.ExtensionContext): void {
     client = createClient(program, documents, log);
     client.onNotification("kb/status", (state: Status) => {
       status.show(state);
-      views.refresh();
+      views.follow(state);
     });
     await client.start();
   }
@@ -74,7 +78,10 @@ export function activate(context: vscode.ExtensionContext): void {
     documents,
     status,
     views,
+    review,
     ...registerCommands(context.extension, ready, {
+      ...review.handlers,
+      startReview: async (row: never) => (await ready()) && review.handlers.startReview(row),
       restart,
       addRelated: views.addRelated,
       showLog: () => {

@@ -8,8 +8,7 @@ const [WIDTH, HEIGHT, MAX_NODES] = [220, 72, 400];
 interface Fact {
   id: string;
   title: string;
-  confidence: string;
-  stale: boolean;
+  standing: string | null;
   path: string | null;
 }
 
@@ -30,7 +29,8 @@ const STYLE = `
   a, a:hover { position: absolute; box-sizing: border-box; width: ${String(WIDTH)}px; height: ${String(HEIGHT)}px;
     padding: 6px 10px; overflow: hidden; border: 1px solid #888; border-radius: 8px;
     color: #000; background: #e0e0e0; text-decoration: none; }
-  a.validated { background: #c8e6c9; } a.asserted { background: #fff3c4; } a.invalidated { background: #ffcdd2; }
+  a.fresh { background: #c8e6c9; } a.unwatched { background: #cfe2f3; } a.asserted { background: #fff3c4; }
+  a.undermined { background: #e1bee7; } a.stale { background: #ffcc80; } a.invalidated { background: #ffcdd2; }
   a.own { outline: 2px solid var(--vscode-focusBorder); }`;
 
 export function showGraph(graph: Graph): void {
@@ -62,11 +62,12 @@ function picture({ id, nodes, edges }: Graph): string {
     ${boxes.map((box) => link(box.fact, box, box.fact.id === id)).join("")}</main>`;
 }
 
-function link({ id, title, confidence, stale, path }: Fact, { x, y }: Point, isOwn: boolean): string {
+function link({ id, title, standing, path }: Fact, { x, y }: Point, isOwn: boolean): string {
   const href = path ? `href="${escape(`command:kb.openFact?${encodeURIComponent(JSON.stringify([{ path }]))}`)}"` : "";
   const place = `left: ${String(x - WIDTH / 2)}px; top: ${String(y - HEIGHT / 2)}px`;
-  return `<a ${href} class="${escape(confidence)}${isOwn ? " own" : ""}" style="${place}" title="${escape(title)}">
-    <b>${escape(id)}</b> ${escape(confidence)}${stale ? ", stale" : ""}<br>${escape(title)}</a>`;
+  const level = escape(standing ?? "missing");
+  return `<a ${href} class="${level}${isOwn ? " own" : ""}" style="${place}" title="${escape(title)}">
+    <b>${escape(id)}</b> ${level}<br>${escape(title)}</a>`;
 }
 
 function escape(text: string): string {

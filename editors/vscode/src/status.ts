@@ -6,6 +6,7 @@ export interface Status {
   library: string | null;
   facts: number;
   problems: number | null;
+  stale: number;
   qmd: { state: string | null; detail: string };
   keywordOnly: string | null;
 }

@@ -2,6 +2,8 @@
 
 import * as vscode from "vscode";
 import { here } from "./commands";
+import type { Ask } from "./review";
+import type { Status } from "./status";
 
 const QUIET_MS = 300;
 
@@ -10,7 +12,7 @@ interface Row {
   path: string;
   title: string;
   reason?: string;
-  confidence?: string;
+  standing: string | null;
   card?: object;
 }
 
@@ -22,7 +24,8 @@ class List implements vscode.TreeDataProvider<Row> {
   /** `load` gives the rows, or a sentence to show in their place. */
   constructor(
     id: string,
-    private readonly load: () => Promise<Row[] | string>,
+    readonly load: () => Promise<Row[] | string>,
+    private readonly opener: string,
   ) {
     this.view = vscode.window.createTreeView(id, { treeDataProvider: this });
   }
@@ -35,48 +38,64 @@ class List implements vscode.TreeDataProvider<Row> {
 
   getTreeItem(row: Row): vscode.TreeItem {
     const item = new vscode.TreeItem(`${row.id} ${row.title}`);
-    item.description = row.reason ?? row.confidence;
+    item.description = [row.standing, row.reason].filter(Boolean).join(": ");
+    item.contextValue = row.standing ?? undefined;
     item.tooltip = [row.title, row.reason].filter(Boolean).join("\n");
     item.iconPath = new vscode.ThemeIcon(row.reason ? "warning" : "note");
-    item.command = { title: "Open", command: "kb.openFact", arguments: [{ path: row.path }] };
+    item.command = { title: "Open", command: this.opener, arguments: [row.reason ? row : { path: row.path }] };
     return item;
   }
 }
 
 export class Views implements vscode.Disposable {
   readonly addRelated: (row: Row) => Promise<unknown>;
+  private readonly review: List;
   private readonly lists: List[];
   private readonly listeners: vscode.Disposable[];
   private timer: NodeJS.Timeout | undefined;
+  private counted = "";
+  private isCountDue = false;
 
-  constructor(isRunning: () => boolean) {
-    const ask = async (command: string, argument: object) =>
-      isRunning() ? vscode.commands.executeCommand<Row[] | null>(command, argument) : null;
-    this.lists = [
-      new List("kbLsp.review", async () => {
-        const rows = await ask("kb.review", {});
-        if (!rows) return "No library is open. Run Knowledge: Create fact to start one.";
-        return rows.length ? rows : "No fact is known to be stale, or to rest on an invalidated one.";
-      }),
-      new List("kbLsp.related", async () => {
-        const card = here();
-        const rows = await ask("kb.listRelated", card);
-        if (!rows) return "Open a card to see the related facts that it doesn't cite yet.";
-        return rows.length ? rows.map((row) => ({ ...row, card })) : "No related fact is left to add.";
-      }),
-    ];
+  constructor(ask: Ask) {
+    const doubts = async () => {
+      const rows = await ask<Row[]>("kb.review", {});
+      this.review.view.badge = { value: rows?.length ?? 0, tooltip: `${String(rows?.length ?? 0)} to review` };
+      if (!rows) return "No library is open. Run Knowledge: Create fact to start one.";
+      return rows.length ? rows : "No fact is stale, undermined or unwatched.";
+    };
+    const related = async () => {
+      const card = here();
+      const rows = await ask<Row[]>("kb.listRelated", card);
+      if (!rows) return "Open a card to see the related facts that it doesn't cite yet.";
+      return rows.length ? rows.map((row) => ({ ...row, card })) : "No related fact is left to add.";
+    };
+    this.review = new List("kbLsp.review", doubts, "kbLsp.startReview");
+    this.lists = [this.review, new List("kbLsp.related", related, "kb.openFact")];
     this.addRelated = ({ card, id }) => ask("kb.addToCard", { ...card, id });
-    const refresh = this.refresh.bind(this);
     this.listeners = [
-      vscode.window.onDidChangeActiveTextEditor(refresh),
-      vscode.workspace.onDidSaveTextDocument(refresh),
+      vscode.window.onDidChangeActiveTextEditor(() => {
+        this.refresh(false);
+      }),
+      vscode.workspace.onDidSaveTextDocument(({ languageId }) => {
+        this.refresh(languageId === "markdown");
+      }),
     ];
   }
 
-  /** VS Code loads a hidden view only when it is next shown. */
-  refresh(): void {
+  follow({ library, facts, stale, problems }: Status): void {
+    // `problems` changes with typing, and counting goes through the whole library.
+    const counted = JSON.stringify([library, facts, stale, problems === null]);
+    this.refresh(counted !== this.counted);
+    this.counted = counted;
+  }
+
+  /** VS Code loads a hidden view only when it is next shown, so the badge has to ask for itself. */
+  refresh(recount: boolean): void {
+    this.isCountDue ||= recount;
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
+      if (this.isCountDue && !this.review.view.visible) void this.review.load();
+      this.isCountDue = false;
       for (const list of this.lists) list.changed.fire();
     }, QUIET_MS);
   }

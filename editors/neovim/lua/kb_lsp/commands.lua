@@ -44,9 +44,6 @@ M.subcommands = {
 ---@param title string
 ---@param rows table[]
 local function to_quickfix(title, rows)
-  if #rows == 0 then
-    return messages.show(("kb-lsp: %s: nothing."):format(title))
-  end
   local items = vim.tbl_map(function(row)
     local words = vim.tbl_filter(function(word)
       return type(word) == "string"
@@ -55,7 +52,6 @@ local function to_quickfix(title, rows)
     return { filename = row.path, module = name, lnum = row.line or 1, text = table.concat(words, " ") }
   end, rows)
   vim.fn.setqflist({}, " ", { title = title, items = items })
-  vim.cmd("botright copen")
 end
 
 --- The cursor or range as buffer marks, taken now: the server may still have to start.
@@ -119,8 +115,15 @@ function M.run(options)
       argument[subcommand.words] = words
     end
     server.execute(client, subcommand.command, argument, function(result)
-      if subcommand.list and result then
+      if subcommand.list and result and #result == 0 then
+        messages.show(("kb-lsp: %s: nothing."):format(subcommand.list))
+      elseif subcommand.list and result then
         to_quickfix(subcommand.list, result)
+        if name == "review" then
+          require("kb_lsp.review").start(client)
+        else
+          vim.cmd("botright copen")
+        end
       elseif name == "review" then
         messages.show(require("kb_lsp").describe())
       end

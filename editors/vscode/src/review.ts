@@ -1,0 +1,105 @@
+// The review: each fact opens beside its diff, and a button settles it and moves on to the next.
+
+import * as vscode from "vscode";
+
+const SCHEME = "kb-review";
+
+export type Ask = <Result>(command: string, argument: object) => Promise<Result | null>;
+
+interface Step {
+  id: string;
+  path: string;
+  standing: string;
+  reason: string;
+  diff: string;
+  left: number;
+  ways: { key: string; command: string; argument: object }[];
+}
+
+/** A row's button passes its row, and an editor's button its URI. The palette passes nothing. */
+type Source = { id: string; path: string } | vscode.Uri | undefined;
+
+export class Review implements vscode.Disposable, vscode.TextDocumentContentProvider {
+  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+  readonly onDidChange = this.changed.event;
+  private readonly provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, this);
+  private step: Step | null = null;
+  private done: string[] = [];
+  private isBusy = false;
+
+  readonly handlers = {
+    startReview: this.alone(async (source) => {
+      this.done = [];
+      await this.show(await this.ask<Step>("kb.reviewStep", { path: rowPath(source) }));
+    }),
+    // Code that is gone can't be reconfirmed as it stands, so the button then asks for new evidence.
+    reconfirm: this.alone((source) => this.settle(source, ["r", "e"])),
+    giveEvidence: this.alone((source) => this.settle(source, ["e"])),
+    invalidateReviewed: this.alone((source) => this.settle(source, ["i"])),
+    skipReviewed: this.alone(() => this.advance()),
+  };
+
+  constructor(
+    private readonly ask: Ask,
+    private readonly settled: () => void,
+  ) {}
+
+  provideTextDocumentContent(): string {
+    if (!this.step) return "# The review is over.\n";
+    const { id, standing, left, diff, reason } = this.step;
+    return `# ${id} is ${standing} (${String(left)} left).\n${diff || `# ${reason}.\n`}`;
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(this.provider, this.changed).dispose();
+  }
+
+  /** A double click must not settle the next fact unseen. */
+  private alone(work: (source: Source) => Promise<void>): (source: Source) => Promise<void> {
+    return async (source) => {
+      if (this.isBusy) return;
+      this.isBusy = true;
+      await work(source).finally(() => (this.isBusy = false));
+    };
+  }
+
+  private async settle(source: Source, keys: string[]): Promise<void> {
+    const path = rowPath(source);
+    const step = path ? await this.ask<Step>("kb.reviewStep", { path }) : this.step;
+    const way = step?.ways.find(({ key }) => keys.includes(key));
+    if (way && (await this.ask(way.command, way.argument)) && step?.path === this.step?.path) await this.advance();
+    this.settled();
+  }
+
+  private async advance(): Promise<void> {
+    if (this.step) this.done.push(this.step.path);
+    await this.show(await this.ask<Step>("kb.reviewStep", { done: this.done }));
+  }
+
+  private async show(step: Step | null): Promise<void> {
+    this.step = step;
+    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+    const earlier = tabs.filter(({ input }) => input instanceof vscode.TabInputText && input.uri.scheme === SCHEME);
+    const diff = vscode.Uri.from({ scheme: SCHEME, path: "/Review.diff" });
+    const fact = step && vscode.Uri.file(step.path);
+    // The buttons' `when` clauses read these. VS Code shows buttons only on the active editor, so both have them.
+    await setContext("kbLsp.reviewed", fact ? [fact.fsPath, fact.path, diff.path] : []);
+    await setContext("kbLsp.ways", step?.ways.map(({ key }) => key).join("") ?? "");
+    this.changed.fire(diff);
+    if (fact) {
+      await vscode.window.showTextDocument(diff, { viewColumn: vscode.ViewColumn.Two, preview: false });
+      await vscode.window.showTextDocument(fact, { viewColumn: vscode.ViewColumn.One, preview: true });
+    } else {
+      await vscode.window.tabGroups.close(earlier);
+      void vscode.window.showInformationMessage(this.done.length ? "The review is over." : "No fact needs review.");
+    }
+  }
+}
+
+function rowPath(source: Source): string | undefined {
+  return source && "id" in source ? source.path : undefined;
+}
+
+function setContext(key: string, value: unknown): Thenable<unknown> {
+  return vscode.commands.executeCommand("setContext", key, value);
+}
