@@ -34,13 +34,13 @@ def standing(number):
 
 def test_neovim(repo, nvim):
     nvim.open(fact_path(20))
-    nvim.see("fresh")
+    nvim.see("Not cited yet")
+    nvim.wait_for_server()
     edit_from_a_shell(repo)
     nvim.wait(lambda: "stale-evidence" in dict(nvim.findings(fact_path(20))))
 
     nvim.keys(":Kb review<CR>")
     nvim.see("FACT-020 stale", "[r] Reconfirm", "+    if job.tries <= LIMIT:")
-    print(nvim.screen())
     nvim.keys("r")
     nvim.see("FACT-021 stale", "+LIMIT = 50")
     nvim.keys("i")
@@ -48,7 +48,7 @@ def test_neovim(repo, nvim):
     nvim.keys("<Esc>")  # a cancelled prompt stays on the fact
     nvim.wait_for_server()
     nvim.keys("i")
-    give(nvim, "Reason for invalidating", "The limit is 50")
+    give(nvim, "reason for invalidating", "The limit is 50")
     nvim.see("FACT-022 stale")
     nvim.keys("s")
     nvim.see("FACT-007 undermined", "It rests on")
