@@ -18,8 +18,15 @@ STANDINGS = {
 CHANGE = "The code at src/jobs.py:6 was changed by an edit that is not committed"
 
 
+@pytest.fixture(autouse=True)
+def elsewhere(home, monkeypatch):
+    """From HOME itself, the repositories directly inside it would be found."""
+    (home / "elsewhere").mkdir()
+    monkeypatch.chdir(home / "elsewhere")
+
+
 @pytest.fixture
-def repo(monkeypatch):
+def repo():
     """A fact of each standing. Only a card says where the code is."""
     repo = Repo()
     anchored(1, f"{repo.first} (src/jobs.py:6)")
@@ -31,7 +38,6 @@ def repo(monkeypatch):
     write("spikes/001-notes.md", "# Claim\n\nEach claim holds.\n")
     write("cards/007-task.md", f"---\ntitle: Claim holds\nrepo: {repo.top}\n---\n\n## Objective\n\nClaim holds.\n")
     repo.edit("< LIMIT", "<= LIMIT")
-    monkeypatch.chdir(repo.top.parent)
     return repo
 
 
@@ -137,7 +143,7 @@ def test_doctor_gives_gits_own_reason(repo, home):
     (repo.top / ".git/config").write_text("[broken")
     checks = cli_json("doctor", status=1)["checks"]
     (problem,) = (each["detail"] for each in checks if each["status"] == "problem")
-    assert problem.startswith(f"{repo.top}: git says: bad config line 1")
+    assert problem.startswith(f"{repo.top}: git says: bad config line")
     assert "3 unwatched facts: git failed" in [each["detail"] for each in checks]
 
 

@@ -69,7 +69,7 @@ def test_hints_and_lenses_are_on_for_library_files(start, sample, is_on):
     nvim = start("" if is_on else "vim.g.kb_lsp = { hints = false, lenses = false }")
     nvim.open(fact_path(4))
     if is_on:
-        nvim.see("FACT-003 Changing plan opens a new cycle", "Cited by 1 spike")
+        nvim.see("FACT-003 [unwatched] Changing plan opens a new cycle", "Cited by 1 spike")
     nvim.wait_for_server()
     assert nvim.lua("return vim.lsp.inlay_hint.is_enabled({ bufnr = 0 })") == is_on
     nvim.open(write("README.md", "FACT-001\n"))
@@ -79,7 +79,7 @@ def test_hints_and_lenses_are_on_for_library_files(start, sample, is_on):
 
 def test_a_hidden_buffers_hints_catch_up(nvim, sample):
     nvim.open(sample / CARD)
-    nvim.see("FACT-001 Token refresh")
+    nvim.see("FACT-001 [unwatched] Token refresh")
     nvim.open(sample / PAYMENT)
     nvim.keys(":Kb invalidate FACT-001 Wrong<CR>")
     finish(nvim)

@@ -8,10 +8,11 @@ from tests.support import AUTH, CARD, PAYMENT, fact_path, read, write, write_fac
 async def test_inlay_hints(any_editor, sample):
     editor = any_editor
     spike = editor.open(write("spikes/x.md", "🔥 FACT-002, [[FACT-004-x|y]] `FACT-006` FACT-404 <!-- FACT-001 -->"))
+    await editor.command("kb.show", {"id": "FACT-002"})  # which waits for its verdict
     params = types.InlayHintParams(editor.name(spike), editor.range(spike, editor.text(spike)))
     hints = await editor.client.text_document_inlay_hint_async(params)
     assert [(editor.text(spike)[: editor.offset(spike, hint.position)][-4:], hint.label) for hint in hints] == [
-        ("-002", "A billing cycle cannot be edited"),
+        ("-002", "[unwatched] A billing cycle cannot be edited"),
         ("|y]]", "[asserted] An upgrade month yields two invoices"),
         ("006`", "[invalidated] A login lasts thirty days"),
     ]
@@ -35,7 +36,9 @@ async def test_highlights_and_definitions_of_labels_spikes_and_cards(editor, sam
 
 
 async def test_a_facts_lenses_open_its_citations_and_dependents(editor, sample):
+    reason = (await editor.command("kb.show", {"id": "FACT-003"}))["standing_reason"]
     lenses = await editor.lenses(editor.open(fact_path(3)))
+    assert lenses.pop(f"⚠ unwatched: {reason}").command == "kb.validateFact"
     assert list(lenses) == ["Cited by 1 fact, 1 spike, 1 card", "1 dependent"]
     for lens, answers, wanted in zip(
         lenses.values(), (["002-payment"], []), (sample / PAYMENT, fact_path(4)), strict=True

@@ -56,11 +56,13 @@ async def test_completion_by_number_and_by_words(any_editor, sample):
     editor = any_editor
     spike = editor.open(sample / AUTH)
     editor.append(spike, "\n🔥 FACT-")
+    await editor.command("kb.show", {"id": "FACT-002"})  # which waits for its verdict
     items = await editor.complete(spike, trigger="-")
     assert ids(items) == [f"FACT-00{n}" for n in (1, 2, 3, 4, 5, 7, 8, 6)]
     assert items[-1].tags == (types.CompletionItemTag.Deprecated,)
     assert items[1].label == "FACT-002 A billing cycle cannot be edited"
-    assert items[1].detail == "validated"
+    assert items[1].detail == "unwatched"
+    assert "validated" in items[1].documentation.value
     assert "Once a billing cycle exists" in items[1].documentation.value
 
     editor.append(spike, "cycle bill")
