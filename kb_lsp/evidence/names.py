@@ -64,14 +64,20 @@ def _fit(qualifiers: list[str], path: str, definition: Definition, *, is_config:
         return [word.lower().replace("-", "_") for word in words]
 
     scopes, wanted = folded([*os.path.splitext(path)[0].split("/"), *definition.name[:-1]]), folded(qualifiers)
-    rest = iter(scopes)
-    if all(word in rest for word in wanted):
+    if not qualifiers or list(definition.name[:-1]) == qualifiers:
         return 0
+    if scopes[-len(wanted) :] == wanted:
+        return 1
+    classes, rest = folded(definition.name[:-1]), iter(scopes)
+    if classes and not is_config and not qualifiers[-1][0].islower() and wanted[-1] not in classes:
+        return None  # `Store.read` is no method of another class in store.py
+    if all(word in rest for word in wanted):
+        return 2
     if is_config:
         return None
     if wanted[-1] in scopes:
-        return 1
-    return 2 if qualifiers[-1][0].islower() else None  # an instance, as in `client.send()`
+        return 3
+    return 4 if qualifiers[-1][0].islower() else None  # an instance, as in `client.send()`
 
 
 def titled(tree: Tree, paths: Iterable[str], name: str) -> Piece | None:

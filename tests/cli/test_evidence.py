@@ -109,6 +109,17 @@ def test_a_name_that_could_mean_two_things_says_so(repo):
     assert new("jobs.retry()")["standing"] == "fresh"
 
 
+def test_a_class_is_not_mistaken_for_the_file_that_has_its_name():
+    code = (
+        "def read(): 1\nclass Job:\n    def read(self): 2\n    def run(self): 3\nclass Store:\n    def read(self): 4\n"
+    )
+    repo = Repo(files={"store.py": code})
+    for number, name in enumerate(["Store.read", "store.read()", "Store.run"], 1):
+        anchored(number, f"{repo.first} ({name})")
+    found = [judged(repo, number=number)[0] for number in (1, 2, 3)]
+    assert [(verdict, line) for verdict, _, line in found] == [("fresh", 6), ("fresh", 1), ("unknown", None)]
+
+
 @pytest.mark.parametrize(
     "form", ["https://github.com/o/r/blob/{}/src/jobs.py#L3", "{} (src/jobs.py, line 3)", "{} `jobs.py` L3"]
 )

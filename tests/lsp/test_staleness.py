@@ -36,7 +36,7 @@ async def test_a_saved_edit_flags_the_fact_everywhere_and_reconfirming_clears_it
 
     await editor.act(code, "queue.put", "FACT-001: reconfirm at HEAD")
     assert "not committed" in editor.messages[-1]
-    assert "## Evidence\n\n`src/jobs.py:7` at " in read(fact)
+    assert frontmatter.load(fact)["fingerprints"][0]["in"] == "retry"
     await editor.sees(fact, "stale-evidence", present=False)
 
     # Once that content is committed, it is followed like any commit.
@@ -68,3 +68,39 @@ async def test_verdicts_follow_a_checkout(start, repo):
     await editor.sees(fact, "stale-evidence")
     repo.git("checkout", "-q", repo.first)
     await editor.sees(fact, "stale-evidence", present=False)
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+async def test_another_programs_edit_is_noticed_with_no_save_or_commit(start, repo, is_open):
+    fact = anchored(1, f"{repo.first} (src/jobs.py::retry)")
+    editor = await start({"repos": [str(repo.top)]})
+    editor.open(fact)
+    if is_open:
+        editor.open(repo.top / "src/jobs.py", None, "python")
+    assert await editor.command("kb.review", {}) == []
+    repo.edit("< LIMIT", "<= LIMIT")
+    await editor.sees(fact, "stale-evidence")
+    repo.edit("<= LIMIT", "< LIMIT")
+    await editor.sees(fact, "stale-evidence", present=False)
+
+
+async def test_an_unsaved_keystroke_elsewhere_costs_a_reconfirmed_fact_nothing(start, repo):
+    fact = anchored(1, f"{repo.first} (src/jobs.py:6)")
+    repo.edit("< LIMIT", "<= LIMIT")
+    head = repo.commit()
+    editor = await start(root=repo.top)
+    editor.open(fact)
+    editor.replace(editor.open(repo.top / "src/jobs.py", None, "python"), "import queue", "import queues")
+    assert (await editor.command("kb.validateFact", {"id": "FACT-001", "evidence": ""}))["standing"] == "fresh"
+    assert f"{head} (src/jobs.py:6)" in read(fact)
+    repo.edit("<= LIMIT", "> LIMIT")
+    await editor.sees(fact, "stale-evidence")
+
+
+@pytest.mark.parametrize(("choice", "standing"), [("as asserted", "asserted"), ("anyway", "unwatched")])
+async def test_evidence_that_is_only_words_is_offered_as_asserted(start, repo, choice, standing):
+    fact = write_fact(1)
+    editor = await start(root=repo.top)
+    result = await editor.command("kb.validateFact", {"id": "FACT-001"}, "The team agrees", choice)
+    assert result["standing"] == standing
+    assert "The team agrees" in read(fact)
