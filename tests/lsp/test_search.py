@@ -51,8 +51,9 @@ async def test_the_picker_opens_or_cites(editor, sample):
 async def test_a_card_offers_what_it_does_not_cite_and_one_step_adds_it(editor, sample):
     card = editor.open(sample / CARD)
     editor.replace(card, "  - FACT-001   # the key one\n", "")
+    await editor.command("kb.show", {"id": "FACT-001"})  # which waits for its verdict
     lenses = await editor.lenses(card)
-    add = lenses["Add FACT-001: Token refresh precedes the expiry check"]
+    add = lenses["Add FACT-001: Token refresh precedes the expiry check [unwatched]"]
     assert not any("FACT-006" in title for title in lenses)
     await editor.command(add.command, add.arguments[0])
     assert frontmatter.load(card)["facts"] == ["FACT-006", "FACT-001"]
