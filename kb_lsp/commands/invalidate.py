@@ -7,6 +7,8 @@ from kb_lsp.commands.base.arguments import FactId, Option, Place
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
 from kb_lsp.commands.base.targets import fact_meant
+from kb_lsp.features.standing import standing_of
+from kb_lsp.library.walks import reach
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.workflows import invalidate as workflow
 from kb_lsp.workflows.plan import Refusal, the_fact
@@ -28,7 +30,7 @@ async def invalidate(call: Call, args: Invalidate) -> workflow.Invalidated:
     number, path = await fact_meant(call, args.id, args.place)
     fact, name, reason = the_fact(call.library, number, path), fact_id(number), args.reason
     _check(reason)
-    if not fact.is_dead and (tree := workflow.what_falls(call.library, number)):
+    if not fact.is_dead and (tree := await _what_falls(call, number)):
         # In an editor, a reason that comes with the command shows that the user has decided.
         has_doubt = reason is None if call.has_editor else bool(call.library.dependents(number))
         ask = has_doubt and not args.yes and not call.dry_run
@@ -37,6 +39,12 @@ async def invalidate(call: Call, args: Invalidate) -> workflow.Invalidated:
         _check(reason := await call.ask(f"Reason for invalidating {name}", args.suggestion))
     why = reason or args.suggestion
     return await call.write(lambda library: workflow.invalidate(library, number, why, date.today(), path))
+
+
+async def _what_falls(call: Call, number: int) -> list[str]:
+    library = call.library
+    await call.judge([path for each in (number, *reach(number, library.dependents)) for path in library.files(each)])
+    return workflow.what_falls(call.library, number, lambda path: standing_of(path, call.store.context).label)
 
 
 def _check(reason: str | None) -> None:

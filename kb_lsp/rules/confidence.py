@@ -129,7 +129,7 @@ def anchor_without_commit(doc: Document, context: Context) -> Iterator[Finding]:
     src/auth/token.clj:88
     ```
 
-    Fix: pin it to HEAD, if the file has no uncommitted changes.
+    Fix: pin it to HEAD. Code that is not committed yet is pinned by its fingerprint alone.
     """
     places = [anchor for anchor, pin in doc.view(pins_of) if pin.kind == "place" and not pin.commit and not pin.pieces]
     if places and not Fact(doc).is_dead:

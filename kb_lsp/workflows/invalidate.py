@@ -1,6 +1,7 @@
 """Invalidating a fact."""
 
 import re
+from collections.abc import Callable
 from datetime import date
 from itertools import starmap
 
@@ -106,8 +107,8 @@ def add_to_cascade(fact: Fact, missing: list[int]) -> list[Edit]:
     return [insert(doc.lines.around(value.end).end, f"{doc.newline}To review: {names}")]
 
 
-def what_falls(library: Library, number: int) -> list[str]:
-    """The dependents as a tree, each with the cards and spikes that cite it. Empty if nothing is affected."""
+def what_falls(library: Library, number: int, standing: Callable[[str], str]) -> list[str]:
+    """The dependents as a tree, each with its file's standing and what cites it. Empty if nothing is affected."""
     children: dict[int, list[int]] = {}
     for child, parent in reach(number, library.dependents).items():
         children.setdefault(parent, []).append(child)
@@ -115,7 +116,7 @@ def what_falls(library: Library, number: int) -> list[str]:
     while stack:
         current, depth = stack.pop()
         summary, indent = library.fact(current), "   " * min(depth, _MAX_INDENT)
-        title = one_line(summary.title, 80) if summary else ""
+        title = f"{one_line(summary.title, 80)} [{standing(library.files(current)[0])}]" if summary else ""
         lines.append(re.sub(r"   $", "└─ ", indent) + f"{fact_id(current)} {title}")
         citing = sorted(path for path in library.citing(current) if library.kind_of(path) is not Kind.FACT)
         lines += [f"{indent}   cited by {library.kind_of(p)} {one_line(library.document(p).name)}" for p in citing]

@@ -137,7 +137,7 @@ def test_a_chain_five_thousand_deep():
         last = write_fact(number, [number - 1])
     store = load()
     assert "FACT-4999 → FACT-4998" in findings(last, store)[0].message
-    assert len(what_falls(store.library, 1)) == 5000
+    assert len(what_falls(store.library, 1, str)) == 5000
     assert len(cli_json("graph", "FACT-2500")["edges"]) == 4999
 
 

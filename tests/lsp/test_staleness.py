@@ -25,7 +25,7 @@ async def test_a_saved_edit_flags_the_fact_everywhere_and_reconfirming_clears_it
     assert "**Stale:** The code at src/jobs.py:6 was changed by an edit" in await editor.hover(spike, "FACT-001")
     assert "**Undermined:** It rests on FACT-001, which is stale." in await editor.hover(spike, "FACT-002")
     assert await editor.definition(fact, "src/jobs") == [(code, "def retry(job, now):")]
-    assert [row["id"] for row in await editor.command("kb.review", {})] == ["FACT-001"]
+    assert [row["id"] for row in await editor.command("kb.review", {})] == ["FACT-001", "FACT-002"]
 
     ((title, lens),) = (await editor.lenses(code)).items()
     assert title == "⚠ stale: FACT-001 Claim 1"
@@ -45,17 +45,15 @@ async def test_a_saved_edit_flags_the_fact_everywhere_and_reconfirming_clears_it
     editor.replace(code, "< LIMIT", "> LIMIT")
     editor.save(code)
     await editor.sees(fact, "stale-evidence")
-    assert await editor.definition(fact, "src/jobs.py:7") == [(code, "def retry(job, now):")]
+    assert await editor.definition(fact, "src/jobs.py:6") == [(code, "def retry(job, now):")]
 
 
-async def test_pin_to_head_waits_for_a_clean_file(start, repo):
+async def test_pin_to_head_looks_only_at_the_anchored_code(start, repo):
     fact = anchored(1, "src/jobs.py:6")
     editor = await start(root=repo.top)
     repo.edit("= 5", "= 6")
-    assert await editor.act(editor.open(fact), "src/jobs", "Pin to HEAD") is None
-    head = repo.commit()
-    await editor.act(fact, "src/jobs", "Pin to HEAD")
-    assert frontmatter.load(fact)["refs"] == [{"commit": head}]
+    await editor.act(editor.open(fact), "src/jobs", "Pin to HEAD")
+    assert frontmatter.load(fact)["refs"] == [{"commit": repo.first}]
     await editor.sees(fact, "anchor-without-commit", present=False)
 
 
