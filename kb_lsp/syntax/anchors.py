@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple
 
 from kb_lsp.syntax.names import STAND_IN, Look, read_name
 from kb_lsp.syntax.paths import is_file, is_file_at, is_folder, may_be_file
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.permalinks import linked_commit, linked_file
 from kb_lsp.syntax.text import Span
 
-COMMIT = re.compile(r"[0-9a-fA-F]{7,40}|[0-9a-f]{64}")
+COMMIT = lazy(r"[0-9a-fA-F]{7,40}|[0-9a-f]{64}")
 
 _MAX_WORD, _MAX_URL, _MAX_LINE = 400, 2000, 500
-_TOKEN = re.compile(
+_TOKEN = lazy(
     r"``(?P<double>[^\r\n]{1,320}?)``|`(?P<quoted>[^`\r\n]{1,600})`"
     r"|(?P<url>(?:[a-z]{2,10}://|git(?:hub|lab)\.com/)(?:[^\s`<>\"“”()|*，。（）]++|\([^\s()]{0,80}\))++)"
     r"|(?:[^\s`,;()\[\"'“”‘’<>*|—→，。、；：（）「」]++"
@@ -22,47 +23,47 @@ _TOKEN = re.compile(
     r"|(?<=/)\([\w.-]{1,80}\)|\([\w.-]{1,80}\)(?=/)|\(\))++"  # a route's group, or a call
 )
 
-_MAY_MATTER = re.compile(r".*file|gradlew|mvnw|[a-fA-F]{7,40}")  # of the words that have only letters
+_MAY_MATTER = lazy(r".*file|gradlew|mvnw|[a-fA-F]{7,40}")  # of the words that have only letters
 
 _RANGE = r"(?P<first>[0-9]{1,7})(?:(?:[-–]|\.\.| [-–] | to | through )L?(?P<last>[0-9]{1,7}))?"
 _ENDED = r"(?![A-Za-z0-9_]|\.[0-9]|-[a-z]{3})"
-_PLACE = re.compile(rf"(?P<path>.[^:#]*+(?:[:#][^:#]*+)*?)(?P<joint>:L?|#L){_RANGE}(?::[0-9]{{1,4}})?{_ENDED}")
-_IN_FILE = re.compile(r"(?P<path>.+?)(?P<joint>::|#|:)(?P<name>[^\W\d].*)")
-_AT_COMMIT = re.compile(r"(?P<before>[0-9a-f]{7,40}):(?=\D)|.+@(?P<after>[0-9a-f]{7,40})\Z")
+_PLACE = lazy(rf"(?P<path>.[^:#]*+(?:[:#][^:#]*+)*?)(?P<joint>:L?|#L){_RANGE}(?::[0-9]{{1,4}})?{_ENDED}")
+_IN_FILE = lazy(r"(?P<path>.+?)(?P<joint>::|#|:)(?P<name>[^\W\d].*)")
+_AT_COMMIT = lazy(r"(?P<before>[0-9a-f]{7,40}):(?=\D)|.+@(?P<after>[0-9a-f]{7,40})\Z")
 
 _GAP = r"(?:[ \t]{1,4}|[ \t]{0,2}(?:\r\n?|\n)[ \t]{0,8})"  # a space, or the end of a wrapped line
 _LINE_WORD = rf"(?:[Ll]ines?:?{_GAP}L?|[Ll]n?\. ?|ll\. ?|L)"
 _RANGES = r"[0-9]{1,7}(?:(?:[-–]|\.\.| [-–] | to | through |, ?| and |, and )L?[0-9]{1,7}){0,12}"
-_ONE_RANGE = re.compile(_RANGE)
-_LINES_AFTER = re.compile(
+_ONE_RANGE = lazy(_RANGE)
+_LINES_AFTER = lazy(
     rf"(?P<mark>[\"'”]|\*\*)?(?:[,:]?{_GAP}(?:(?P<open>\()|(?:at|on|around|near|[-–—]){_GAP})?(?P<word>{_LINE_WORD})"
     rf"|(?<=[`*])(?::|#L))(?P<ranges>{_RANGES}){_ENDED}(?P<close>(?(open)\)?))"
 )
-_LINES_BEFORE = re.compile(
+_LINES_BEFORE = lazy(
     rf"(?<!\w){_LINE_WORD}(?P<ranges>{_RANGES}){_GAP}(?:of|in|from){_GAP}(?:(?:the )?file{_GAP})?"
     r"(?P<mark>[\"'“]|\*\*)?\Z"
 )
-_THEN_A_FILE = re.compile(rf"{_GAP}(?:of|in|from){_GAP}[`\"]?[^\s`]{{0,200}}[./]\w")
+_THEN_A_FILE = lazy(rf"{_GAP}(?:of|in|from){_GAP}[`\"]?[^\s`]{{0,200}}[./]\w")
 
 _KIND = r"(?:function|method|class|constant|field|test|setting|key|call|check|block|table)s?"
-_CODE_THEN_FILE = re.compile(
+_CODE_THEN_FILE = lazy(
     rf"\**(?:{_GAP}{_KIND})?(?:,?{_GAP}\(?(?:(?:is|are|as){_GAP})?(?:(?:defined|declared|set|found){_GAP})?"
     rf"(?:in|inside|from|of|at){_GAP}(?:(?:the )?file{_GAP})?|{_GAP}\()\**"
 )
-_FILE_THEN_CODE = re.compile(
+_FILE_THEN_CODE = lazy(
     rf"\**(?:[:,]\**{_GAP}?|{_GAP}(?:\(|(?:[-–—→>]|->|defines|declares|has|sets|contains|says){_GAP})?)"
     rf"(?:(?:the|in|see){_GAP})?(?:{_KIND}{_GAP})?"
 )
-_AND = re.compile(rf",{_GAP}?|,?{_GAP}and{_GAP}")
-_DENIED = re.compile(r"\b(?:no|not|never|without|removed?|removes|deleted?|dropped|drops)(?: \w+)?\s+\Z", re.IGNORECASE)
+_AND = lazy(rf",{_GAP}?|,?{_GAP}and{_GAP}")
+_DENIED = lazy(r"\b(?:no|not|never|without|removed?|removes|deleted?|dropped|drops)(?: \w+)?\s+\Z", re.IGNORECASE)
 
-_INTRODUCED = re.compile(r"\b(?:tests?|functions?|methods?|fn|spec):?[ \t]+\Z", re.IGNORECASE)
-_SAYS_COMMIT = re.compile(r"\b(?:commits?|at|sha|rev|revision|as of)[:*]{0,3}[ \t]+\Z", re.IGNORECASE)
-_DATE = re.compile(r"20[0-9]{2}[01][0-9][0-3][0-9]")
-_LIST_MARK = re.compile(r"[ \t>]*(?:[-*+]|[0-9]{1,3}[.)]) ")
-_ONLY_MARKS = re.compile(r"[ \t>*+-]*(?:[0-9]{1,3}[.)] )?(?:See:? )?")
-_ASIDE = re.compile(r"[,;](?! ?`)| [-–—(]")
-_PREDICATE = re.compile(r"(?:[A-Z][\w:]*\.|\S+(?:#|::)|[\w.-]+/)[^\W\d][\w-]*[?!]")  # its `?` or `!` is its own
+_INTRODUCED = lazy(r"\b(?:tests?|functions?|methods?|fn|spec):?[ \t]+\Z", re.IGNORECASE)
+_SAYS_COMMIT = lazy(r"\b(?:commits?|at|sha|rev|revision|as of)[:*]{0,3}[ \t]+\Z", re.IGNORECASE)
+_DATE = lazy(r"20[0-9]{2}[01][0-9][0-3][0-9]")
+_LIST_MARK = lazy(r"[ \t>]*(?:[-*+]|[0-9]{1,3}[.)]) ")
+_ONLY_MARKS = lazy(r"[ \t>*+-]*(?:[0-9]{1,3}[.)] )?(?:See:? )?")
+_ASIDE = lazy(r"[,;](?! ?`)| [-–—(]")
+_PREDICATE = lazy(r"(?:[A-Z][\w:]*\.|\S+(?:#|::)|[\w.-]+/)[^\W\d][\w-]*[?!]")  # its `?` or `!` is its own
 
 
 class Anchor(NamedTuple):

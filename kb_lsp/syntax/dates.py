@@ -4,11 +4,13 @@ import re
 from datetime import date
 from typing import NamedTuple
 
+from kb_lsp.syntax.patterns import lazy
+
 _MONTHS = "january february march april may june july august september october november december".split()
-_TIME = re.compile(r"(?:T|,? +)[0-9]{1,2}:[0-9]{2}[0-9:.]*(?: ?[AP]M)?(?: ?(?:Z|UTC|GMT|[-+][0-9:]{2,5}))?\Z", re.I)
-_WEEKDAY = re.compile(r"\A(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +", re.I)
-_YEAR_FIRST = re.compile(r"([0-9]{4})(?:[-/.–年] ?([0-9]{1,2})[-/.–月] ?([0-9]{1,2})[.日]?|([0-9]{2})([0-9]{2}))")
-_YEAR_LAST = re.compile(r"([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.] ?([0-9]{4})")
+_TIME = lazy(r"(?:T|,? +)[0-9]{1,2}:[0-9]{2}[0-9:.]*(?: ?[AP]M)?(?: ?(?:Z|UTC|GMT|[-+][0-9:]{2,5}))?\Z", re.I)
+_WEEKDAY = lazy(r"\A(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +", re.I)
+_YEAR_FIRST = lazy(r"([0-9]{4})(?:[-/.–年] ?([0-9]{1,2})[-/.–月] ?([0-9]{1,2})[.日]?|([0-9]{2})([0-9]{2}))")
+_YEAR_LAST = lazy(r"([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.] ?([0-9]{4})")
 
 
 class Reading(NamedTuple):

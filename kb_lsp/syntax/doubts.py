@@ -6,6 +6,8 @@ A mark stands apart from the claim, as in "Unverified: …" or "… (refuted)", 
 
 import re
 
+from kb_lsp.syntax.patterns import lazy
+
 _NOT = r"(?:not|never)(?: yet)?(?: been)?"
 _HAVE_NOT = r"(?:did|could|have|has|was|were) ?n[o'’]t(?: yet)?(?: been)?"
 _MARKS = {
@@ -18,29 +20,29 @@ _MARKS = {
     "unverified": rf"unverified|unconfirmed|(?:{_NOT}|{_HAVE_NOT}) (?:verify|verified|confirm|confirmed)",
     "refuted": r"refuted|disproved|disproven|falsified",
 }
-_HINT = re.compile(r"verif|travers|refuted|confirm|disprove|falsified|\[SCOPE", re.IGNORECASE)
-_MARK = re.compile(
+_HINT = lazy(r"verif|travers|refuted|confirm|disprove|falsified|\[SCOPE", re.IGNORECASE)
+_MARK = lazy(
     r"(?<![\w-])(?:" + "|".join(f"({words})" for words in _MARKS.values()).replace(" ", r"\s") + r")(?!\w|-\w)", re.I
 )
 _REASONS = list(_MARKS)
-_SCOPE = re.compile(r"\W{0,4}\[SCOPE-?[0-9]+\]")
-_APART = re.compile(
+_SCOPE = lazy(r"\W{0,4}\[SCOPE-?[0-9]+\]")
+_APART = lazy(
     r"(?:\A|[.!?;]\s|[(\[\]—–↳|]|\s--?\s|\n\s*[-+] |(?:\A|[\n.(↳])\W*(?:status|verdict|result|note|todo|confidence):)"
     r"[^\w,`\"']*(?:(?:still|currently|now|later)\s)?\Z",
     re.IGNORECASE,
 )
-_OF_ITSELF = re.compile(
+_OF_ITSELF = lazy(
     r"\b(?:this(?: one)?|(?:this|the) (?:claim|theorem|hypothesis|assumption|finding))"
     r"(?:\s(?:is|was|has|been|remains|still|now|later))*\s\Z",
     re.IGNORECASE,
 )
-_BY_THE_AUTHOR = re.compile(r"\b(?:I|we)(?:['’]ve| have| still)?\s\Z", re.IGNORECASE)
-_ENDS = re.compile(
+_BY_THE_AUTHOR = lazy(r"\b(?:I|we)(?:['’]ve| have| still)?\s\Z", re.IGNORECASE)
+_ENDS = lazy(
     r"(?:\s(?:yet|so far|this|it|in (?:the )?code))*(?:-[0-9]+)?[ \t]*(?:\Z|[.:;!?()\]—–|]|-+\s|\n(?![a-z]))", re.I
 )
 # Words after which the mark can't be an adjective of the claim's subject.
-_GOES_ON = re.compile(r",? (?:by|in|on|at|against|with|because|since|before|see|but|whether|that|from)\b", re.I)
-_HEADING = re.compile(r"(?: (?:claims|theorems|hypotheses|assumptions|findings|paths|items|records))?\W*\Z", re.I)
+_GOES_ON = lazy(r",? (?:by|in|on|at|against|with|because|since|before|see|but|whether|that|from)\b", re.I)
+_HEADING = lazy(r"(?: (?:claims|theorems|hypotheses|assumptions|findings|paths|items|records))?\W*\Z", re.I)
 
 
 def doubt_in(text: str, *, is_claim: bool = True) -> str:

@@ -4,27 +4,28 @@ import re
 from enum import Enum, auto
 
 from kb_lsp.syntax.paths import is_host_or_product
+from kb_lsp.syntax.patterns import lazy
 
-STAND_IN = re.compile(
+STAND_IN = lazy(
     r"tb[adc]|to-?do|fixme|not[- ](?:yet|sure|verified|checked)|none|n/?a|no|nothing"
     r"|unknown|pending|unverified|later|missing",
     re.IGNORECASE,
 )
 
-_NAME = re.compile(r"(?:[^\W\d]|[$*](?=[^\W\d]))(?:[\w.:/#?!$*-]|(?<=-)>)*")
-_PARAMETERS = re.compile(r"(?<=\w)\[.*\]\Z|(?<=[\w?!])\([^()]*\)\Z")
-_NOT_A_NAME = re.compile(
+_NAME = lazy(r"(?:[^\W\d]|[$*](?=[^\W\d]))(?:[\w.:/#?!$*-]|(?<=-)>)*")
+_PARAMETERS = lazy(r"(?<=\w)\[.*\]\Z|(?<=[\w?!])\([^()]*\)\Z")
+_NOT_A_NAME = lazy(
     r"(?i:FACT-.*|true|false|null|nil|undefined|ph\.d|test-(?:driven|only|first|suite|cases?|related))"
     r"|[A-Z]{2,10}-[0-9]+|(?:[A-Za-z]\.)+[A-Za-z]|v[0-9]+"  # a ticket, an abbreviation or a version
     r"|.*[.:#][0-9].*|.*[:/.]|.*://.*|f[cde][0-9a-f]{2}:[0-9a-f:]*"  # a version, port, URL or address
     r"|.*[^:]:(?:v[0-9]|latest|stable|alpine|slim|lts|edge|main|nightly|bookworm|bullseye|jammy).*"  # an image
 )
-_TEST = re.compile(r"(?i:^test[_-])|^[tT]est[A-Z]|_test$|::")
-_MEMBER = re.compile(r"(?:[a-z_]\w*\.)*_?[A-Z][A-Z0-9]*[a-z]\w*(?:\.[A-Z]\w*)*[.#](?:[a-z_]\w+[?!]?|[A-Z]+_\w+)")
-_QUOTED_MEMBER = re.compile(r"(?:[a-z_]\w*\.)*[A-Z]\w+(?:[.#][^\W\d]\w*)+[?!]?")
-_PASCAL_MEMBER = re.compile(r"(?=.*[a-z][A-Z])[A-Z]\w+(?:\.[A-Z]\w+)+")
-_NAMESPACED = re.compile(r"[a-z][\w-]*(?:\.[a-z][\w-]*)+/[a-z][\w>-]*[?!]?")
-_HOST_LIKE_CODE = re.compile(r"(?:self|this)\.\w+|\w+\.(?:app|test|info|local|host|home)(?:/[\w?!-]+)?|.*/.*[?!]")
+_TEST = lazy(r"(?i:^test[_-])|^[tT]est[A-Z]|_test$|::")
+_MEMBER = lazy(r"(?:[a-z_]\w*\.)*_?[A-Z][A-Z0-9]*[a-z]\w*(?:\.[A-Z]\w*)*[.#](?:[a-z_]\w+[?!]?|[A-Z]+_\w+)")
+_QUOTED_MEMBER = lazy(r"(?:[a-z_]\w*\.)*[A-Z]\w+(?:[.#][^\W\d]\w*)+[?!]?")
+_PASCAL_MEMBER = lazy(r"(?=.*[a-z][A-Z])[A-Z]\w+(?:\.[A-Z]\w+)+")
+_NAMESPACED = lazy(r"[a-z][\w-]*(?:\.[a-z][\w-]*)+/[a-z][\w>-]*[?!]?")
+_HOST_LIKE_CODE = lazy(r"(?:self|this)\.\w+|\w+\.(?:app|test|info|local|host|home)(?:/[\w?!-]+)?|.*/.*[?!]")
 
 
 class Look(Enum):

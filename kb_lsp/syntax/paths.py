@@ -2,6 +2,8 @@
 
 import re
 
+from kb_lsp.syntax.patterns import lazy
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -29,21 +31,21 @@ _FOLDERS = _words(
     "app bin ci cmd conf config debian doc docs etc exe hack hooks lib libexec pkg sbin script scripts spec src "
     "test tests tools usr"
 )
-_PRODUCTS = re.compile(
+_PRODUCTS = lazy(
     r"(?:alpine|angular|auth|babylon|backbone|chart|d3|day|ember|express|highlight|knockout|leaflet|math|moment|nest"
     r"|next|node|nuxt|p5|passport|pdf|react|solid|three|video|vue)\.js"
     r"|(?:asp|ado|vb)\.net|docs\.rs|console\.log|process\.env",
     re.IGNORECASE,
 )
-_WELL_KNOWN = re.compile(
+_WELL_KNOWN = lazy(
     r"(?:(?:Api|App|Berks|Brew|Caddy|Cap|Container|Docker|Earth|Fast|Gem|GNUmake|Guard|Jenkins|[Jj]ust|[Mm]ake|Pip|Pod"
     r"|Proc|Rake|Snake|Tilt|Vagrant)file|BUILD|CHANGELOG|CODEOWNERS|LICENSE|README|WORKSPACE|gradlew|mvnw)(?:\.[\w.-]+)?"
 )
-_PLAIN = re.compile(r"(?:\w[\w-]*+/)*+\w[\w-]*+\.([a-z]+)")
-_DOTFILE = re.compile(r"\.[a-z][\w.-]+")
-_SHAPE = re.compile(r"(?!-)(?:[A-Za-z]:(?=[/\\]))?[^:?*\"<>|;{}`\t]+")
-_EXTENSION = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,14}")
-_COMMAND = re.compile(
+_PLAIN = lazy(r"(?:\w[\w-]*+/)*+\w[\w-]*+\.([a-z]+)")
+_DOTFILE = lazy(r"\.[a-z][\w.-]+")
+_SHAPE = lazy(r"(?!-)(?:[A-Za-z]:(?=[/\\]))?[^:?*\"<>|;{}`\t]+")
+_EXTENSION = lazy(r"[A-Za-z][A-Za-z0-9_]{0,14}")
+_COMMAND = lazy(
     r"(?:at|bash|cat|cd|curl|docker|file|from|git|go|grep|import|in|lines?|make|node|npm|npx|psql|pytest|python3?"
     r"|require|return|rg|rspec|ruby|see|sh|source|ssh|uv|vim|yarn) |.* -[-\w]|.*[=,]|.*\w\(|[^ ]*\.\w+ |[0-9a-f]{7,64} "
 )

@@ -1,20 +1,20 @@
 """Links to a file or a commit on GitHub, GitLab, or a server that runs either. They are read, and never fetched."""
 
-import re
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.text import Span
 
 _HASH = r"[0-9a-f]{64}|[0-9a-fA-F]{7,40}"
 _REPOSITORY = r"(?:https?://)?[^/]+(?:/[^/?#]+){2,12}?"
 # A URL doesn't show where a branch's name ends, so only the usual prefixes are taken to have a slash.
 _BRANCH = r"(?:refs/(?:heads|tags)/)?(?:(?:feature|feat|fix|bugfix|hotfix|release|chore)/)?[^/?#]+"
-_FILE = re.compile(
+_FILE = lazy(
     rf"{_REPOSITORY}/(?:blob|blame|raw)/(?:(?P<commit>{_HASH})|{_BRANCH})/(?P<path>[^?#]+)(?:\?[^#]*)?"
     r"(?:#L(?P<first>[0-9]{1,7})(?:C[0-9]+)?(?:-L?(?P<last>[0-9]{1,7}))?)?"
 )
-_COMMIT = re.compile(rf"{_REPOSITORY}/commits?/({_HASH})(?![\w-])")
+_COMMIT = lazy(rf"{_REPOSITORY}/commits?/({_HASH})(?![\w-])")
 
 
 class FileLink(NamedTuple):

@@ -12,31 +12,32 @@ from kb_lsp.syntax.doubts import doubt_in, doubt_in_heading
 from kb_lsp.syntax.ids import find_mentions
 from kb_lsp.syntax.markdown import Block
 from kb_lsp.syntax.names import read_name
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.sections import unescape
 from kb_lsp.syntax.text import Span, within
 
-LABEL = re.compile(r"(?!FACT)[A-Z]{1,3}-?[0-9]{1,4}(?:\.[0-9]{1,3})?[a-z]?")
-LABEL_USE = re.compile(rf"(?<![\w-]){LABEL.pattern}(?![\w-])")
+LABEL = lazy(r"(?!FACT)[A-Z]{1,3}-?[0-9]{1,4}(?:\.[0-9]{1,3})?[a-z]?")
+LABEL_USE = lazy(rf"(?<![\w-]){LABEL.pattern}(?![\w-])")
 
-_CARD_LINE = re.compile(
+_CARD_LINE = lazy(
     r"(?<![^\r\n\ufeff])[ \t]*+(?:[-*] )?[*_]{0,2}card[*_]{0,2}:[*_]{0,2}[ \t]*+[`\"'\[#]{0,3}([\w~./-]{1,200})", re.I
 )
-_LABELLED = re.compile(rf"(?:\*\*)?\[({LABEL.pattern})\](?![(\[]):?(?:\*\*)?:?(?:[ \t]+|$)")
-_MARKED = re.compile(r"(?:\*\*|__)?theorem(?: [\w.-]{1,8})?(?::(?:\*\*|__)?|(?:\*\*|__):)[ \t]*", re.I)
-_HEADED = re.compile(r"((?:TH|Theorem)[- ]?[0-9]{1,4})\b[ \t]*[—–:.-]*[ \t]*(.*)", re.I | re.S)
-_DETAIL = re.compile(
+_LABELLED = lazy(rf"(?:\*\*)?\[({LABEL.pattern})\](?![(\[]):?(?:\*\*)?:?(?:[ \t]+|$)")
+_MARKED = lazy(r"(?:\*\*|__)?theorem(?: [\w.-]{1,8})?(?::(?:\*\*|__)?|(?:\*\*|__):)[ \t]*", re.I)
+_HEADED = lazy(r"((?:TH|Theorem)[- ]?[0-9]{1,4})\b[ \t]*[—–:.-]*[ \t]*(.*)", re.I | re.S)
+_DETAIL = lazy(
     r"(?:[-*+] +)?(?:↳ *)?[*_]{0,2}(?:(anchored(?: at| in| to)?|anchors?|evidence)|depends on)[*_]{0,2}:(?:\*\*|__)?",
     re.I,
 )
-_ARROW = re.compile(r"(?:→|->)[ \t]*(?:[`\[]{0,2}FACT-[0-9]{3,9}[^\s,]*+[ \t,]*+)++")
-_INLINE_DETAIL = re.compile(r"(?<=\S )↳")
-_CLOSING_TAG = re.compile(r"</[a-z]+>")
-_INTRODUCES = re.compile(r":[*_]{0,2}\Z")
-_ITEM = re.compile(r" *(?:[-*+]|[0-9]{1,9}[.)]) ")
-_QUOTE_MARKS = re.compile(r"[ \t>]*")
-_STATUS = re.compile(r"[*_]{0,2}(?:status|verdict)[*_]{0,2}:", re.I)
-_CALLED_COMMIT = re.compile(r"(?:\b(?:commits?|sha|rev|revision|as of)[:*]{0,3}\s+[`\[]?|/commits?/)\Z", re.I)
-_BESIDE = re.compile(r"[\s`(),:@]*(?:(?:at|in|since)[\s`]+)?")
+_ARROW = lazy(r"(?:→|->)[ \t]*(?:[`\[]{0,2}FACT-[0-9]{3,9}[^\s,]*+[ \t,]*+)++")
+_INLINE_DETAIL = lazy(r"(?<=\S )↳")
+_CLOSING_TAG = lazy(r"</[a-z]+>")
+_INTRODUCES = lazy(r":[*_]{0,2}\Z")
+_ITEM = lazy(r" *(?:[-*+]|[0-9]{1,9}[.)]) ")
+_QUOTE_MARKS = lazy(r"[ \t>]*")
+_STATUS = lazy(r"[*_]{0,2}(?:status|verdict)[*_]{0,2}:", re.I)
+_CALLED_COMMIT = lazy(r"(?:\b(?:commits?|sha|rev|revision|as of)[:*]{0,3}\s+[`\[]?|/commits?/)\Z", re.I)
+_BESIDE = lazy(r"[\s`(),:@]*(?:(?:at|in|since)[\s`]+)?")
 
 
 @dataclass(frozen=True)
