@@ -49,14 +49,13 @@ def _walk(call: TerminalCall) -> None:
         by_key = {way["key"]: way for way in step["ways"]}
         keys = "  ".join([*(f"[{key}] {way['label']}" for key, way in by_key.items()), "[s] Skip", "[q] Quit"])
         notice(keys)
-        while (key := click.getchar().lower()) not in ("s", "q"):
-            if key in by_key and _take(call, by_key[key]):
-                settled += 1
-                break
+        while (key := click.getchar().lower()) not in ("s", "q", *by_key):
             notice(keys)
         if key == "q":
             break
-        done.append(step["path"])
+        if key == "s" or _take(call, by_key[key]):  # otherwise it is shown again, as its code may have changed
+            settled += key != "s"
+            done.append(step["path"])
         call.store.sync()
     notice(f"\nSettled {count(settled, 'fact')}, and skipped {len(done) - settled}.")
 

@@ -7,6 +7,7 @@ from kb_lsp.commands.base.arguments import Place, Texts
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
 from kb_lsp.features.review import Doubt, Way, doubt, doubts, ways
+from kb_lsp.features.standing import Standing
 
 
 class ReviewStep(NamedTuple):
@@ -26,10 +27,22 @@ class Step(Doubt):
 async def review_step(call: Call, args: ReviewStep) -> Step | None:
     """Give the next fact that needs a person, with its Statement, its diff and the ways to settle it."""
     await call.judge()
-    left = [each for each in doubts(call.store.context) if each[0] not in args.done]
-    if not (wanted := [each for each in left if not args.place or each[0] == args.place.doc.path]):
-        return None
-    (path, standing), context = wanted[0], call.store.context
-    summary, row, settling = call.library.summary(path), doubt(path, standing, context), ways(path, standing, context)
-    diff = await diff_under(call, path)
-    return Step(**row, statement=summary.statement, evidence=summary.evidence, diff=diff, ways=settling, left=len(left))
+    for path, _ in _left(call, args):
+        if args.place and path != args.place.doc.path:
+            continue
+        diff = await diff_under(call, path)  # it judges the fact once more, so that the ways go with this diff
+        left, context = dict(_left(call, args)), call.store.context
+        if standing := left.get(path):
+            fact, row, settling = (
+                call.library.summary(path),
+                doubt(path, standing, context),
+                ways(path, standing, context),
+            )
+            return Step(
+                **row, statement=fact.statement, evidence=fact.evidence, diff=diff, ways=settling, left=len(left)
+            )
+    return None
+
+
+def _left(call: Call, args: ReviewStep) -> list[tuple[str, Standing]]:
+    return [each for each in doubts(call.store.context) if each[0] not in args.done]

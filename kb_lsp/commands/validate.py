@@ -9,9 +9,9 @@ from kb_lsp.commands.base.arguments import Option, Place, Texts
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
 from kb_lsp.commands.base.targets import fact_meant
-from kb_lsp.evidence.verdict import UNKNOWN
+from kb_lsp.evidence.verdict import DELETED, UNKNOWN, Verdict
 from kb_lsp.library.library import Library
-from kb_lsp.syntax.anchors import is_watchable
+from kb_lsp.syntax.anchors import find_anchors, is_watchable
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import fact_id
@@ -28,6 +28,7 @@ class Validate(NamedTuple):
     id: Annotated[Texts, Option(metavar="ID", positional=True, required=True)] = ()
     evidence: Annotated[str | None, Option("`path:line`, `path::name`, a test's name, or a commit.")] = None
     commit: Annotated[str, Option("The commit at which it is true.", metavar="HASH")] = ""
+    seen: str = ""  # from a review: the state of the code whose diff the user was shown
     place: Place | None = None
 
 
@@ -46,7 +47,7 @@ async def validate(call: Call, args: Validate) -> Confirmed | list[Confirmed] | 
             return await call.write(lambda library: workflow.ask_for_evidence(the_fact(library, *meant[0])))
         keep = ", or nothing to keep the present one" if facts[0].anchors else ""
         evidence = await call.ask(f"Evidence for {fact_id(meant[0][0])}: a commit, path:line or test{keep}")
-    planners = {which: await _prepare(call, the_fact(call.library, *which), evidence, args.commit) for which in meant}
+    planners = {which: await _prepare(call, the_fact(call.library, *which), evidence, args) for which in meant}
 
     def planner(library: Library) -> Plan[list[Confirmed]]:
         with Transaction(library) as transaction:
@@ -59,9 +60,9 @@ async def validate(call: Call, args: Validate) -> Confirmed | list[Confirmed] | 
     return results if len(names) > 1 else results[0]
 
 
-async def _prepare(call: Call, fact: Fact, evidence: str, commit: str) -> _Planner:
+async def _prepare(call: Call, fact: Fact, evidence: str, args: Validate) -> _Planner:
     """Asks git and the user all that the plan will need, since neither may be waited for under the lock."""
-    workflow.checked(fact, evidence, commit)
+    workflow.checked(fact, evidence, commit := args.commit)
     cards, old, today = fact.ref_texts("card"), _pins(fact.doc), date.today()
     evidence = await as_anchor(call, evidence, cards)
     if commit and not is_watchable(evidence):
@@ -70,13 +71,21 @@ async def _prepare(call: Call, fact: Fact, evidence: str, commit: str) -> _Plann
     else:
         new = pins_in(evidence, list(filter(None, [commit]))) if is_watchable(evidence) else []
     pinning = await pin(call, new, cards)
-    # Evidence that stands for nothing is only words, and words never displace an anchor that works.
-    if commit or (new and (pinning.pieces or not await _is_watched(call, fact))):
+    anchoring, verdicts = anchoring_for(call, cards), await _known_verdicts(call, fact) if new else []
+    # Neither words, though they mention a name, nor an anchor that stands for nothing may displace one that works.
+    is_words = all(each.is_mention for each in find_anchors(evidence) if each.kind != "file")
+    if verdicts and not pinning.pieces and not is_words and (commit or new[0].kind == "place" or new[0].path):
+        is_wrong = (
+            await call.blocking(lambda: anchoring.is_broken(new)) if commit else any(v.is_stale for v in verdicts)
+        )
+        if is_wrong:
+            raise Refusal(f"{new[0].label} can't be found, so {fact.doc.name} keeps its evidence. Check the spelling.")
+    is_gone = any(each.verdict == DELETED for each in verdicts)
+    if commit or (new and (not verdicts or (pinning.pieces and (is_gone or not is_words)))):
         return lambda now: workflow.validate(now, evidence, commit, today, pinning)
     if evidence and not old and await prefers_asserted(call):
         return lambda now: workflow.record_words(now, evidence)
-    anchoring = anchoring_for(call, cards)
-    again = await call.blocking(lambda: anchoring.reconfirm(old))
+    again = await call.blocking(lambda: anchoring.reconfirm(old, args.seen))
 
     def reconfirm(now: Fact) -> Plan[workflow.Validated]:
         if _pins(now.doc) != old:
@@ -90,7 +99,7 @@ def _pins(doc: Document) -> list[Pin]:
     return [each for _, each in doc.view(pins_of)]
 
 
-async def _is_watched(call: Call, fact: Fact) -> bool:
+async def _known_verdicts(call: Call, fact: Fact) -> list[Verdict]:
     await call.judge([fact.doc.path])
     verdicts = map(call.store.insights.verdicts.get, _pins(fact.doc))
-    return any(each and each.verdict != UNKNOWN for each in verdicts)
+    return [each for each in verdicts if each and each.verdict != UNKNOWN]

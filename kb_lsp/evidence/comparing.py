@@ -32,7 +32,11 @@ def compare(piece: Piece, old: Reader | None, new: Reader, path: str) -> Found:
         last = hint.last if piece.shape == TEXT else 0
         return Found(hint.verdict, path, pieces.of_text(new, path, hint.first, last) if hint.first else None)
     if same := _unchanged(piece, old, new, path):
-        return Found(FRESH, path, same)
+        if not (line := pieces.displaced(new, piece, same)):
+            return Found(FRESH, path, same)
+        last = line + piece.last - piece.first if piece.shape == LINES else 0
+        _check_syntax(piece, old, new, path)
+        return Found(CHANGED, path, pieces.of_lines(new, path, line, last))
     found = (_definition if piece.shape in (NAME, DEFINITION) else _lines)(piece, old, new, path)
     if found.verdict != FRESH and piece.shape not in (TEXT, TEXT_BLOCK):
         _check_syntax(piece, old, new, path)
@@ -56,13 +60,14 @@ def _unchanged(piece: Piece, old: Reader | None, new: Reader, path: str) -> Piec
     """Where the same tokens stand now. Of several copies, ours may be the one that went."""
     if not (found := pieces.occurrences(new, piece, path)):
         return None
+    likely = [each for each in found if each.under == piece.under] or found
     if old is None:
-        return pieces.nearest(found, piece.first) if len(found) >= piece.copies else None
+        return pieces.nearest(likely, piece.first) if len(found) >= piece.copies else None
     had = len(pieces.occurrences(old, piece))
     if len(found) == 1 and had <= 1:
         return _at_decorator(piece, old, new, found[0])
     hint = _follow(piece, old, new)
-    best = pieces.nearest(found, hint.first or piece.first)
+    best = pieces.nearest(likely, hint.first or piece.first)
     return best if len(found) >= had or (hint.verdict == FRESH and best.first == hint.first) else None
 
 
@@ -115,7 +120,9 @@ def _lines(piece: Piece, old: Reader | None, new: Reader, path: str) -> Found:
     if now is None or now.shape in (TEXT, TEXT_BLOCK):  # only a comment is left
         return Found(DELETED, path)
     if now.digest != piece.digest or now.home == piece.home:
-        return Found(CHANGED, path, now)
+        is_at_home = not piece.home or f"{now.home}.".startswith(f"{piece.home}.")
+        is_renamed = not definitions and not pieces.homes(old, now.home)
+        return Found(CHANGED, path, now) if is_at_home or is_renamed else Found(DELETED, path)
     # It is in another definition. That is a move if its own has gone, or if it is more than one line.
     return Found(FRESH, path, now) if not definitions or piece.last > piece.first else Found(DELETED, path)
 

@@ -12,6 +12,8 @@ from kb_lsp.evidence.survey import versions_of
 from kb_lsp.evidence.verdict import FRESH, Unjudged, Verdict
 from kb_lsp.syntax.pins import Pin
 
+_MAX_AROUND = 24  # lines shown beside the anchored ones
+
 
 def diff(stale: Pin, verdict: Verdict) -> str:
     """The reason, and the changes that touch the anchored lines, as a unified diff. It says so if it has none."""
@@ -36,25 +38,24 @@ def _changes(origin: Origin, found: Found, new: Reader | None) -> list[str]:
         f"{piece.path} at {origin.commit[:7]}" if origin.commit else f"{piece.path} as confirmed",
         f"{found.path} now",
     )
-    first = min(
-        [
-            piece.first,
-            *(
-                origin.old.line_at(each.span.start)
-                for each in origin.old.around(piece.first)[:1]
-                if each.line == piece.first
-            ),
+    opened = [each for each in origin.old.around(piece.first)[:1] if each.line == piece.first]
+    first = origin.old.line_at(opened[0].span.start) if opened else piece.first  # with its decorators
+    if found.path == piece.path and new:
+        whole = "\n".join(difflib.unified_diff(old_lines, new_lines, *names, lineterm=""))
+        head, *hunks = re.split(r"\n(?=@@ )", whole)
+        ours = [
+            hunk
+            for hunk in hunks
+            if _touches(hunk.split()[1], first, piece.last) or (now and _touches(hunk.split()[2], now.first, now.last))
         ]
-    )
-    if found.path != piece.path or new is None:  # the rest of the two files has nothing to do with it
-        before, after = old_lines[first - 1 : piece.last], new_lines[now.first - 1 : now.last] if now else []
-        return list(difflib.unified_diff(before, after, *names, lineterm=""))
-    head, *hunks = re.split(r"\n(?=@@ )", "\n".join(difflib.unified_diff(old_lines, new_lines, *names, lineterm="")))
-    is_ours = [
-        _touches(hunk.split()[1], first, piece.last) or (now and _touches(hunk.split()[2], now.first, now.last))
-        for hunk in hunks
-    ]
-    return [head, *(hunk for hunk, wanted in zip(hunks, is_ours, strict=True) if wanted)]
+        own_lines = piece.last - first + (now.last - now.first if now else 0)
+        if ours and sum(hunk.count("\n") for hunk in ours) <= own_lines + _MAX_AROUND:
+            return [head, *ours]
+    # The code has moved, or much around it has changed, which would bury it.
+    before, after = old_lines[first - 1 : piece.last], new_lines[now.first - 1 : now.last] if now else []
+    body = list(difflib.unified_diff(before, after, n=len(before) + len(after), lineterm=""))[3:]
+    heading = f"@@ -{first},{len(before)} +{now.first if now else 0},{len(after)} @@"
+    return [f"--- {names[0]}", f"+++ {names[1]}", heading, *(body or [f" {line}" for line in before])]
 
 
 def _touches(side: str, first: int, last: int) -> bool:

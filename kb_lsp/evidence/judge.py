@@ -101,13 +101,11 @@ def find(versions: Versions, origin: Origin) -> Found:
     piece, now = origin.piece, versions.now
     here = _in_file(versions, origin, piece.path)
     reader = now.reader(piece.path)
-    if here.verdict == FRESH or (reader and pieces.homes(reader, piece.home)):
+    has_home = reader and pieces.homes(reader, piece.home)
+    if here.verdict == FRESH or (has_home and here.verdict == CHANGED):
         return here
-    if (
-        piece.home
-        and (moved := _moved_definition(versions, origin))
-        and (moved.verdict == FRESH or here.verdict == DELETED)
-    ):
+    moved = _moved_definition(versions, origin) if piece.home else None
+    if moved and (moved.verdict == FRESH or (here.verdict == DELETED and not has_home)):
         return moved
     if reader is None and (path := _renamed(versions, origin)):
         return _in_file(versions, origin, path)

@@ -63,21 +63,22 @@ def _fit(qualifiers: list[str], path: str, definition: Definition, *, is_config:
     def folded(words: Iterable[str]) -> list[str]:
         return [word.lower().replace("-", "_") for word in words]
 
-    scopes, wanted = folded([*os.path.splitext(path)[0].split("/"), *definition.name[:-1]]), folded(qualifiers)
+    spelled = [*os.path.splitext(path)[0].split("/"), *definition.name[:-1]]
+    scopes, wanted = folded(spelled), folded(qualifiers)
     if not qualifiers or list(definition.name[:-1]) == qualifiers:
         return 0
     if scopes[-len(wanted) :] == wanted:
-        return 1
+        return 1 if spelled[-len(wanted) :] == qualifiers else 2
     classes, rest = folded(definition.name[:-1]), iter(scopes)
     if classes and not is_config and not qualifiers[-1][0].islower() and wanted[-1] not in classes:
         return None  # `Store.read` is no method of another class in store.py
     if all(word in rest for word in wanted):
-        return 2
+        return 3
     if is_config:
         return None
     if wanted[-1] in scopes:
-        return 3
-    return 4 if qualifiers[-1][0].islower() else None  # an instance, as in `client.send()`
+        return 4
+    return 5 if qualifiers[-1][0].islower() else None  # an instance, as in `client.send()`
 
 
 def titled(tree: Tree, paths: Iterable[str], name: str) -> Piece | None:

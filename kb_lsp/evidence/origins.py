@@ -103,11 +103,8 @@ def _recovered(versions: Versions, piece: Piece) -> Origin:
     """A fingerprint, with its old text if that is needed and can be had: in its commit, a snapshot, or the history."""
     with contextlib.suppress(Unjudged):
         present = versions.now.reader(piece.path)
-        if (
-            present
-            and piece.shape not in (TEXT, TEXT_BLOCK)
-            and len(pieces.occurrences(present, piece)) == 1 == piece.copies
-        ):
+        is_parsed = piece.shape not in (TEXT, TEXT_BLOCK)
+        if present and is_parsed and piece.copies == 1 and len(pieces.in_place(present, piece)) == 1:
             return Origin(piece, None)
     with contextlib.suppress(NoAnswer, Unjudged):  # a partial clone may lack old files
         commit = versions.commit(piece.commit)
@@ -115,10 +112,10 @@ def _recovered(versions: Versions, piece: Piece) -> Origin:
             return Origin(own, old, commit)
         if (data := snapshots.kept(piece.path, piece.digest)) is not None:
             old = versions.reader(piece.path, data)
-            if same := pieces.occurrences(old, piece):
+            if same := pieces.in_place(old, piece):
                 return Origin(pieces.nearest(same, piece.first), old)
         for revision in _revisions(versions, piece.path):
-            if (old := versions.at(revision).reader(piece.path)) and (same := pieces.occurrences(old, piece)):
+            if (old := versions.at(revision).reader(piece.path)) and (same := pieces.in_place(old, piece)):
                 return Origin(pieces.nearest(same, piece.first), old, revision)
     return Origin(piece, None)
 

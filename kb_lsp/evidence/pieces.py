@@ -11,6 +11,8 @@ from kb_lsp.evidence.code.reader import Definition, Reader, Token
 from kb_lsp.syntax.fingerprints import BLOCK, DEFINITION, LINES, NAME, TEXT, TEXT_BLOCK, Piece
 from kb_lsp.syntax.text import Span
 
+_MAX_LINES = 500  # how far from its old line a piece's old place is looked for
+
 
 @lru_cache(maxsize=16)
 def as_text(reader: Reader) -> Reader:
@@ -62,7 +64,8 @@ def of_name(reader: Reader, path: str, definitions: list[Definition]) -> Piece:
 
 def of_definition(reader: Reader, path: str, definition: Definition, first: int = 0) -> Piece:
     tokens = reader.tokens(definition.span)
-    return _piece(reader, path, ".".join(definition.name), DEFINITION, tokens, first or definition.line)
+    piece = _piece(reader, path, ".".join(definition.name), DEFINITION, tokens, first or definition.line)
+    return piece._replace(under=_under(reader, definition.line, definition.span)) if reader.is_config else piece
 
 
 def of_text(reader: Reader, path: str, first: int, last: int = 0) -> Piece | None:
@@ -86,7 +89,34 @@ def of_lines(reader: Reader, path: str, first: int, last: int = 0) -> Piece | No
         return of_text(reader, path, first, last)
     if last and tokens[0].line > first:
         return of_lines(reader, path, tokens[0].line, last)
-    return _piece(reader, path, ".".join(home.name) if home else "", LINES if last else BLOCK, tokens)
+    piece = _piece(reader, path, ".".join(home.name) if home else "", LINES if last else BLOCK, tokens)
+    return piece._replace(under=_under(reader, piece.first, home.span if home else reader.whole))
+
+
+def _under(reader: Reader, line: int, home: Span) -> str:
+    # A key in a list of maps has namesakes, which only what is outside it tells apart.
+    if not (heads := reader.heads(line, -1 if reader.is_config or home == reader.whole else home.start)):
+        return "0"
+    words = "\0".join(token.text for head in heads for token in reader.tokens(head))
+    return f"{len(heads)}:{blake2b(words.encode(errors='replace'), digest_size=3).hexdigest()}"
+
+
+def _spans(reader: Reader, piece: Piece) -> list[Span]:
+    return [each.span for each in homes(reader, piece.home)] if piece.home else [reader.whole]
+
+
+def displaced(reader: Reader, piece: Piece, now: Piece) -> int | None:
+    """If the same tokens now stand in another branch or list item, the line that has their place, or else their own.
+
+    An edit to the head that they stand under is no move.
+    """
+    if not piece.under or piece.under == now.under:
+        return None
+    for span in _spans(reader, piece) if piece.under != "0" else ():
+        lines = sorted({token.line for token in reader.tokens(span)}, key=lambda line: abs(line - piece.first))
+        if line := next((line for line in lines[:_MAX_LINES] if _under(reader, line, span) == piece.under), None):
+            return line
+    return now.first if piece.under.partition(":")[0] != now.under.partition(":")[0] else None
 
 
 def _opens(reader: Reader, definition: Definition, line: int) -> bool:
@@ -111,6 +141,11 @@ def occurrences(reader: Reader, piece: Piece, path: str = "") -> list[Piece]:
     return [each for each in found if (each.size, each.digest) == (piece.size, piece.digest)]
 
 
+def in_place(reader: Reader, piece: Piece) -> list[Piece]:
+    """The occurrences that also stand under the same heads."""
+    return [each for each in occurrences(reader, piece) if piece.under in ("", each.under)]
+
+
 def _candidates(reader: Reader, piece: Piece, path: str) -> Iterator[Piece]:
     definitions = homes(reader, piece.home)
     if piece.shape == NAME:
@@ -119,8 +154,10 @@ def _candidates(reader: Reader, piece: Piece, path: str) -> Iterator[Piece]:
         yield from (of_definition(reader, path, each) for each in definitions)
     else:
         reader = as_text(reader) if piece.shape in (TEXT, TEXT_BLOCK) else reader
-        for span in [each.span for each in definitions] if piece.home else [reader.whole]:
-            yield from _runs(reader, reader.tokens(span), piece, path)
+        for span in _spans(reader, piece):
+            for run in _runs(reader, reader.tokens(span), piece, path):
+                is_same = piece.shape in (LINES, BLOCK) and run.digest == piece.digest
+                yield run._replace(under=_under(reader, run.first, span)) if is_same else run
 
 
 def _runs(reader: Reader, tokens: list[Token], piece: Piece, path: str) -> Iterator[Piece]:

@@ -10,7 +10,7 @@ from kb_lsp.evidence.judge import find
 from kb_lsp.evidence.origins import described, origins
 from kb_lsp.evidence.survey import survey, versions_of
 from kb_lsp.evidence.trees import Versions
-from kb_lsp.evidence.verdict import DELETED, UNKNOWN, Cause, Unjudged
+from kb_lsp.evidence.verdict import DELETED, UNKNOWN, Cause, Unjudged, state_of
 from kb_lsp.library.layout import is_inside
 from kb_lsp.syntax.fingerprints import Piece, Pinning
 from kb_lsp.syntax.pins import Pin
@@ -81,7 +81,8 @@ def _baseline(versions: Versions, piece: Piece) -> Piece:
     if committed and len(there := pieces.occurrences(committed, piece)) == len(same):
         twin = there[same.index(pieces.nearest(same, piece.first))]
         shift = twin.first - pieces.nearest(same, piece.first).first
-        return piece._replace(first=piece.first + shift, last=twin.last, commit=versions.head[:10])
+        if not pieces.displaced(present, twin, piece):
+            return piece._replace(first=piece.first + shift, last=twin.last, commit=versions.head[:10])
     snapshots.keep(piece.path, piece.digest, present.data)
     return piece
 
@@ -101,10 +102,12 @@ def _uncommitted(own: Sequence[Piece]) -> list[str]:
     return [f"The code in {path} is not committed, so it is watched by its fingerprint." for path in paths]
 
 
-def reconfirm(pins: Sequence[Pin], near: Sequence[str], tops: Sequence[str]) -> Pinning:
-    """For evidence that still holds of its code as that is on disk now. Raises Gone."""
-    pinning, heads = Pinning(), set()
-    for pin, verdict in survey(pins, tops).items():
+def reconfirm(pins: Sequence[Pin], near: Sequence[str], tops: Sequence[str], seen: str = "") -> Pinning:
+    """For evidence that still holds of its code as that is on disk now, or as it was `seen`. Raises Gone."""
+    pinning, heads, verdicts = Pinning(), set(), survey(pins, tops)
+    if seen and seen != state_of(verdicts.values()):
+        raise Gone("The code has changed again since you saw its diff. Look at it once more.")
+    for pin, verdict in verdicts.items():
         if verdict.verdict == DELETED:
             raise Gone(f"{verdict.reason}. Give new evidence, or invalidate the fact.")
         if verdict.cause == Cause.NO_COMMIT or (verdict.cause == Cause.BROKEN and pin.kind in ("name", "code")):

@@ -1,11 +1,12 @@
 """What became of an anchor."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from kb_lsp.syntax.pins import Pin
+from kb_lsp.syntax.text import digest
 
 FRESH, CHANGED, DELETED, UNKNOWN = "fresh", "changed", "deleted", "unknown"
 
@@ -51,6 +52,11 @@ class Verdict(NamedTuple):
     @property
     def path(self) -> str:
         return os.path.normpath(os.path.join(self.repo, self.file)) if self.file else ""
+
+
+def state_of(verdicts: Iterable[Verdict]) -> str:
+    """A digest of the code that now stands where stale anchors were."""
+    return digest(" ".join(sorted({each.now for each in verdicts if each.is_stale})))
 
 
 def unclaimed(pin: Pin, tops: Sequence[str]) -> Verdict:

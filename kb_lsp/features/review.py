@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from kb_lsp.evidence.verdict import DELETED, Cause
+from kb_lsp.evidence.verdict import DELETED, Cause, state_of
 from kb_lsp.features.standing import STALE, STANDINGS, UNDERMINED, UNWATCHED, Standing, WithStanding, standing_of
 from kb_lsp.rules.context import Context
 from kb_lsp.syntax.ids import fact_id
@@ -55,13 +55,12 @@ def doubt(path: str, standing: Standing, context: Context, *, is_placed: bool = 
 
 def ways(path: str, standing: Standing, context: Context) -> list[Way]:
     """Only those that can work: code that is gone can't be reconfirmed, and nor can what a fact rests on."""
-    verdicts = filter(None, map(context.insights.verdicts.get, context.library.summary(path).pins))
+    verdicts = list(filter(None, map(context.insights.verdicts.get, context.library.summary(path).pins)))
     is_gone = any(verdict.verdict == DELETED for verdict in verdicts)
     found = []
     if (standing.name == STALE and not is_gone) or standing.cause == Cause.NO_COMMIT:
-        found.append(
-            Way(key="r", label="Reconfirm", command="kb.validateFact", argument={"path": path, "evidence": ""})
-        )
+        again: dict[str, object] = {"path": path, "evidence": "", "seen": state_of(verdicts)}
+        found.append(Way(key="r", label="Reconfirm", command="kb.validateFact", argument=again))
     if standing.name != UNDERMINED:
         found.append(Way(key="e", label="Give new evidence", command="kb.validateFact", argument={"path": path}))
     argument: dict[str, object] = {"path": path, "suggestion": "" if standing.name == UNWATCHED else standing.reason}

@@ -14,6 +14,7 @@ from kb_lsp.syntax.front_matter import Node
 from kb_lsp.syntax.text import Edit, Span
 
 KEY = "fingerprints"
+_FIELDS = {"anchor", "file", "in", "code", "commit", "repo"}
 
 # How a piece of code is found again.
 NAME = "name"  # every definition of a name
@@ -24,7 +25,7 @@ TEXT, TEXT_BLOCK = "text", "text-block"  # the last two, for comments, prose and
 
 _CODE = re.compile(
     rf"({NAME}|{DEFINITION}|{BLOCK}|{LINES}|{TEXT}|{TEXT_BLOCK}) ([0-9]{{1,7}})-([0-9]{{1,7}}) ([0-9]{{1,8}})"
-    r":([0-9a-f]{12})(?: x([0-9]{1,6}))?"
+    r":([0-9a-f]{12})(?: x([0-9]{1,6}))?(?: under (0|[0-9]{1,4}:[0-9a-f]{6}))?"
 )
 
 
@@ -41,6 +42,7 @@ class Piece(NamedTuple):
     copies: int = 1  # how often its home held the same
     commit: str = ""  # one that has it at these lines, if any does
     repo: str = ""  # an old commit, which tells its repository from others
+    under: str = ""  # of lines: how many branches, loops and list items enclose them, and a hash of those heads
 
 
 @dataclass
@@ -66,16 +68,13 @@ def read_fingerprints(doc: Document) -> dict[str, tuple[Piece, ...]]:
 
 def _read(node: Node) -> tuple[str, Piece] | None:
     values = {pair.name: pair.value.text.strip() for pair in node.pairs}
-    if not (code := _CODE.fullmatch(" ".join(values.get("code", "").split()))) or not values.keys() >= {
-        "anchor",
-        "file",
-    }:
+    code = _CODE.fullmatch(" ".join(values.get("code", "").split()))
+    if not code or "anchor" not in values or "file" not in values:
         return None
-    shape, first, last, size, digest, copies = code.groups()
+    shape, first, last, size, digest, copies, under = code.groups("")
     where = (values["file"], values.get("in", ""), shape, int(first), int(last))
-    return values["anchor"], Piece(
-        *where, int(size), digest, int(copies or 1), values.get("commit", ""), values.get("repo", "")
-    )
+    commits = (values.get("commit", ""), values.get("repo", ""))
+    return values["anchor"], Piece(*where, int(size), digest, int(copies or 1), *commits, under)
 
 
 def fingerprint_lines(fingerprints: Fingerprints) -> str:
@@ -84,6 +83,7 @@ def fingerprint_lines(fingerprints: Fingerprints) -> str:
     for anchor, piece in ((anchor, piece) for anchor, pieces in fingerprints.items() for piece in pieces):
         code = f"{piece.shape} {piece.first}-{piece.last} {piece.size}:{piece.digest}"
         code += f" x{piece.copies}" if piece.copies > 1 else ""
+        code += f" under {piece.under}" if piece.under else ""
         values = {
             "anchor": anchor,
             "file": piece.path,
@@ -105,7 +105,8 @@ def set_fingerprints(doc: Document, fingerprints: Fingerprints) -> list[Edit] | 
         return []
     span = doc.lines.whole(pair.span)
     unquoted = re.sub(r"\"(?:\\.|[^\"\\])*\"|'[^']*'", "", span.of(doc.text))
-    is_ours = pair.value.is_empty or (pair.value.kind == "list" and all(map(_read, pair.value.children)))
+    entries = (_read(node) and {each.name for each in node.pairs} <= _FIELDS for node in pair.value.children)
+    is_ours = pair.value.is_empty or (pair.value.kind == "list" and all(entries))
     if not is_ours or re.search(r"(?:^|\s)#", unquoted):
         return None
     indent = Span(span.start, pair.key.span.start).of(doc.text)

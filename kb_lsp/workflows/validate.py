@@ -166,6 +166,7 @@ def _retire_evidence(doc: Document, today: date) -> Document:
     commits = [node for node in fact.refs("commit") if node.text not in fact.evidence]
     old = [*(span.of(doc.text) for span in spans), *(f"Commit {node.text}" for node in commits)]
     cuts = [Span(len(doc.text[: span.start].rstrip()), span.end) for span in spans]
-    doc = change(doc, [Edit(span, "") for span in (*cuts, *(node.span for node in fact.refs("commit")))]).after
+    cuts += [Span(at - doc.text.endswith(": ", 0, at), end) for at, end in (node.span for node in fact.refs("commit"))]
+    doc = change(doc, [Edit(span, "") for span in cuts]).after
     note = "\n\n".join([f"Evidence until {today}:", *old]).replace("\r\n", "\n").replace("\r", "\n")
     return change(doc, [append_to_section(doc, NOTES, note)]).after

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 
 from kb_lsp.evidence.repos import repos_in, with_remembered
+from kb_lsp.evidence.verdict import Cause
 from kb_lsp.library.library import Library
 from kb_lsp.library.summary import summarize
 from kb_lsp.library.walks import closure
@@ -91,13 +92,18 @@ class Anchoring:
 
         return pin_new(pins, self._near, self._tops, self._unsaved())
 
-    def reconfirm(self, pins: Sequence[Pin]) -> Pinning:
+    def reconfirm(self, pins: Sequence[Pin], seen: str = "") -> Pinning:
         from kb_lsp.evidence.pinning import Gone, reconfirm
 
         try:
-            return reconfirm(pins, self._near, self._tops)
+            return reconfirm(pins, self._near, self._tops, seen)
         except Gone as reason:
             raise Refusal(str(reason)) from None
+
+    def is_broken(self, pins: Sequence[Pin]) -> bool:
+        from kb_lsp.evidence.survey import survey
+
+        return any(each.cause == Cause.BROKEN for each in survey(pins, self._tops).values())
 
     def defines(self, name: str) -> bool:
         from kb_lsp.evidence.pinning import is_defined

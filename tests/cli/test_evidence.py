@@ -416,3 +416,58 @@ def test_a_review_in_a_terminal_takes_one_key_a_fact(repo):
     assert all(text in screen for text in (b"Claim 1 holds.", b"-LIMIT = 5", b"+LIMIT = 6", b"(4 left)"))
     assert [row["id"] for row in cli_json("review")] == ["FACT-003"]
     assert (load().library.fact(2).dead, frontmatter.load(fact_path(1))["confirmed"]) == (True, TODAY)
+
+
+def test_reconfirming_a_swap_that_is_not_committed_watches_the_same_place():
+    items = "services:\n  - name: web\n    public: {}\n  - name: db\n    public: {}\n"
+    repo = Repo(files={"d.yaml": items.format("true", "false")})
+    anchored(1, f"{repo.first} (d.yaml:5)")
+    repo.write("d.yaml", items.format("false", "true"))
+    cli("validate", 1, cwd=repo.top)
+    assert judged(repo) == [("fresh", "d.yaml", 5)]
+    repo.write("d.yaml", items.format("true", "false"))
+    assert judged(repo) == [("changed", "d.yaml", 5)]
+
+
+def test_lines_that_left_their_method_are_never_taken_for_a_lookalike_in_another():
+    check = "        if '.' in name:\n            raise ValueError(name)\n"
+    head, other = "class B:\n    def __init__(self, name):\n", "    def age(self):\n        if name is None:\n"
+    repo = Repo(files={"b.py": f"{head}        self.a = 1\n{check}        self.b = 2\n"})
+    anchored(1, f"{repo.first} (b.py:4-5)")
+    repo.write("b.py", f"{head}        self.a = 1\n{other}            raise ValueError(name)\n        self.b = 2\n")
+    assert verdicts(repo) == ["deleted"]
+    repo.write("base.py", head + check)
+    assert judged(repo) == [("fresh", "base.py", 3)]
+
+
+@pytest.mark.parametrize("has_commit", [False, True])
+def test_a_misspelt_anchor_clears_no_alarm(repo, has_commit):
+    before = read(fact := anchored(1, f"{repo.first} (src/jobs.py::LIMIT)"))
+    repo.edit("= 5", "= 6")
+    options = ["--commit", repo.commit()] * has_commit
+    assert "can't be found" in cli("validate", 1, "--evidence", "src/jobs.py::LIMT", *options, status=1).stderr
+    assert read(fact) == before
+
+
+def test_words_that_mention_a_name_displace_no_anchor(repo):
+    fact = anchored(1, f"{repo.first} (src/jobs.py::LIMIT)")
+    cli("validate", 1, "--evidence", "Still true, and I also looked at retry()")
+    assert "## Notes" not in read(fact)
+    repo.edit("= 5", "= 6")
+    assert "changed" in verdicts(repo)
+
+
+def test_a_key_of_the_users_in_a_fingerprint_is_not_lost(repo):
+    fact = fact_path(int(new("src/jobs.py::LIMIT")["id"][5:]))
+    fact.write_text(before := read(fact).replace("{anchor:", "{note: mine, anchor:"))
+    repo.edit("= 5", "= 6")
+    assert "of your own" in cli("validate", 1, status=1).stderr
+    assert read(fact) == before
+
+
+def test_a_diff_is_not_buried_in_changes_around_it():
+    repo = Repo(files={"a.py": "".join(f"A{n} = {n}\n" for n in range(99))})
+    anchored(1, f"{repo.first} (a.py::A50)")
+    repo.write("a.py", "".join(f"A{n} = -{n}\n" for n in range(99)))
+    (row,) = cli_json("stale", "--diff", status=1, cwd=repo.top)
+    assert row["diff"].endswith("now\n@@ -51,1 +51,1 @@\n-A50 = 50\n+A50 = -50\n")

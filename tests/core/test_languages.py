@@ -309,3 +309,51 @@ def test_comments_fields_and_other_things_that_can_be_anchored(path, text, ancho
         repo.write(path, text.replace(*change))
         (found,) = survey([pin], [str(repo.top)]).values()
         assert (found.verdict != "unknown", found.is_stale) == (True, is_stale), found
+
+
+GO = "package a\nfunc f(u U) bool {\n\tif u.Banned {\n\t\treturn false\n\t}\n\taudit(u)\n\treturn true\n}\n"
+CASES = (
+    'function f(p) {\n  switch (p) {\n    case "free":\n      return 10;\n    case "pro":\n      return 99;\n  }\n}\n'
+)
+ELSE = "function f(a) {\n  if (a) {\n    x()\n  } else {\n    y()\n  }\n}\n"
+TRY = "def f():\n    try:\n        g()\n    except Timeout:\n        raise\n    except OSError:\n        pass\n"
+PATHS = 'P = {\n    "admin": {\n        "auth": True,\n    },\n    "health": {\n        "auth": False,\n    },\n}\n'
+ITEMS = "services:\n  - name: web\n    public: true\n  - name: db\n    public: false\n"
+
+
+def swapped(text, one, other):
+    return other.join(part.replace(other, one) for part in text.split(one))
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "line", "new", "verdict", "now"),
+    [
+        ("a.go", GO, 4, swapped(GO, "false", "true"), "changed", 4),
+        ("a.go", GO, 6, GO.replace("\taudit(u)", "\tif debug {\n\t\taudit(u)\n\t}"), "changed", 7),
+        ("a.go", GO, 4, GO.replace("u.Banned", "u.Banned || u.Gone"), "fresh", 4),
+        ("a.go", GO, 4, GO.replace("\tif u.B", "\tif u.New {\n\t\tg()\n\t} else if u.B"), "fresh", 6),
+        ("a.ts", CASES, 4, swapped(CASES, "10", "99"), "changed", 4),
+        ("a.ts", CASES, 4, CASES.replace("      return 10", "      log();\n      return 10"), "fresh", 5),
+        ("a.ts", CASES, 4, CASES.replace('"', "'").replace("(p) {\n    c", "(\np\n) { // Why.\n    c"), "fresh", 6),
+        ("a.js", ELSE, 5, swapped(ELSE, "x()", "y()"), "changed", 5),
+        ("a.js", ELSE, 5, ELSE.replace("} else {", "} else if (b) {\n    z()\n  }\n  else {"), "fresh", 8),
+        ("a.py", TRY, 5, swapped(TRY, "raise", "pass"), "changed", 5),
+        ("a.py", PATHS, 3, swapped(PATHS, "True", "False"), "changed", 3),
+        ("a.yaml", ITEMS, 5, swapped(ITEMS, "true", "false"), "changed", 5),
+        ("a.yaml", ITEMS, 5, ITEMS.replace("services:", "services:\n  - name: mail\n    public: false"), "fresh", 7),
+    ],
+)
+def test_a_line_that_moves_to_another_branch_has_changed(path, old, line, new, verdict, now):
+    repo, elsewhere = Repo(files={path: old}), Repo("elsewhere", {path: new})
+    repo.write(path, new)
+    piece = pieces.of_lines(reader_for(path, old.encode()), path, line)._replace(repo=elsewhere.first)
+    for top, pin in (
+        (repo.top, Pin("place", path, line, 0, repo.first)),
+        (elsewhere.top, Pin("place", path, line, pieces=(piece,))),
+    ):
+        (found,) = survey([pin], [str(top)]).values()
+        assert (found.verdict, found.line) == (verdict, now)
+
+
+def test_what_lines_stand_under_stays_as_facts_have_stored_it():
+    assert pieces.of_lines(reader_for("a.go", GO.encode()), "a.go", 4).under == "1:0e533e"

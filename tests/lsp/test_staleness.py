@@ -45,7 +45,7 @@ async def test_a_saved_edit_flags_the_fact_everywhere_and_reconfirming_clears_it
     editor.replace(code, "< LIMIT", "> LIMIT")
     editor.save(code)
     await editor.sees(fact, "stale-evidence")
-    assert await editor.definition(fact, "src/jobs.py:6") == [(code, "def retry(job, now):")]
+    assert await editor.definition(fact, "jobs.py:6)") == [(code, "def retry(job, now):")]
 
 
 async def test_pin_to_head_looks_only_at_the_anchored_code(start, repo):
@@ -102,3 +102,17 @@ async def test_evidence_that_is_only_words_is_offered_as_asserted(start, repo, c
     result = await editor.command("kb.validateFact", {"id": "FACT-001"}, "The team agrees", choice)
     assert result["standing"] == standing
     assert "The team agrees" in read(fact)
+
+
+async def test_a_review_never_confirms_code_that_it_did_not_show(start, repo):
+    before = read(fact := anchored(1, f"{repo.first} (src/jobs.py::LIMIT)"))
+    repo.edit("= 5", "= 6")
+    editor = await start(root=repo.top)
+    way = (await editor.command("kb.reviewStep", {}))["ways"][0]
+    repo.edit("= 6", "= 99999")
+    assert await editor.command(way["command"], way["argument"]) is None
+    assert "changed again" in editor.messages[-1]
+    assert read(fact) == before
+    step = await editor.command("kb.reviewStep", {})
+    assert "+LIMIT = 99999" in step["diff"]
+    assert (await editor.command(way["command"], step["ways"][0]["argument"]))["standing"] == "fresh"

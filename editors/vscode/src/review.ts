@@ -64,10 +64,16 @@ export class Review implements vscode.Disposable, vscode.TextDocumentContentProv
   }
 
   private async settle(source: Source, keys: string[]): Promise<void> {
-    const path = rowPath(source);
-    const step = path ? await this.ask<Step>("kb.reviewStep", { path }) : this.step;
+    const path = rowPath(source) ?? this.step?.path;
+    const isShown = path === this.step?.path;
+    const step = isShown ? this.step : await this.ask<Step>("kb.reviewStep", { path });
     const way = step?.ways.find(({ key }) => keys.includes(key));
-    if (way && (await this.ask(way.command, way.argument)) && step?.path === this.step?.path) await this.advance();
+    const result = way && (await this.ask(way.command, way.argument));
+    if (step && isShown) {
+      // After a refusal the step is shown afresh, as its code may have changed.
+      const again = result ? null : await this.ask<Step>("kb.reviewStep", { path });
+      await (again ? this.show(again) : this.advance());
+    }
     this.settled();
   }
 

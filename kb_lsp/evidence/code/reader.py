@@ -56,6 +56,10 @@ class Reader(ABC):
         """Some lines' tokens, without those at the end that belong to what is around them."""
         return tokens[:-1] if tokens and tokens[-1].text == "," else tokens
 
+    def heads(self, line: int, after: int) -> list[Span]:
+        """The first lines of the branches, loops and list items that start after an offset and enclose a line."""
+        return []
+
     def error_in(self, span: Span) -> int | None:
         """The line of a syntax error that bears on the span, if there is one."""
         return None

@@ -4,6 +4,7 @@ import importlib
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
 from tree_sitter import Language, Node, Parser
 
@@ -18,6 +19,12 @@ _NAME = re.compile(r"[\w$@#?!=.:/'\" -]{1,200}")
 _OWN = ("self", "this", "cls")
 _NO_SCOPE = ("module", "exports", "prototype")
 _PYTHON_BRANCHING = ("if_statement", "try_statement", "for_statement", "while_statement")
+# A node that decides when the code inside it runs, or what the data inside it belongs to.
+_GOVERNING = re.compile(
+    r"(?:\w+_)?(?:if|elif|elsif|else|unless|case|when|try|except|catch|rescue|finally|ensure|for|foreach|while|loop|with)"
+    r"(?:_in)?(?:_statement|_expression|_clause|_item)?|switch_(?:section|rule|block_statement_group)|match_arm"
+    r"|pair|keyed_element|block_sequence_item"
+)
 _MAX_NAME_DEPTH = 8  # nodes between a name and its definition
 
 
@@ -59,9 +66,7 @@ class TreeReader(Reader):
         return list(found.values())
 
     def around(self, line: int) -> list[Definition]:
-        span = self.lines(line, line)
-        at = span.end - len(self._source[span.start : span.end].lstrip())
-        found = {}
+        at, found = self._first_byte(line), {}
         for node in _upwards(self._covering(at, at + 1)):
             # A line may start with what only belongs to a definition: a decorator, or a word such as `export`.
             while node.type in DECORATORS | COMMENTS and node.next_named_sibling is not None:
@@ -71,6 +76,21 @@ class TreeReader(Reader):
             if (each := self._definition(node)) and not each.is_assigned and each.span.start <= at < each.span.end:
                 found[each.span] = each
         return list(found.values())
+
+    def _first_byte(self, line: int) -> int:
+        span = self.lines(line, line)
+        return span.end - len(self._source[span.start : span.end].lstrip())
+
+    def heads(self, line: int, after: int) -> list[Span]:
+        at, found = self._first_byte(line), []
+        for child, node in pairwise(_upwards(self._covering(at, at + 1))):
+            is_link = child.start_byte < at and _GOVERNING.fullmatch(child.type)  # an `else if` is as deep as its `if`
+            if after < node.start_byte < at and _GOVERNING.fullmatch(node.type) and not is_link:
+                # Some grammars have no node for an `else`.
+                before = child.prev_sibling
+                start = before.start_byte if before is not None and before.type == "else" else node.start_byte
+                found.append(Span(start, min(at, self.lines(self.line_at(start), self.line_at(start)).end)))
+        return found
 
     def _only_inner(self, wrapper: Node) -> Node | None:
         grammar = self._grammar

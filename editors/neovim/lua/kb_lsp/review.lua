@@ -66,7 +66,7 @@ end
 
 local advance
 
---- Run the step's way that has this key. A refusal or a cancelled prompt leaves the step as it is.
+--- Run the step's way that has this key. After a refusal or a cancelled prompt, the step is shown afresh.
 ---@param review kb_lsp.Review
 ---@param key string
 local function take(review, key)
@@ -78,11 +78,11 @@ local function take(review, key)
   end
   review.is_busy = true
   server.execute(review.client, way.command, way.argument, function(result)
-    review.is_busy = false
     if result then
       review.settled = review.settled + 1
-      advance(review)
+      review.done[#review.done + 1] = review.step.path
     end
+    advance(review)
   end)
 end
 
@@ -91,7 +91,10 @@ local function open(review)
   review.panes = { open_pane("tab", "kbreview"), open_pane("vertical rightbelow", "diff") }
   vim.api.nvim_win_set_width(review.panes[1].win, math.floor(vim.o.columns * STATEMENT_SHARE))
   local own = {
-    s = advance,
+    s = function()
+      review.done[#review.done + 1] = review.step.path
+      advance(review)
+    end,
     q = finish,
     o = function()
       vim.cmd.tabedit(vim.fn.fnameescape(review.step.path))
@@ -121,10 +124,9 @@ local function show(review, step)
   fill(review.panes[2], table.concat(keys, "  ") .. "  [s] Skip  [o] Open  [q] Quit", diff)
 end
 
---- Leave the present step, if there is one, for the next.
+--- Show the worst fact that the review has not been through.
 ---@param review kb_lsp.Review
 function advance(review)
-  review.done[#review.done + 1] = review.step and review.step.path
   review.is_busy = true
   server.execute(review.client, "kb.reviewStep", { done = review.done }, function(step)
     if review ~= current or not is_open(review) then
