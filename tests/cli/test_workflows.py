@@ -2,6 +2,7 @@ import os
 import stat
 import subprocess
 import sys
+from unittest.mock import ANY
 
 import frontmatter
 import pytest
@@ -38,7 +39,8 @@ def test_new_writes_every_field_and_a_repeat_writes_nothing(sample):
     more = ["--validated", "--evidence", "a.py:1", "--commit", "0123456", "--tag", "no", "--tag", "a b", "--card", "7"]
     more += ["--depends-on", "FACT-001", "--spike", "001-auth-investigation.md"]
     result = cli_json(*NEW, *more)
-    assert result == {"id": "FACT-009", "path": str(sample / ".knowledge/facts/FACT-009-exports-run-at-night.md")}
+    path = str(sample / ".knowledge/facts/FACT-009-exports-run-at-night.md")
+    assert result == {"id": "FACT-009", "path": path, "standing": "unwatched", "standing_reason": ANY}
     assert frontmatter.load(result["path"]).metadata == {
         "id": "FACT-009",
         "title": "Exports run at night",
@@ -233,8 +235,8 @@ def test_the_cli_does_not_import_the_server(sample):
 def test_graph_is_coloured_and_titles_stay_text(sample):
     write_fact(20, [4], title="""'a"] --> B[<b>\\'""")
     mermaid, dot = (cli("graph", "FACT-003", "--format", style).stdout for style in ("mermaid", "dot"))
-    assert '  F020["FACT-020<br/>a#34;#93; --#62; B#91;#60;b#62;#92;"]:::asserted\n' in mermaid
+    assert '  F020["FACT-020 (asserted)<br/>a#34;#93; --#62; B#91;#60;b#62;#92;"]:::asserted\n' in mermaid
     assert "  F003 --> F002\n" in mermaid
-    assert '"FACT-020" [label="FACT-020\\na\\"] --> B[<b>\\\\", fillcolor="#fff3c4"];' in dot
+    assert '"FACT-020" [label="FACT-020 (asserted)\\na\\"] --> B[<b>\\\\", fillcolor="#fff3c4"];' in dot
     assert [node["id"] for node in cli_json("graph", "FACT-007")["nodes"]] == ["FACT-006", "FACT-007"]
     assert len(cli_json("graph")["nodes"]) == 9
