@@ -5,6 +5,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 from hashlib import blake2b
+from threading import Lock
+
+from cachetools import LRUCache, cached
 
 from kb_lsp.evidence.code.plain import PlainReader
 from kb_lsp.evidence.code.reader import Definition, Reader, Token
@@ -62,9 +65,17 @@ def of_name(reader: Reader, path: str, definitions: list[Definition]) -> Piece:
     return _piece(reader, path, ".".join(definitions[0].name), NAME, tokens, definitions[0].line)
 
 
+@cached(LRUCache(256), key=lambda reader, span: reader.spelling(span), lock=Lock())
+def _measured(reader: Reader, span: Span) -> tuple[int, int, str]:
+    """How many lines lower it ends, and its fingerprint. Most code is spelled the same in both its versions."""
+    tokens = reader.tokens(span)
+    return (tokens[-1].line - reader.line_at(span.start), *fingerprint(reader, tokens))
+
+
 def of_definition(reader: Reader, path: str, definition: Definition, first: int = 0) -> Piece:
-    tokens = reader.tokens(definition.span)
-    piece = _piece(reader, path, ".".join(definition.name), DEFINITION, tokens, first or definition.line)
+    below, size, digest = _measured(reader, definition.span)
+    lines = (first or definition.line, reader.line_at(definition.span.start) + below)
+    piece = Piece(path, ".".join(definition.name), DEFINITION, *lines, size, digest)
     return piece._replace(under=_under(reader, definition.line, definition.span)) if reader.is_config else piece
 
 

@@ -1,10 +1,10 @@
 """Finds where a text repeats a fact's Statement, in time that grows with the text and not the library."""
 
-import re
 from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.text import Span, fold
 
 _RUN = 4  # words in a phrase
@@ -13,10 +13,10 @@ _MAX_WORDS = 400
 _MAX_SHARING = 50  # a phrase in more Statements than this points at none of them
 _LIKENESS = 0.85
 _UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}][\u0300-\u036f]*)++")
+_WORD = lazy(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}][\u0300-\u036f]*)++")
 # Where these differ, the text says something else.
-_DECISIVE = re.compile(r"\b(?:no|not|t|cannot|never|always|without|before|after|two|three|four|five|six|ten|\d+)\b")
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_DECISIVE = lazy(r"\b(?:no|not|t|cannot|never|always|without|before|after|two|three|four|five|six|ten|\d+)\b")
+_ASCII_WORD = lazy(r"[a-z0-9]+")
 
 
 def words_of(text: str) -> list[str]:

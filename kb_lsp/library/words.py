@@ -1,17 +1,17 @@
 """Finds facts by the beginnings of their words, fast enough for every keystroke."""
 
-import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.text import fold
 
 _BUCKET = 256
 _PATIENCE = 0.015  # seconds
 _COMMON = 100  # a word in this many facts tells nothing
-_NOT_WORD = re.compile(r"[\W_]+")
+_NOT_WORD = lazy(r"[\W_]+")
 
 Texts = Callable[[int], tuple[str, str, str] | None]
 

@@ -1,6 +1,5 @@
 """Dates that are wrong."""
 
-import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -11,9 +10,10 @@ from kb_lsp.rules.scope import THE_DATE, THIS_FILE
 from kb_lsp.syntax.dates import Reading, read_date
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.text import Edit, Span
 
-_BEFORE_A_REMARK = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?=[.,;]|\s+[^\s0-9])|.{6,30}?(?= \(| [-–—] | by |;|\.\Z)")
+_BEFORE_A_REMARK = lazy(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?=[.,;]|\s+[^\s0-9])|.{6,30}?(?= \(| [-–—] | by |;|\.\Z)")
 
 
 class Dated(NamedTuple):

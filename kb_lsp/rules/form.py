@@ -11,11 +11,12 @@ from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.editing import like, looks_typed, quote, scalar
 from kb_lsp.syntax.fact import FIELDS, REF_KEYS, Fact
 from kb_lsp.syntax.front_matter import Node
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.sections import FACT_SECTIONS, parse_sections
 from kb_lsp.syntax.text import Edit, Span
 
 _CARD_FIELDS = ("id", "title", "facts")
-_CUT_BY_A_COMMENT = re.compile(r" #[^\r\n]+")
+_CUT_BY_A_COMMENT = lazy(r" #[^\r\n]+")
 
 
 @rule(Severity.HINT, THIS_FILE, (Kind.FACT, Kind.CARD))

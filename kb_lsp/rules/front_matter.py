@@ -11,12 +11,13 @@ from kb_lsp.syntax.editing import quote, set_field
 from kb_lsp.syntax.fact import ASSERTED, DEAD, FIELDS, VALIDATED, Fact
 from kb_lsp.syntax.front_matter import CONFLICT_MESSAGE, conflict_markers
 from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.sections import INVALIDATED, sections_named
 from kb_lsp.syntax.text import Edit, Span, apply_edits, insert, within
 from kb_lsp.workflows.naming import default_title
 
-_ENTRY = re.compile(r"[ \t]*(?:- )?[\w-]+:([ \t]*)(.*)")
-_YAML_LINE = re.compile(r"[\w-]+:(?!\S)|[ \t]+\S|- ")
+_ENTRY = lazy(r"[ \t]*(?:- )?[\w-]+:([ \t]*)(.*)")
+_YAML_LINE = lazy(r"[\w-]+:(?!\S)|[ \t]+\S|- ")
 _CLOSERS = {'"': '"', "'": "'", "[": "]", "{": "}"}
 
 

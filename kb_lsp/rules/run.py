@@ -21,6 +21,7 @@ from kb_lsp.rules import (
 from kb_lsp.rules.context import Context
 from kb_lsp.rules.rule import RULES, Finding, Fix, Rule, Severity
 from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.text import Edit, Span, apply_edits
 
 # Importing a module registers its rules. This is the order of the reference.
@@ -41,7 +42,7 @@ MODULES = (
 )
 CODES = RULES.keys()
 
-_IGNORE = re.compile(r"<!--\s*kb-lsp:\s*ignore\s([^>]*)-->", re.IGNORECASE)
+_IGNORE = lazy(r"<!--\s*kb-lsp:\s*ignore\s([^>]*)-->", re.IGNORECASE)
 _ORDER = list(Severity)
 _MAX_FIX_ROUNDS = 200
 

@@ -9,12 +9,13 @@ from kb_lsp.rules.scope import THIS_FILE
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.editing import append_to_section
 from kb_lsp.syntax.fact import PLACEHOLDER, Fact
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.sections import STATEMENT, escape, parse_sections, sections_named
 from kb_lsp.syntax.text import Edit, Span
 
-_RUN_IN = re.compile(r"(?<![^\r\n])(?:#{1,6} *|\*\*)?statement(?:\*\*)? *[:—–-](?:\*\*)? *(?=\S)", re.IGNORECASE)
-_ID_STAND_IN = re.compile(r"`[^`\r\n]{1,300}`|\b(FACT-(?:N{3,}|X{3,}|\?{3}))(?!\w)")
-_INSTRUCTIONS = re.compile(
+_RUN_IN = lazy(r"(?<![^\r\n])(?:#{1,6} *|\*\*)?statement(?:\*\*)? *[:—–-](?:\*\*)? *(?=\S)", re.IGNORECASE)
+_ID_STAND_IN = lazy(r"`[^`\r\n]{1,300}`|\b(FACT-(?:N{3,}|X{3,}|\?{3}))(?!\w)")
+_INSTRUCTIONS = lazy(
     r"Short label —|One paragraph\. Plain|What anchors this fact\.|Optional\. Caveats, edge|List any facts that"
 )
 

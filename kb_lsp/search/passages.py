@@ -1,18 +1,18 @@
 """What is searched: one passage for a fact, and several for a spike."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from kb_lsp.library.phrases import words_of
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.sections import NOTES, section_text
 from kb_lsp.syntax.spike import spike_title
 
 _PASSAGE_WORDS = 70  # the model reads about 128 tokens
 _MAX_PASSAGES = 60  # the rest of a huge spike is found by its words alone
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_CAMEL = lazy(r"(?<=[a-z])(?=[A-Z][a-z])")
 
 
 class Passage(NamedTuple):

@@ -51,6 +51,10 @@ class StalenessJob:
         if self.is_due and library.summarized and (self._task is None or self._task.done()):
             self._task = spawn(self._refresh())
 
+    @property
+    def _is_settled(self) -> bool:
+        return self._task is not None and self._task.done() and not (self.is_due or self._store.library.repinned)
+
     async def settled(self) -> None:
         """Waits until the verdicts are up to date."""
         self._store.library.finish_summaries()
@@ -60,7 +64,10 @@ class StalenessJob:
 
     async def judge(self, facts: Iterable[str], *, again: bool) -> None:
         """Judges just these facts and what they rest on. Unless asked `again`, only anchors that have no verdict."""
-        store = self._store
+        store, facts = self._store, list(facts)
+        own_pins = (pin for path in facts if path in store.library for pin in store.library.summary(path).pins)
+        if not again and all(pin in store.insights.verdicts for pin in own_pins) and self._is_settled:
+            return  # what they rest on may be much of the library, and has its verdicts
         pins = live_pins(store.library, facts)
         if wanted := list({pin for own in pins.values() for pin in own if again or pin not in store.insights.verdicts}):
             verdicts = await survey_in_child(wanted, known_repos(store, self.folders))

@@ -5,8 +5,9 @@ from functools import lru_cache
 
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.ids import Mention
+from kb_lsp.syntax.patterns import lazy
 
-_NUMBERED = re.compile(r"#?\[{0,2}([0-9]+)(?![^\W_])")
+_NUMBERED = lazy(r"#?\[{0,2}([0-9]+)(?![^\W_])")
 
 
 def card_id(doc: Document) -> str:

@@ -12,11 +12,12 @@ from kb_lsp.syntax.encoding import UTF8, Encoding
 from kb_lsp.syntax.front_matter import Fence, FrontMatter, find_fence, parse_front_matter
 from kb_lsp.syntax.ids import Mention, find_mentions, number_in_name
 from kb_lsp.syntax.markdown import Block, blank_out, find_comments, parse_blocks
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.text import LINE_END, Lines, Span, within
 
-_URL = re.compile(r"://[^\s)>\]]++(?<!\.md)")
-_YAML_COMMENT = re.compile(r""""[^"\r\n]*"|(?<!\w)'[^'\r\n]*'|(?<!\S)(#[^\r\n]*)""")
-_ID_LINE = re.compile(r"(?<![^\r\n])[ \t]*id[ \t]*:[^\r\n]*", re.IGNORECASE)
+_URL = lazy(r"://[^\s)>\]]++(?<!\.md)")
+_YAML_COMMENT = lazy(r""""[^"\r\n]*"|(?<!\w)'[^'\r\n]*'|(?<!\S)(#[^\r\n]*)""")
+_ID_LINE = lazy(r"(?<![^\r\n])[ \t]*id[ \t]*:[^\r\n]*", re.IGNORECASE)
 
 View = TypeVar("View")
 

@@ -5,14 +5,15 @@ import re
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.fact import FIELDS
 from kb_lsp.syntax.front_matter import Node, Pair
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.sections import FACT_SECTIONS, parse_sections, sections_named
 from kb_lsp.syntax.text import Edit, Span, insert
 
-_UNSAFE = re.compile(r'["\\\x00-\x1f\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]')
+_UNSAFE = lazy(r'["\\\x00-\x1f\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]')
 _SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
-_PLAIN = re.compile(r"(?:[^\W_]|~/)[\w./~+-]*")
+_PLAIN = lazy(r"(?:[^\W_]|~/)[\w./~+-]*")
 # What some YAML reader takes for a number, a date, a truth value or nothing.
-_TYPED = re.compile(
+_TYPED = lazy(
     r"[-+]?(?:[0-9][0-9_]*(?::[0-5]?[0-9])*(?:\.[0-9_]*)?(?:e[-+]?[0-9]+)?|\.[0-9_]+|0x[0-9a-f_]+|0o[0-7_]+|0b[01_]+|\.inf|\.nan)"
     r"|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}(?:[t ][0-9]{1,2}:.*)?|yes|no|on|off|true|false|null|~",
     re.IGNORECASE,

@@ -8,6 +8,7 @@ from kb_lsp.syntax.anchors import COMMIT, Anchor, find_anchors
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.front_matter import Node, Pair
 from kb_lsp.syntax.ids import Mention, slug_in_name
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.sections import DEPENDS_ON, EVIDENCE, INVALIDATED, STATEMENT, section_text, sections_named, unescape
 from kb_lsp.syntax.text import Span
 
@@ -15,12 +16,10 @@ ASSERTED, VALIDATED, DEAD = "asserted", "validated", "invalidated"
 CONFIDENCE_LEVELS = (ASSERTED, VALIDATED, DEAD)
 FIELDS = ("id", "title", "confidence", "created", "confirmed", "tags", "refs")
 REF_KEYS = ("spike", "card", "commit")
-PLACEHOLDER = re.compile(r"YYYY-MM-DD|FACT-NNN|(?:TODO|TBD|FIXME)\W*|What changed or what was wrong\.")
+PLACEHOLDER = lazy(r"YYYY-MM-DD|FACT-NNN|(?:TODO|TBD|FIXME)\W*|What changed or what was wrong\.")
 
-_LINK_DEFINITION = re.compile(r"\[[^\]\r\n]{1,200}\]: ")
-_LABEL = re.compile(
-    r"(?<![^\r\n])[ \t]*+(?:[-*+] )?([*_]{0,2}(date|reason|cascade)[*_]{0,2}:(?:\*\*|__)?)", re.IGNORECASE
-)
+_LINK_DEFINITION = lazy(r"\[[^\]\r\n]{1,200}\]: ")
+_LABEL = lazy(r"(?<![^\r\n])[ \t]*+(?:[-*+] )?([*_]{0,2}(date|reason|cascade)[*_]{0,2}:(?:\*\*|__)?)", re.IGNORECASE)
 
 
 class Labelled(NamedTuple):

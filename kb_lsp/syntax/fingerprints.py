@@ -11,6 +11,7 @@ from typing import NamedTuple
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.editing import add_field, quote
 from kb_lsp.syntax.front_matter import Node
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.text import Edit, Span
 
 KEY = "fingerprints"
@@ -23,7 +24,7 @@ BLOCK = "block"  # a line, with what it opens
 LINES = "lines"  # exactly some lines
 TEXT, TEXT_BLOCK = "text", "text-block"  # the last two, for comments, prose and languages that are not parsed
 
-_CODE = re.compile(
+_CODE = lazy(
     rf"({NAME}|{DEFINITION}|{BLOCK}|{LINES}|{TEXT}|{TEXT_BLOCK}) ([0-9]{{1,7}})-([0-9]{{1,7}}) ([0-9]{{1,8}})"
     r":([0-9a-f]{12})(?: x([0-9]{1,6}))?(?: under (0|[0-9]{1,4}:[0-9a-f]{6}))?"
 )

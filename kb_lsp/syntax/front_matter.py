@@ -8,21 +8,22 @@ from typing import Any, Literal, NamedTuple
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.text import Span
 
 MAX_BYTES = 64 * 1024
 MAX_DEPTH = 32
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_LEADING_BLANKS = re.compile(r"\ufeff?(?:\s*[\r\n])?")
+_LEADING_BLANKS = lazy(r"\ufeff?(?:\s*[\r\n])?")
 # The stock boundary misses CR-only files and a `...` closer. Each branch starts with a literal, and only then
 # looks behind for the line's start, which lets `re` skip ahead instead of trying every position.
 _LINE_END = r"[ \t]*(?:\r\n|\r|\n|\Z)"
 _HANDLER = YAMLHandler(fm_boundary=re.compile(rf"(?:-(?<![^\r\n]-)--+|\.(?<=[\r\n]\.)\.\.){_LINE_END}"))
-_RULE = re.compile(rf"(-+){_LINE_END}")
-_CONFLICT = re.compile(r"<<<<<<<(?<![^\r\n]<<<<<<<) [^\r\n]*")
-_CONFLICT_END = re.compile(r"[\r\n]>>>>>>> ")
-_KEY_LINE = re.compile(r"(?<![^\r\n])[\w-]+:(?!\S)")
+_RULE = lazy(rf"(-+){_LINE_END}")
+_CONFLICT = lazy(r"<<<<<<<(?<![^\r\n]<<<<<<<) [^\r\n]*")
+_CONFLICT_END = lazy(r"[\r\n]>>>>>>> ")
+_KEY_LINE = lazy(r"(?<![^\r\n])[\w-]+:(?!\S)")
 _TOO_DEEP = f"The front matter nests over {MAX_DEPTH} levels. Flatten it."
 _NULLS = ("~", "null", "Null", "NULL")
 

@@ -4,22 +4,23 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.text import Span
 
 _DASHES = "\u2010\u2011\u2012\u2013\u2014\u2212"
 # Latin letters only: scripts without spaces put their words right against an ID.
 _LETTER = "A-Za-z0-9À-ÖØ-öø-ÿ"
-_MENTION = re.compile(
+_MENTION = lazy(
     rf"([Ff][Aa][Cc][Tt])(?<![{_LETTER}]....)(?<![{_LETTER}]_....)(?<![A-Z]-....)"
     rf"([-_ {_DASHES}]?)([0-9]{{1,9}})(?![{_LETTER}])"
 )
-_SLUG = re.compile(r"""-([^\s\[\]|#()<>.,;:"'`*/\\]{1,200})""")
-_WIKI_REST = re.compile(r"[^\[\]\r\n]{0,300}\]\]")
-_LINK = re.compile(r"\[\[[^\[\]\r\n]*+\]\]|\[[^\[\]\r\n]*+\]\([^()\r\n]*+\)|`FACT-[\w.-]*+`")
-_OTHER_EXTENSION = re.compile(r"\.(?!md\b)[a-z]")
-_FILE_NAME = re.compile(rf"fact[-_ {_DASHES}]?([0-9]{{1,9}})(?![0-9])", re.IGNORECASE)
-_ID = re.compile(rf"(?:fact[-_ {_DASHES}]?)?([0-9]{{1,9}})", re.IGNORECASE)
-WELL_FORMED = re.compile(r"FACT-[0-9]{3,9}")
+_SLUG = lazy(r"""-([^\s\[\]|#()<>.,;:"'`*/\\]{1,200})""")
+_WIKI_REST = lazy(r"[^\[\]\r\n]{0,300}\]\]")
+_LINK = lazy(r"\[\[[^\[\]\r\n]*+\]\]|\[[^\[\]\r\n]*+\]\([^()\r\n]*+\)|`FACT-[\w.-]*+`")
+_OTHER_EXTENSION = lazy(r"\.(?!md\b)[a-z]")
+_FILE_NAME = lazy(rf"fact[-_ {_DASHES}]?([0-9]{{1,9}})(?![0-9])", re.IGNORECASE)
+_ID = lazy(rf"(?:fact[-_ {_DASHES}]?)?([0-9]{{1,9}})", re.IGNORECASE)
+WELL_FORMED = lazy(r"FACT-[0-9]{3,9}")
 
 
 class Mention(NamedTuple):

@@ -1,22 +1,22 @@
 """Markdown's block structure, and the regions that are not content: fenced code and HTML comments."""
 
-import re
 from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.text import Lines, Span
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.rules_block import StateBlock
 
-_CONTAINER_MARKS = re.compile(r"(?:[ \t\ufeff]*(?:>|[-*+][ \t]|\d{1,9}[.)][ \t]))*+[ \t\ufeff]*(?:\[[ xX]\] +)?")
-_CODE_OR_COMMENT = re.compile(r"(?<!`)(`{1,3})(?!`)[^\r\n]{1,300}?(?<!`)\1(?!`)|(?<!\\)<!--")
-_PLAIN_LINE = re.compile(
+_CONTAINER_MARKS = lazy(r"(?:[ \t\ufeff]*(?:>|[-*+][ \t]|\d{1,9}[.)][ \t]))*+[ \t\ufeff]*(?:\[[ xX]\] +)?")
+_CODE_OR_COMMENT = lazy(r"(?<!`)(`{1,3})(?!`)[^\r\n]{1,300}?(?<!`)\1(?!`)|(?<!\\)<!--")
+_PLAIN_LINE = lazy(
     r"(?:(#{1,6} |- )?((?![0-9]+[.)]|\[[ xX]\])(?:[^\W_]|[→\[(]|`(?!`)|\*\*(?=[^\W_]))"
     r"[^\r\n\0\xa0]*+(?<![\s#])))?(?:\r?\n|\Z)"
 )
-_NOT_LINE_END = re.compile(r"[^\r\n]")
+_NOT_LINE_END = lazy(r"[^\r\n]")
 
 BlockKind = Literal["heading", "paragraph", "fence", "code", "comment", "rule"]
 _KINDS: dict[str, BlockKind] = {

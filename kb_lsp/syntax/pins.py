@@ -1,6 +1,5 @@
 """A fact's anchors, each with the commit that it is measured from."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -10,11 +9,12 @@ from kb_lsp.syntax.dates import read_date
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.fingerprints import Piece, read_fingerprints
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.sections import EVIDENCE, sections_named
 from kb_lsp.syntax.text import Span
 
 _MAX_PINS = 50
-_SCRIPT = re.compile(r"`?(([\w-]+(?:/[\w-]+)+):([0-9]{1,7}))`?")
+_SCRIPT = lazy(r"`?(([\w-]+(?:/[\w-]+)+):([0-9]{1,7}))`?")
 
 
 class Pin(NamedTuple):

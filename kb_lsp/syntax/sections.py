@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.markdown import Block
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.text import LINE_END, Span
 
 STATEMENT, EVIDENCE, DEPENDS_ON, NOTES, INVALIDATED = "Statement", "Evidence", "Depends on", "Notes", "Invalidated"
@@ -13,16 +14,16 @@ FACT_SECTIONS = (STATEMENT, EVIDENCE, DEPENDS_ON, NOTES, INVALIDATED)
 OBJECTIVE = "Objective"
 
 _NAMES = {name.lower().replace(" ", ""): name for name in (*FACT_SECTIONS, OBJECTIVE)}
-_DECORATION = re.compile(r"[\s*_:#-]+")
+_DECORATION = lazy(r"[\s*_:#-]+")
 # Typed as a heading, though Markdown takes it for text: `**Statement**`, `##Statement`, `Statement:`.
 _ANY_NAME = r"(?i:statement|evidence|depends[ _-]?on|notes|invalidated|objective)"
 _ALMOST_HEADING = rf"(?:(?:#{{1,6}}|\*\*|__){_ANY_NAME}[*_:]{{0,4}}|{_ANY_NAME}:)[ \t]*"
-_ALMOST_HEADING_LINE = re.compile(rf"(?<![^\r\n]){_ALMOST_HEADING}(?![^\r\n])")
-_RECORD = re.compile(r"[\s*_-]*(?:(?:date|reason|cascade)[*_]*:|\Z)", re.IGNORECASE)
-_CLOSED_FENCE = re.compile(r"^(```[\w+#-]*\n(?:(?! *```).*\n)*+```)$", re.MULTILINE)
+_ALMOST_HEADING_LINE = lazy(rf"(?<![^\r\n]){_ALMOST_HEADING}(?![^\r\n])")
+_RECORD = lazy(r"[\s*_-]*(?:(?:date|reason|cascade)[*_]*:|\Z)", re.IGNORECASE)
+_CLOSED_FENCE = lazy(r"^(```[\w+#-]*\n(?:(?! *```).*\n)*+```)$", re.MULTILINE)
 _STRUCTURE = rf"(?:#{{1,6}}(?:\s|$)|[-=]+[ \t]*$|(?:[-*_][ \t]*){{3,}}$|```|~~~|<{{7}}|{_ALMOST_HEADING}$)"
-_TO_ESCAPE = re.compile(rf"^([ \t]*+)(?=\\*+{_STRUCTURE})", re.MULTILINE)
-_TO_UNESCAPE = re.compile(rf"^([ \t]*+)\\(?=\\*+{_STRUCTURE})", re.MULTILINE)
+_TO_ESCAPE = lazy(rf"^([ \t]*+)(?=\\*+{_STRUCTURE})", re.MULTILINE)
+_TO_UNESCAPE = lazy(rf"^([ \t]*+)\\(?=\\*+{_STRUCTURE})", re.MULTILINE)
 
 
 class Section(NamedTuple):

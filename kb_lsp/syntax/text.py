@@ -8,11 +8,13 @@ from hashlib import blake2b
 from itertools import accumulate
 from typing import NamedTuple
 
+from kb_lsp.syntax.patterns import lazy
+
 # Only what LSP counts as a line end: str.splitlines also splits at U+2028, U+0085 and form feed.
-LINE_END = re.compile(r"\r\n|\r|\n")
-_LINE_FEED = re.compile(r"\n")  # several times quicker to find
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_ACCENT = re.compile(r"[\u0300-\u036f]")
+LINE_END = lazy(r"\r\n|\r|\n")
+_LINE_FEED = lazy(r"\n")  # several times quicker to find
+_CONTROL = lazy(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_ACCENT = lazy(r"[\u0300-\u036f]")
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2)}
 _STRIDE = 1024
 

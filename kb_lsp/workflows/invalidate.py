@@ -11,13 +11,14 @@ from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.editing import add_section, append_to_section, set_field
 from kb_lsp.syntax.fact import DEAD, PLACEHOLDER, Fact
 from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.sections import INVALIDATED, escape, sections_named
 from kb_lsp.syntax.text import Edit, insert, one_line
 from kb_lsp.workflows.plan import Named, Plan, Refusal, change, check_text, the_fact
 
 _MAX_INDENT = 12
-_NOTHING = re.compile(r"(?:none(?: known)?|nothing|no dependents|n/a|[-–—])\.?(?=[ \t]*(?:[\r\n]|\Z))", re.IGNORECASE)
-_PLAIN_LIST = re.compile(r"FACT-[0-9]+(?:,\s+FACT-[0-9]+)*+(?=\.?[ \t]*(?:[\r\n]|\Z))")
+_NOTHING = lazy(r"(?:none(?: known)?|nothing|no dependents|n/a|[-–—])\.?(?=[ \t]*(?:[\r\n]|\Z))", re.IGNORECASE)
+_PLAIN_LIST = lazy(r"FACT-[0-9]+(?:,\s+FACT-[0-9]+)*+(?=\.?[ \t]*(?:[\r\n]|\Z))")
 
 
 class Invalidated(Named):

@@ -8,6 +8,7 @@ from kb_lsp.syntax.anchors import find_anchors
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.fingerprints import Pinning
 from kb_lsp.syntax.ids import fact_id, find_mentions
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.spike import LABEL_USE, Theorem, parse_theorems, spike_card, theorem_at
 from kb_lsp.syntax.text import Span, insert
 from kb_lsp.workflows.cards import cite_existing, list_on_cards
@@ -16,7 +17,7 @@ from kb_lsp.workflows.extract import cite_instead
 from kb_lsp.workflows.naming import default_title
 from kb_lsp.workflows.plan import Named, Plan, Refusal, change, check_editable, the_number
 
-_FILLER = re.compile(r"\b(?:and|none|nothing)\b|[\W_]", re.IGNORECASE)
+_FILLER = lazy(r"\b(?:and|none|nothing)\b|[\W_]", re.IGNORECASE)
 
 
 def find_theorem(doc: Document, selection: Span, expected: str | None = None) -> Theorem:

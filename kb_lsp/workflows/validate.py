@@ -11,13 +11,14 @@ from kb_lsp.syntax.editing import add_section, append_to_section, set_field
 from kb_lsp.syntax.fact import ASSERTED, VALIDATED, Fact
 from kb_lsp.syntax.fingerprints import Pinning
 from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.pins import pins_of
 from kb_lsp.syntax.sections import EVIDENCE, NOTES, escape, sections_named, unescape
 from kb_lsp.syntax.text import Edit, Span
 from kb_lsp.workflows.baselines import pieces_of, set_commit, with_fingerprints
 from kb_lsp.workflows.plan import Named, Plan, Refusal, change, changes, check_commit, check_text
 
-_FILLER = re.compile(r"\b(?:commits?|at|see|in|and|tests?)\b|[\W_]", re.IGNORECASE)
+_FILLER = lazy(r"\b(?:commits?|at|see|in|and|tests?)\b|[\W_]", re.IGNORECASE)
 
 
 class Validated(Named):

@@ -281,7 +281,8 @@ def test_an_anchor_is_only_text_and_the_repository_runs_nothing(repo, home):
         repo.git("config", key, str(trap))
     before = {path: path.read_bytes() for path in repo.top.rglob("*") if path.is_file()}
     rows = cli_json("stale", cwd=repo.top, status=1)
-    assert [row["verdict"] for row in rows] == ["unknown"] * len(places) + ["changed", "changed", "deleted"]
+    # The option is not even read as a place.
+    assert [row["verdict"] for row in rows] == ["unknown"] * (len(places) - 1) + ["changed", "changed", "deleted"]
     assert not (home / "sprung").exists()
     assert {path: path.read_bytes() for path in repo.top.rglob("*") if path.is_file()} == before
 

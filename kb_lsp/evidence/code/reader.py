@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_right
+from collections.abc import Hashable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -51,6 +52,10 @@ class Reader(ABC):
         if span not in self._tokens:
             self._tokens[span] = self._read_tokens(span)
         return self._tokens[span]
+
+    def spelling(self, span: Span) -> Hashable:
+        """Equal for two spans only if their tokens are."""
+        return (type(self), self.data, span)
 
     def trimmed(self, tokens: list[Token]) -> list[Token]:
         """Some lines' tokens, without those at the end that belong to what is around them."""

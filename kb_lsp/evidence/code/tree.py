@@ -2,7 +2,7 @@
 
 import importlib
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cache
 from itertools import pairwise
 
@@ -53,6 +53,10 @@ class TreeReader(Reader):
 
     def _read_tokens(self, span: Span) -> list[Token]:
         return Tokenizer(self._grammar, self._source, self.line_at, span).run(self._covering(*span))
+
+    def spelling(self, span: Span) -> Hashable:
+        column = span.start - self._starts[self.line_at(span.start) - 1]
+        return (self._grammar, self._covering(*span).type, column, self._source[span.start : span.end])
 
     def named(self, word: str) -> list[Definition]:
         found = {}
