@@ -20,7 +20,7 @@ def print_verdicts(call: Call, rows: list[Judged], as_json: bool) -> int:
             _print_row(row, call.library.summary(row["path"]).title)
     kinds = [row["verdict"] for row in rows if row["anchor"]]
     counts = ", ".join(f"{kinds.count(kind)} {kind}" for kind in (FRESH, CHANGED, DELETED, UNKNOWN) if kind in kinds)
-    bare = f" No anchor in {count(len(rows) - len(kinds), 'validated fact')}." if len(rows) > len(kinds) else ""
+    bare = f" No anchor in {count(len(rows) - len(kinds), 'fact')}." if len(rows) > len(kinds) else ""
     notice(f"Anchors: {counts or 'none'}.{bare}")
     return bool(stale)
 

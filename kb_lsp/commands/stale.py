@@ -17,6 +17,8 @@ from kb_lsp.syntax.text import one_line
 from kb_lsp.workflows.plan import Failure, Named
 from kb_lsp.workspace.anchoring import known_repos, live_pins
 
+_UNREAD = "Its confidence can't be read. `kb-lsp check` says why"
+
 
 class Stale(NamedTuple):
     repos: Annotated[Texts, Option("A repository to look in first. May be repeated.", ("--repo",), "DIR")] = ()
@@ -58,10 +60,11 @@ async def stale(call: Call, args: Stale) -> list[Judged]:
     rows: list[tuple[Judged, Pin | None]] = []
     for path in (path for number in library.numbers for path in library.files(number)):
         own: list[Pin | None] = [pin for pin in by_fact.get(path, ()) if pin in verdicts]
-        if path not in by_fact and args.since is None and library.summary(path).confidence == VALIDATED:
+        level = library.summary(path).confidence  # one that can't be read may be validated
+        if path not in by_fact and args.since is None and level in (VALIDATED, ""):
             own = [None]
         for pin in own:
-            verdict = verdicts[pin] if pin else Verdict(UNKNOWN, NO_ANCHOR)
+            verdict = verdicts[pin] if pin else Verdict(UNKNOWN, NO_ANCHOR if level else _UNREAD)
             rows.append((_row(library.number_of(path), path, pin, verdict, standing_of(path, context)), pin))
     if args.diff:
         diffs = await call.blocking(lambda: _diffs(verdicts))

@@ -471,3 +471,10 @@ def test_a_diff_is_not_buried_in_changes_around_it():
     repo.write("a.py", "".join(f"A{n} = -{n}\n" for n in range(99)))
     (row,) = cli_json("stale", "--diff", status=1, cwd=repo.top)
     assert row["diff"].endswith("now\n@@ -51,1 +51,1 @@\n-A50 = 50\n+A50 = -50\n")
+
+
+@pytest.mark.parametrize("text", ["", "---\nconfidence: validated\n---\n\0"])
+def test_a_fact_that_cannot_be_read_has_a_row_in_stale(text):
+    write(".knowledge/facts/FACT-001-x.md", text)
+    (row,) = cli_json("stale")
+    assert (row["verdict"], "can't be read" in row["reason"]) == ("unknown", True)

@@ -112,7 +112,7 @@ def test_no_validated_fact_lacks_a_row_in_stale(repo):
     done = cli("stale", status=1)
     assert "FACT-004 can't be checked: Claim 4\n    Its Evidence has no anchor" in done.stdout
     assert "FACT-007 can't be checked: Claim 7\n    src/other.py:1: No known repository has" in done.stdout
-    assert done.stderr == "Anchors: 2 fresh, 1 changed, 1 unknown. No anchor in 1 validated fact.\n"
+    assert done.stderr == "Anchors: 2 fresh, 1 changed, 1 unknown. No anchor in 1 fact.\n"
     assert standings(cli_json("stale", "--since", "main", cwd=repo.top, status=1)) == {"FACT-001": "stale"}
     repo.git("checkout", ".")
     cli("stale", status=0)

@@ -52,7 +52,7 @@ def test_an_edit_to_anchored_code_flags_the_fact_until_it_is_reconfirmed(nvim, s
     nvim.keys("a=<Esc>:w<CR>")
     nvim.see("stale: FACT-020")
     nvim.keys(":Kb review<CR>")
-    nvim.wait(lambda: [text[:8] for text in quickfix(nvim)] == ["FACT-020", "FACT-007"])
+    nvim.wait(lambda: [text[:8] for text in quickfix(nvim)[:2]] == ["FACT-020", "FACT-007"])
     nvim.see("[q] Quit")
     nvim.keys("q")
     nvim.open(fact, "src/jobs")

@@ -75,7 +75,7 @@ async def perform(command: Command, call: Call, read_arguments: Callable[[], obj
         raise
     if (plan := call.plan) is None:
         return Outcome(result, "", call.notes)
-    notes = [*plan.notes, *call.notes]
+    notes = list(dict.fromkeys([*plan.notes, *call.notes]))
     if call.dry_run:
         from kb_lsp.workspace.diff import diff_of
 
