@@ -101,7 +101,7 @@ def main() -> None:
             make_library(home := Path(folder).resolve(), args.facts)
             envs = environments(home, checkouts)
             report(envs, serving(home, args.facts, whole=False), 9)
-            report(envs, serving(home, args.facts, whole=True), 1)
+            report(envs, serving(home, args.facts, whole=True), 3)
             report(envs, command("check", home, "check"), 5)
             report(envs, command("show", home, "show", "500"), 9)
             report(envs, command("search", home, "search", "token expires before the retry"), 9)

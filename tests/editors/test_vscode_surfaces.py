@@ -92,7 +92,7 @@ def test_an_edit_to_anchored_code_flags_the_fact_until_it_is_reconfirmed(sample,
         code.act("Reconfirm at HEAD")
         expect(code.notifications.filter(has_text="not committed")).to_be_visible()
         expect(code.editor.locator(".squiggly-warning")).to_have_count(0)
-        assert "## Evidence\n\n`src/jobs.py:6`" in read(fact)
+        assert f"## Evidence\n\n{repo.first} (src/jobs.py:6)" in read(fact)
 
 
 def test_the_status_says_that_qmd_is_held_and_what_to_do(qmd, sample, launch):
