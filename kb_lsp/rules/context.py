@@ -28,6 +28,12 @@ class Likeness(NamedTuple):
     theirs: str
 
 
+def _fault(verdicts: Mapping[Pin, Verdict], pin: Pin) -> Verdict | None:
+    """The verdict, if a rule reports it."""
+    verdict = verdicts.get(pin)
+    return verdict if verdict and (verdict.is_stale or verdict.cause == Cause.BROKEN) else None
+
+
 @dataclass
 class Insights:
     """What background work has found out so far."""
@@ -41,11 +47,11 @@ class Insights:
     _foundations: tuple[Health, Health] | None = None  # the library's own, and the one that was made from it
 
     def take(self, verdicts: dict[Pin, Verdict], pins: Mapping[str, Sequence[Pin]]) -> set[str]:
-        """Replaces all verdicts. `pins` has every live fact's. Returns the facts whose verdicts have changed."""
+        """Replaces all verdicts. `pins` has every live fact's. Returns the facts whose findings may have changed."""
         old, self.verdicts, self.stale, self.anchored = self.verdicts, {}, {}, {}
         self.broken = set()
         self.add(verdicts, pins)
-        return {path for path, own in pins.items() if any(old.get(pin) != verdicts.get(pin) for pin in own)}
+        return {path for path, own in pins.items() if any(_fault(old, pin) != _fault(verdicts, pin) for pin in own)}
 
     def add(self, verdicts: dict[Pin, Verdict], pins: Mapping[str, Sequence[Pin]]) -> None:
         """Takes in the verdicts of some facts, and keeps those of the others."""
