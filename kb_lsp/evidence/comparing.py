@@ -123,8 +123,11 @@ def _lines(piece: Piece, old: Reader | None, new: Reader, path: str) -> Found:
         is_at_home = not piece.home or f"{now.home}.".startswith(f"{piece.home}.")
         is_renamed = not definitions and not pieces.homes(old, now.home)
         return Found(CHANGED, path, now) if is_at_home or is_renamed else Found(DELETED, path)
-    # It is in another definition. That is a move if its own has gone, or if it is more than one line.
-    return Found(FRESH, path, now) if not definitions or piece.last > piece.first else Found(DELETED, path)
+    # It is in another definition. That is a move if its own has gone or now calls a new one, or if it is several lines.
+    called = {token.text for each in definitions for token in new.tokens(each.span)}
+    is_extracted = now.home.rpartition(".")[2] in called and not pieces.homes(old, now.home)
+    is_moved = not definitions or is_extracted or piece.last > piece.first
+    return Found(FRESH, path, now) if is_moved else Found(DELETED, path)
 
 
 def _rewrapped(piece: Piece, old: Reader, new: Reader, path: str) -> Piece | None:

@@ -169,7 +169,7 @@ def _moved_lines(versions: Versions, origin: Origin, here: Found) -> Found | Non
         return None
     opening = old.text.indexes(piece.first, piece.last)
     is_left = here.verdict != DELETED and own and old.text.lines[opening.start] in own.text.lines
-    if is_left or (len(opening) == 1 and old.text.depth(opening.start)):  # an inner line means little elsewhere
+    if is_left or len(opening) == 1:  # one line, such as an import, means little elsewhere
         return None
     for path, _, reader in _newcomers(versions, origin):
         if same := pieces.occurrences(reader, piece, path):

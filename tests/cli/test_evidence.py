@@ -478,3 +478,12 @@ def test_a_fact_that_cannot_be_read_has_a_row_in_stale(text):
     write(".knowledge/facts/FACT-001-x.md", text)
     (row,) = cli_json("stale")
     assert (row["verdict"], "can't be read" in row["reason"]) == ("unknown", True)
+
+
+def test_one_line_is_not_found_again_in_another_file():
+    line = "from project.permissions import require_administrator\n"
+    repo = Repo(files={"a.py": line + "A = 1\n", "b.py": "B = 1\n"})
+    anchored(1, f"{repo.first} (a.py:1)")
+    repo.write("a.py", "A = 1\n")
+    repo.write("b.py", line + "B = 1\n")
+    assert verdicts(repo) == ["deleted"]

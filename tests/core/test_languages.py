@@ -249,6 +249,8 @@ BODY = "def f(a):\n    if a:\n        check(a)\n        put(a, 'x y')\n    retur
         ("4", "'x y')", "'x y').wait()", "changed", 4),
         ("4", "put(", "# put(", "deleted", None),
         ("4", "def f(a):", 'def g(a):\n    """Doc."""', "fresh", 5),
+        ("4", "def f(a):", "def f(a):\n    return g(a)\ndef g(a):", "fresh", 6),
+        ("4", "def f(a):", "def f(a):\n    return 1\ndef g(a):", "deleted", None),
         ("3-4", "    return", "        log()\n    return", "fresh", 3),
         ("3-4", "check(a)\n", "check(a)\n        # Why.\n", "fresh", 3),
         ("3-4", "check(a)\n        put", "check(a); put", "fresh", 3),
