@@ -53,6 +53,7 @@ local function flush()
   vim.o.more = false
   if height == 0 then
     vim.o.cmdheight = 1 -- With no command line, :redraw cancels nothing
+    vim.cmd.redraw() -- Or a message can stop at "Press ENTER" before the new line is laid out
   end
   pcall(vim.cmd, table.concat(script, "\n") .. "\nechohl None\nredraw")
   vim.o.more = more
