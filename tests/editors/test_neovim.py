@@ -22,7 +22,12 @@ end
 
 
 def prompted(nvim, word):
-    nvim.wait(lambda: word in nvim.screen().rstrip().splitlines()[-1].lower())
+    def is_asked():
+        line = nvim.screen().rstrip().splitlines()[-1].lower()
+        # The `:Kb` command, or an earlier message, may hold the word too.
+        return word in line and not line.startswith(":") and nvim.api.api.get_mode()["mode"] == "c"
+
+    nvim.wait(is_asked)
 
 
 def give(nvim, word, text):
