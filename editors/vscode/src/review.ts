@@ -25,7 +25,7 @@ export class Review implements vscode.Disposable, vscode.TextDocumentContentProv
   private readonly provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, this);
   private step: Step | null = null;
   private done: string[] = [];
-  private isBusy = false;
+  private busy: Promise<void> | undefined;
 
   readonly handlers = {
     startReview: this.alone(async (source) => {
@@ -54,12 +54,12 @@ export class Review implements vscode.Disposable, vscode.TextDocumentContentProv
     vscode.Disposable.from(this.provider, this.changed).dispose();
   }
 
-  /** A double click must not settle the next fact unseen. */
+  /** A double click must not settle the next fact unseen. A row names its fact, so its click can wait its turn. */
   private alone(work: (source: Source) => Promise<void>): (source: Source) => Promise<void> {
     return async (source) => {
-      if (this.isBusy) return;
-      this.isBusy = true;
-      await work(source).finally(() => (this.isBusy = false));
+      if (this.busy && !rowPath(source)) return;
+      while (this.busy) await this.busy.catch(() => undefined);
+      await (this.busy = work(source).finally(() => (this.busy = undefined)));
     };
   }
 
