@@ -93,6 +93,7 @@ def test_vscode(repo, launch):
         until(lambda: frontmatter.load(fact_path(22))["confidence"] == "invalidated")
         expect(diff).to_contain_text(re.compile(r"FACT-007\sis\sundermined"))
 
+        expect(row(code, "Needs review", "FACT-022")).to_be_hidden()
         skipped = row(code, "Needs review", "FACT-021")
         skipped.hover()
         skipped.get_by_role("button", name="Reconfirm").click()

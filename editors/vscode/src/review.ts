@@ -16,7 +16,7 @@ interface Step {
   ways: { key: string; command: string; argument: object }[];
 }
 
-/** A row's button passes its row, and an editor's button its URI. The palette passes nothing. */
+/** A row's button passes its row, and an editor's button its URI. A row that was just replaced passes nothing. */
 type Source = { id: string; path: string } | vscode.Uri | undefined;
 
 export class Review implements vscode.Disposable, vscode.TextDocumentContentProvider {
@@ -64,7 +64,8 @@ export class Review implements vscode.Disposable, vscode.TextDocumentContentProv
   }
 
   private async settle(source: Source, keys: string[]): Promise<void> {
-    const path = rowPath(source) ?? this.step?.path;
+    const path = source && (rowPath(source) ?? this.step?.path);
+    if (!path) return;
     const isShown = path === this.step?.path;
     const step = isShown ? this.step : await this.ask<Step>("kb.reviewStep", { path });
     const way = step?.ways.find(({ key }) => keys.includes(key));

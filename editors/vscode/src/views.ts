@@ -20,20 +20,33 @@ class List implements vscode.TreeDataProvider<Row> {
   readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
   readonly view: vscode.TreeView<Row>;
+  private rows: Row[] = [];
+  private loads = 0;
 
   /** `load` gives the rows, or a sentence to show in their place. */
   constructor(
     id: string,
-    readonly load: () => Promise<Row[] | string>,
+    private readonly load: () => Promise<Row[] | string>,
     private readonly opener: string,
   ) {
     this.view = vscode.window.createTreeView(id, { treeDataProvider: this });
+    this.view.onDidChangeVisibility(({ visible }) => visible && this.reload());
   }
 
-  async getChildren(): Promise<Row[]> {
-    const rows = await this.load();
-    this.view.message = typeof rows === "string" ? rows : undefined;
-    return typeof rows === "string" ? [] : rows;
+  /** VS Code forgets its rows when told of a change, and a click on one is then lost. So it is told last, and seldom. */
+  async reload(): Promise<void> {
+    const turn = ++this.loads;
+    const loaded = await this.load();
+    if (turn !== this.loads) return;
+    const rows = typeof loaded === "string" ? [] : loaded;
+    this.view.message = typeof loaded === "string" ? loaded : undefined;
+    if (JSON.stringify(rows) === JSON.stringify(this.rows)) return;
+    this.rows = rows;
+    this.changed.fire();
+  }
+
+  getChildren(): Row[] {
+    return this.rows;
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
@@ -89,14 +102,15 @@ export class Views implements vscode.Disposable {
     this.counted = counted;
   }
 
-  /** VS Code loads a hidden view only when it is next shown, so the badge has to ask for itself. */
+  /** A hidden view waits until it is shown, unless the badge needs its count. */
   refresh(recount: boolean): void {
     this.isCountDue ||= recount;
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
-      if (this.isCountDue && !this.review.view.visible) void this.review.load();
+      for (const list of this.lists) {
+        if (list.view.visible || (this.isCountDue && list === this.review)) void list.reload();
+      }
       this.isCountDue = false;
-      for (const list of this.lists) list.changed.fire();
     }, QUIET_MS);
   }
 
