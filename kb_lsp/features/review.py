@@ -3,7 +3,16 @@
 from typing import TypedDict
 
 from kb_lsp.evidence.verdict import DELETED, Cause, state_of
-from kb_lsp.features.standing import STALE, STANDINGS, UNDERMINED, UNWATCHED, Standing, WithStanding, standing_of
+from kb_lsp.features.standing import (
+    DOUBTFUL,
+    STALE,
+    STANDINGS,
+    UNDERMINED,
+    UNWATCHED,
+    Standing,
+    WithStanding,
+    standing_of,
+)
 from kb_lsp.rules.context import Context
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import DEPENDS_ON, EVIDENCE, sections_named
@@ -33,7 +42,7 @@ def doubts(context: Context) -> list[tuple[str, Standing]]:
     library = context.library
     library.finish_summaries()
     found = ((path, standing_of(path, context)) for number in library.numbers for path in library.files(number))
-    doubted = (each for each in found if each[1].name in (STALE, UNDERMINED, UNWATCHED))
+    doubted = (each for each in found if each[1].name in DOUBTFUL)
     return sorted(doubted, key=lambda each: STANDINGS.index(each[1].name))
 
 

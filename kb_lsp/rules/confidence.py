@@ -85,11 +85,8 @@ def validated_without_evidence(doc: Document, context: Context) -> Iterator[Find
     """
     fact = Fact(doc)
     if fact.confidence == VALIDATED and not says_something(fact.evidence) and not fact.anchors:
-        sections = sections_named(doc, EVIDENCE)
-        yield Finding(
-            sections[0].heading if sections else field_span(doc, "confidence"),
-            "A validated fact needs a commit, a file and line, or a test under `## Evidence`. Else it is asserted.",
-            [_validate(doc), _lower(doc)],
+        yield _unbacked(
+            doc, "A validated fact needs a commit, a file and line, or a test under `## Evidence`. Else it is asserted."
         )
 
 
@@ -111,11 +108,9 @@ def validated_without_anchor(doc: Document, context: Context) -> Iterator[Findin
     if fact.confidence != VALIDATED or any(pin.kind != "file" for _, pin in doc.view(pins_of)):
         return
     if says_something(fact.evidence):
-        sections = sections_named(doc, EVIDENCE)
-        yield Finding(
-            sections[0].heading if sections else field_span(doc, "confidence"),
+        yield _unbacked(
+            doc,
             "Nothing here can be watched. Add a file and line, a function or a test, or lower the fact to asserted.",
-            [_validate(doc), _lower(doc)],
         )
 
 
@@ -138,6 +133,12 @@ def anchor_without_commit(doc: Document, context: Context) -> Iterator[Finding]:
             "Lines move. Add the commit at which this was true, so that a change is noticed.",
             [Fix("Pin to HEAD", command=Invocation("kb.pinCommit", {"path": doc.path}))],
         )
+
+
+def _unbacked(doc: Document, message: str) -> Finding:
+    sections = sections_named(doc, EVIDENCE)
+    span = sections[0].heading if sections else field_span(doc, "confidence")
+    return Finding(span, message, [_validate(doc), _lower(doc)])
 
 
 def _validate(doc: Document) -> Fix:
