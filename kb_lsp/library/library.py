@@ -40,14 +40,15 @@ class Library(Catalog):
         """
         old = self._remove(path)
         new = self._take(doc) if doc and doc.kind is not Kind.OTHER else None
+        referring = self._referring.get((Kind.SPIKE, spike_key(path)), ())
         if (entry := new or old) is None:
-            return {path}
+            return {path, *referring}  # `spike` may have seen on disk a file that came and went unlisted
         was, now = ((each.summary if each else None) or Summary() for each in (old, new))
         is_edit = bool(old and old.summary and new)  # else anything about it may be new
         self.repinned |= (was.pins, was.repo, was.dead) != (now.pins, now.repo, now.dead)
         affected = {path}
         if entry.kind is Kind.SPIKE and not (old and new):
-            affected.update(self._referring.get((Kind.SPIKE, spike_key(path)), ()))
+            affected.update(referring)
         elif entry.kind is Kind.CARD:
             ids = {each.card for each in (old, new) if each}
             if not is_edit or len(ids) > 1 or (was.depends_on, was.broken) != (now.depends_on, now.broken):

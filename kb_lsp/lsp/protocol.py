@@ -53,6 +53,14 @@ class Protocol(LanguageServerProtocol):
         """Takes plain JSON, which costs far less than lsprotocol's objects."""
         self._send_data({"jsonrpc": self.VERSION, "method": method, "params": params})
 
+    def _send_response(self, msg_id: Any, result: Any = None, error: Any = None) -> None:
+        """Sends a result as it is. pygls would first copy it through its converter, for a third of a request's time."""
+        self._result_types.pop(msg_id, None)
+        if error is None:
+            self._send_data({"jsonrpc": self.VERSION, "id": msg_id, "result": result})
+        else:
+            super()._send_response(msg_id, error=error)
+
     def get_message_type(self, method: str) -> Any:
         return None if method in _SENT else super().get_message_type(method)
 

@@ -236,7 +236,7 @@ class Store:
         kind = library.layout.kind_of(path)
         if kind is Kind.OTHER or not os.path.lexists(path) or os.path.isdir(path):
             self.disk.seen.pop(path, None)
-            if path in library:
+            if path in library or kind is Kind.SPIKE:
                 self.dirty |= library.replace(path, None)
         elif doc := self.disk.reread(path, kind):
             self.dirty |= library.replace(path, doc)

@@ -72,3 +72,14 @@ def test_a_library_hidden_from_the_collector_is_freed_when_it_is_replaced(monkey
         assert old() is None
     finally:
         gc.unfreeze()
+
+
+def test_a_spike_that_comes_and_goes_unlisted_has_its_facts_checked_again():
+    fact = str(write_fact(20, refs="[{spike: spikes/late.md}]"))
+    store = load()
+    late = write("spikes/late.md", "")
+    assert everything(store, [fact]) == {fact: []}
+    late.unlink()
+    store.take_dirty()
+    store.refresh(str(late))
+    assert fact in store.take_dirty()
