@@ -1,4 +1,4 @@
-"""A large library, with the model and warm caches: `python -m benchmarks.scale [FACTS] [--no-model]`. Linux only."""
+"""A large library, with warm caches: `python -m benchmarks.scale [FACTS] [--no-model] [--commands]`. Linux only."""
 
 import random
 import statistics
@@ -93,6 +93,28 @@ def commands(home: Path, env: dict[str, str]) -> None:
     print(f"check, after those new facts: {median_ms(lambda _: run('check'), 1) / 1000:.2f} s")
 
 
+def revising(home: Path, env: dict[str, str]) -> None:
+    """Each beside the command that it should keep up with, taking turns."""
+    lines = {
+        "show": ["show", "500"],
+        "list": ["list"],
+        "list --json": ["list", "--json"],
+        "new --force": ["new", "--force", "--title=New", "--statement=Claim {}."],
+        "amend": ["amend", "500", "--title=Title {}", "--statement=Amended {}."],
+    }
+
+    def seconds(line: list[str]) -> float:
+        command = ["kb-lsp", *(each.format(time.time_ns()) for each in line)]
+        return (
+            median_ms(lambda _: subprocess.run(command, env=env, cwd=home, capture_output=True, check=True), 1) / 1000
+        )
+
+    rounds = [{name: seconds(line) for name, line in lines.items()} for _ in range(11)]
+    times = {name: statistics.median(each[name] for each in rounds) for name in lines}
+    for name, base in {"list": "show", "list --json": "show", "amend": "new --force"}.items():
+        print(f"{name}: {times[name]:.2f} s, {times[name] / times[base]:.2f} times {base} ({times[base]:.2f} s)")
+
+
 def main() -> None:
     count, has_model = int(next(filter(str.isdigit, sys.argv), 10_000)), "--no-model" not in sys.argv
     sys.stdout.reconfigure(line_buffering=True)
@@ -104,10 +126,12 @@ def main() -> None:
             (home / ".config/kb-lsp").mkdir(parents=True)
             (home / ".config/kb-lsp/config.toml").write_text("[search]\nsemantic = false\n")
         time.sleep(2.5)  # a file this young is not cached
-        starts(home, env, count)
-        serve(home, env, count, has_model)
+        if "--commands" not in sys.argv:
+            starts(home, env, count)
+            serve(home, env, count, has_model)
         if has_model:
             commands(home, env)
+        revising(home, env)
 
 
 if __name__ == "__main__":

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from kb_lsp.rules.run import check
 from kb_lsp.storage.settings import Settings
+from kb_lsp.workflows.undo import undo
 from kb_lsp.workspace.editor import Editor
 from kb_lsp.workspace.executor import carry_out
+from kb_lsp.workspace.journal import Journal
 from kb_lsp.workspace.store import Store
 
 AUTH = ".knowledge/spikes/001-auth-investigation.md"
@@ -95,6 +97,11 @@ def found(path, store=None):
 
 def run(planner):
     return asyncio.run(carry_out(load(), Editor(), planner))
+
+
+def undo_last(library):
+    entry = Journal(library.layout.root).last()
+    return undo(library, entry.message, entry.writes)
 
 
 def cli(*arguments, status=0, **options):

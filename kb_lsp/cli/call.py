@@ -9,6 +9,7 @@ import click
 
 from kb_lsp.cli.console import has_terminal, notice
 from kb_lsp.commands.base.call import Call, Cancelled, Choice, Level, Result
+from kb_lsp.evidence.repos import repo_of
 from kb_lsp.evidence.verdict import Verdict
 from kb_lsp.features.standing import Standing
 from kb_lsp.library.library import Library
@@ -41,6 +42,7 @@ class TerminalCall(Call):
     def __init__(self, settings: Settings, *, dry_run: bool) -> None:
         super().__init__(dry_run=dry_run)
         self._settings = settings
+        self._visited: list[str] = []
 
     @property
     def settings(self) -> Settings:
@@ -60,7 +62,10 @@ class TerminalCall(Call):
 
     @property
     def folders(self) -> list[str]:
-        return [os.getcwd()]
+        return [*self._visited, os.getcwd()]
+
+    def visit(self, path: str) -> None:
+        self._visited += filter(None, [repo_of(os.path.expanduser(path))])
 
     async def _carry_out(self, planner: Callable[[Library], Plan[Result]]) -> Plan[Result]:
         import asyncio

@@ -12,6 +12,7 @@ from kb_lsp.syntax.text import printable
 
 REFUSED, COULD_NOT_RUN = 1, 2
 
+_MAX_INDENTED = 1000
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -24,7 +25,8 @@ def say(text: str) -> None:
 
 
 def say_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2))
+    """A long list is not indented, since only Python's slow encoder can do that."""
+    click.echo(json.dumps(value, indent=None if isinstance(value, list) and len(value) > _MAX_INDENTED else 2))
 
 
 def diff_lines(diff: str) -> list[str]:

@@ -16,7 +16,9 @@ VERBS = {
     "graph": "show:print_graph",
     "search": "hits:print_hits",
     "recall": "hits:print_hits",
-    **dict.fromkeys(("new", "promote", "invalidate", "validate", "split", "renumber", "cite"), "verbs:print_written"),
+    "list": "show:print_list",
+    **dict.fromkeys(("new-card", "new-spike", "new", "promote", "cite", "validate", "amend"), "verbs:print_written"),
+    **dict.fromkeys(("supersede", "merge", "invalidate", "split", "renumber", "undo"), "verbs:print_written"),
 }
 # The commands that only a terminal has:
 _OWN = {name: f"setup:{name}" for name in ("init", "index", "doctor", "completion")} | {"serve": "serve:serve"}

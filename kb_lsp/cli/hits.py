@@ -15,7 +15,8 @@ def line_for(hit: Found) -> str:
     standing = hit["standing"]
     line = f"{hit['score']:.2f}  {hit['id'] or 'spike'}  {one_line(hit['title'])}"
     line += f" ({standing.upper() if standing == DEAD else standing})" if standing else ""
-    return line + (f"\n      {one_line(hit['standing_reason'] or '')}." if standing in (STALE, UNDERMINED) else "")
+    has_more = standing in (STALE, UNDERMINED) or hit.get("replaced_by")
+    return line + (f"\n      {one_line(hit['standing_reason'] or '')}." if has_more else "")
 
 
 @click.option("--files", is_flag=True, help="Print only the paths.")

@@ -1,14 +1,16 @@
-"""Prints a fact, or the graph."""
+"""Prints a fact, a list of them, or the graph."""
 
 import click
 
-from kb_lsp.cli.console import say, say_json
+from kb_lsp.cli.console import notice, say, say_json
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.show import Shown
 from kb_lsp.features.graph import Graph, dot, mermaid
+from kb_lsp.features.listing import Listed
 from kb_lsp.features.standing import standing_of
 from kb_lsp.rules.context import Context
 from kb_lsp.storage.places import short
+from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.text import one_line
 from kb_lsp.workflows.plan import the_number
 
@@ -21,6 +23,10 @@ def print_fact(call: Call, fact: Shown, as_json: bool) -> None:
     lines = [f"{fact['id']} {one_line(fact['title'])}", short(fact["path"])]
     if fall := fact["invalidated"]:
         lines.append(f"INVALIDATED on {fall['date']}: {fall['reason']}")
+        lines += [
+            f"Replaced by {_titled(fact_id(each), context)}" for each in library.replacements(the_number(fact["id"]))
+        ]
+        lines += [f"    {one_line(fact['present']['statement'])}"] if fact["present"] else []
     elif standing := fact["standing"]:
         lines.append(f"{standing.capitalize()}: {one_line(fact['standing_reason'] or '')}.")
     level, dates = fact["confidence"] or "confidence unknown", library.summary(fact["path"]).dates
@@ -40,6 +46,16 @@ def _titled(name: str, context: Context) -> str:
     if not (files := context.library.files(the_number(name))):
         return f"{name} (missing)"
     return f"{name} {one_line(context.library.summary(files[0]).title)} ({standing_of(files[0], context).name})"
+
+
+def print_list(call: Call, rows: list[Listed], as_json: bool) -> None:
+    if as_json:
+        say_json(rows)
+    elif rows:
+        lines = (f"{row['id']}  {row['standing']:<11}  {' '.join(row['title'].split())}" for row in rows)
+        say("\n".join(lines))
+    else:
+        notice("No fact matches.")
 
 
 @click.option("--format", "style", type=click.Choice(["mermaid", "dot"]), default="mermaid", help="Default: mermaid.")

@@ -26,7 +26,13 @@ def print_written(call: TerminalCall, result: Any, as_json: bool) -> None:
     elif call.dry_run:
         say_diff("".join(each["diff"] for each in results))
     elif call.plan:
-        say("\n".join([call.plan.message, *(short(each["path"]) for each in results)]))
+        say("\n".join([call.plan.message, *(line for each in results for line in _files(each))]))
+
+
+def _files(result: Any) -> list[str]:
+    if "old_id" in result:
+        return [f"{short(result['path'])} (was {result['old_id']})"]
+    return list(map(short, result["paths"] if "paths" in result else [result.get("replacement", result)["path"]]))
 
 
 def verb(name: str, printer: Printer = print_written) -> click.Command:
@@ -64,7 +70,7 @@ def _parameter(field: Field, option: Option) -> click.Parameter:
     shared: dict[str, Any] = {"required": option.required, "metavar": option.metavar}
     if option.metavar == "ID":
         shared["shell_complete"] = complete_ids
-    elif option.metavar in ("PATH", "[PATH]...", "DIR"):
+    elif option.metavar in ("PATH", "[PATH]", "[PATH]...", "DIR"):
         shared["type"] = click.Path(readable=False)  # so that the shell completes it
     if option.positional:
         if not option.required and field.type is str:
@@ -97,7 +103,8 @@ def _print_refused(result: Any, as_json: bool) -> None:
     if as_json:
         say_json(result)
     else:
-        say("\n".join(map(line_for, result.get("related", ()))))
+        for hit in result.get("related", ()):
+            say("{}\n      It says: {}\n      Yours:   {}".format(line_for(hit), *hit["contrast"]))
 
 
 class _TakesAnyText(click.Command):

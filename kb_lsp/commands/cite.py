@@ -5,9 +5,10 @@ from typing import Annotated, NamedTuple
 from kb_lsp.commands.base.arguments import FactId, Option, Place
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
-from kb_lsp.commands.base.targets import card_meant
+from kb_lsp.commands.base.targets import card_meant, fact_meant, picked_card
+from kb_lsp.syntax.document import Kind
 from kb_lsp.workflows.cards import cite_on_card
-from kb_lsp.workflows.plan import Named, the_number
+from kb_lsp.workflows.plan import Named
 
 
 class Cite(NamedTuple):
@@ -16,9 +17,11 @@ class Cite(NamedTuple):
     place: Place | None = None
 
 
-@command("kb.addToCard", writes=True)
+@command("kb.addToCard", title="Add fact to card", writes=True)
 async def cite(call: Call, args: Cite) -> Named:
     """Add a fact to a card's `facts:`."""
-    card = card_meant(call, args.card, args.place)
-    number = the_number(await call.ask("Which fact?", "FACT-") if args.id is None else args.id)
+    is_on_card = args.place is not None and args.place.doc.kind is Kind.CARD
+    name = args.card or (None if is_on_card else await picked_card(call, "Add the fact to which card?"))
+    card = card_meant(call, name, args.place)
+    number, _ = await fact_meant(call, args.id, args.place)
     return await call.write(lambda library: cite_on_card(library, card.path, number))

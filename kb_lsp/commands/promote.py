@@ -8,11 +8,11 @@ from kb_lsp.commands.base.anchors import Written, as_anchor, pin
 from kb_lsp.commands.base.arguments import Option, Place
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
-from kb_lsp.commands.base.new_fact import Force, write_or_cite
+from kb_lsp.commands.base.drafts import spikes_cards
+from kb_lsp.commands.base.new_fact import AMEND, CITE, MERGE, REPLACE, Force, write_or_cite
 from kb_lsp.commands.base.targets import file_named, the_place
 from kb_lsp.library.library import Library
-from kb_lsp.search.passages import Hit
-from kb_lsp.syntax.spike import parse_theorems, spike_card
+from kb_lsp.syntax.spike import parse_theorems
 from kb_lsp.syntax.text import Span, one_line
 from kb_lsp.workflows import promote as workflow
 from kb_lsp.workflows.create import pins_in
@@ -60,23 +60,26 @@ async def promote(call: Call, args: Promote) -> Written:
         must_ask = not args.confirmed and not call.dry_run
         if not await call.confirm("Is this true?", shown, ask=must_ask) and must_ask:
             raise Refusal("A person must confirm a theorem. Once one has, add --confirmed.")
+    earlier = call.unwritten.get("promote")
     if theorem.statement and args.title is None:
-        title = await call.ask("Title of the new fact", workflow.theorem_title(theorem))
-    evidence = await as_anchor(call, theorem.evidence, cards := [spike_card(doc)])
-    evidence = replace(theorem, evidence=evidence).dated_evidence
-    pinning = await pin(call, pins_in(evidence), cards)
+        typed = earlier.title if earlier and earlier.statement == theorem.statement else ""
+        title = await call.ask("Title of the new fact", typed or workflow.theorem_title(theorem))
+    cards = await spikes_cards(call, doc)
+    evidence = replace(theorem, evidence=await as_anchor(call, theorem.evidence, cards.own)).dated_evidence
+    pinning = await pin(call, pins_in(evidence), cards.own)
     call.notes += pinning.notes
+    draft = workflow.draft_from(call.library, doc, replace(theorem, evidence=evidence), title, cards)[0]
+    call.unwritten["promote"] = draft
 
     def planner(library: Library) -> Plan[Named]:
         spike = library.document(doc.path)
         found = replace(workflow.find_theorem(spike, span, expected), evidence=evidence)
-        return workflow.promote(library, spike, found, title, date.today(), pinning)
+        return workflow.promote(library, spike, found, title, date.today(), pinning, cards)
 
-    def cite(library: Library, hit: Hit) -> Plan[Named]:
+    def cite(library: Library, fact: Named, *, keep: bool) -> Plan[Named]:
         spike = library.document(doc.path)
-        return workflow.cite_beside(
-            library, spike, workflow.find_theorem(spike, span, expected), hit.number or 0, hit.path
+        return workflow.cite_for(
+            library, spike, workflow.find_theorem(spike, span, expected), fact, cards.own, keep=keep
         )
 
-    name = title or workflow.theorem_title(theorem)
-    return await write_or_cite(call, planner, cite, name, theorem.statement, force=args.force)
+    return await write_or_cite(call, draft.pinned(pinning), planner, cite, [CITE, MERGE, AMEND, REPLACE], args.force)

@@ -6,31 +6,53 @@ from kb_lsp.commands.base.arguments import Option, Place
 from kb_lsp.commands.base.call import Call, Choice
 from kb_lsp.commands.base.command import command
 from kb_lsp.commands.base.targets import fact_meant, file_named
+from kb_lsp.evidence.git import NoAnswer
+from kb_lsp.evidence.sides import Sides, sides_of
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.text import Span
 from kb_lsp.workflows import renumber as workflow
-from kb_lsp.workflows.plan import the_fact
+from kb_lsp.workflows.plan import Failure, Refusal, the_fact
 
 
 class Renumber(NamedTuple):
-    place: Annotated[Place | None, Option(metavar="PATH", positional=True, required=True, parse=file_named)] = None
+    place: Annotated[Place | None, Option(metavar="[PATH]", positional=True, parse=file_named)] = None
+    all: Annotated[bool, Option("Settle every duplicate ID, as after a merge or a rebase.")] = False
     id: str | None = None
 
 
 @command("kb.renumberFact", title="Renumber fact", writes=True)
-async def renumber(call: Call, args: Renumber) -> workflow.Renumbered:
+async def renumber(call: Call, args: Renumber) -> workflow.Renumbered | list[workflow.Renumbered]:
     """Move one of two facts that share an ID to a free one.
 
-    Citations that provably mean it are rewritten, and the ambiguous rest are listed.
+    Citations that provably mean it follow. In a library kept in git, history shows which those are, and --all moves
+    the facts that the upstream lacks. The ambiguous rest are listed, and flagged until someone chooses.
     """
+    if not call.has_editor and args.all == (args.place is not None):
+        raise Failure("Give either a fact's path, or --all.")
+    if args.all:
+        sides = await _sides(call, workflow.duplicates_in(call.library))
+        return await call.write(lambda library: workflow.renumber_all(library, sides))
     number, path = await fact_meant(call, args.id, args.place)
-    files = call.library.files(number)
+    files, name = call.library.files(number), fact_id(number)
     if path is None and len(files) > 1 and call.can_prompt:
         choices = [Choice(call.library.layout.display(each), call.library.summary(each).title) for each in files]
-        path = files[await call.pick(f"Which {fact_id(number)} gets a new ID?", choices)]
+        path = files[await call.pick(f"Which {name} gets a new ID?", choices)]
     chosen = the_fact(call.library, number, path).doc.path
-    was_open = chosen in call.library.buffers
-    result = await call.write(lambda library: workflow.renumber(library, library.document(chosen)))
+    if len(files) == 1:
+        warning = f"Code, commits and other people's notes may cite {name}, and will not follow."
+        if not await call.confirm(f"Renumber {name}?", [f"No other fact is {name}.", warning], ask=call.has_editor):
+            call.notes += [warning] if call.has_editor else []
+    was_open, sides = chosen in call.library.buffers, await _sides(call, {number: list(files)} if files[1:] else {})
+    result = await call.write(lambda library: workflow.renumber(library, library.document(chosen), sides))
     if was_open and not call.dry_run:
         await call.show(call.library.document(result["path"]), Span(0, 0))
     return result
+
+
+async def _sides(call: Call, duplicates: dict[int, list[str]]) -> Sides:
+    library = call.library
+    citing = list(map(library.document, sorted({path for number in duplicates for path in library.citing(number)})))
+    try:
+        return await call.blocking(lambda: sides_of(library.layout.facts, duplicates, citing))
+    except NoAnswer as reason:
+        raise Refusal(f"The library's history can't tell whose citation is whose: {reason}.") from None

@@ -6,6 +6,7 @@ from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
 from kb_lsp.commands.base.targets import OneFact, fact_meant
 from kb_lsp.features.standing import WithStanding, record_of
+from kb_lsp.library.library import Library
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.workflows.plan import Named, the_file
@@ -16,6 +17,12 @@ class Invalidation(TypedDict):
     reason: str
 
 
+class Present(Named):
+    """The live fact at the end of a chain of replacements."""
+
+    statement: str
+
+
 class Shown(Named, WithStanding):
     title: str
     confidence: str | None
@@ -23,6 +30,7 @@ class Shown(Named, WithStanding):
     evidence: str
     tags: list[str]
     invalidated: Invalidation | None
+    present: Present | None
     depends_on: list[str]
     dependents: list[str]
     cited_by: list[str]
@@ -39,7 +47,11 @@ async def show(call: Call, args: OneFact) -> Shown:
     library = call.library
     dependents, citing = library.dependents(number), sorted(library.citing(number))
     # Its neighbours are judged too, since the terminal names them with their standing.
-    near = [path for other in (*fact.depends_on, *dependents) for path in library.files(other)]
+    near = [
+        path
+        for other in (*fact.depends_on, *dependents, *library.replacements(number))
+        for path in library.files(other)
+    ]
     standings = await call.standings([fact.doc.path, *near])
     return {
         "id": fact_id(number),
@@ -51,7 +63,15 @@ async def show(call: Call, args: OneFact) -> Shown:
         "evidence": fact.evidence,
         "tags": fact.tags,
         "invalidated": fall if fact.is_dead else None,
+        "present": _present(library, number),
         "depends_on": list(map(fact_id, fact.depends_on)),
         "dependents": list(map(fact_id, dependents)),
         "cited_by": citing,
     }
+
+
+def _present(library: Library, number: int) -> Present | None:
+    if (live := library.successor(number)) is None:
+        return None
+    path = library.files(live)[0]
+    return Present(id=fact_id(live), path=path, statement=library.summary(path).statement)

@@ -236,6 +236,9 @@ class Repo:
         if batch is self._batch:
             batch.kill()
 
+    def has(self, commit: str, path: str) -> bool:
+        return path in self._tree(commit)
+
     def paths(self, commit: str) -> list[str]:
         return list(self._tree(commit))
 

@@ -59,12 +59,15 @@ def state_of(verdicts: Iterable[Verdict]) -> str:
     return digest(" ".join(sorted({each.now for each in verdicts if each.is_stale})))
 
 
+_ADVICE = "Run kb-lsp in the right one, or add it to `repos`"
+_NO_REPOSITORY = Verdict(UNKNOWN, f"No repository is known. {_ADVICE}", cause=Cause.NO_REPOSITORY.value)
+
+
 def unclaimed(pin: Pin, tops: Sequence[str]) -> Verdict:
     """The verdict on an anchor that none of these repositories has."""
     if pin.kind == "place" and not pin.commit and not pin.pieces:
         return Verdict(UNKNOWN, "It has no commit to compare with. Pin it to HEAD", cause=Cause.NO_COMMIT.value)
+    if not tops:
+        return _NO_REPOSITORY
     what = f"commit {pin.commit[:7]}" if pin.commit and not pin.pieces else pin.label
-    reason = f"No known repository has {what}" if tops else "No repository is known"
-    return Verdict(
-        UNKNOWN, f"{reason}. Run kb-lsp in the right one, or add it to `repos`", cause=Cause.NO_REPOSITORY.value
-    )
+    return Verdict(UNKNOWN, f"No known repository has {what}. {_ADVICE}", cause=_NO_REPOSITORY.cause)

@@ -55,6 +55,7 @@ def _quick_fixes(doc: Document, selection: Span, context: Context) -> Iterator[A
     for finding in (here or [finding for finding in findings if finding.span.touches(line)])[:_MAX_FINDINGS]:
         for fix in finding.fixes:
             argument: dict[str, object] = {"path": doc.path, "code": finding.code, "title": fix.title}
+            argument["span"] = finding.span
             command = Invocation("kb.applyFix", argument) if fix.plan else fix.command
             yield Action(fix.title, QUICK_FIX, fix.edits, command, finding, fix.safe)
 
@@ -69,12 +70,16 @@ def _workflows(doc: Document, selection: Span, context: Context) -> Iterator[Act
         )
     if doc.kind is not Kind.FACT and selected(doc, selection):
         yield Action("Create fact", EXTRACT, command=Invocation("kb.createFact", here))
+    if doc.kind is Kind.CARD and doc.path in library and not doc.mention_at(selection.start):
+        yield Action("Create spike", EXTRACT, command=Invocation("kb.createSpike", {"path": doc.path}))
     for path in dict.fromkeys(path for path, verdict in anchored_at(doc, selection.start, context) if verdict.is_stale):
         name, own = fact_id(library.number_of(path)), {"path": path}
         yield Action(f"{name}: see the diff", REFACTOR, command=Invocation("kb.showDiff", {**own}))
         yield Action(
             f"{name}: reconfirm at HEAD", REFACTOR, command=Invocation("kb.validateFact", {**own, "evidence": ""})
         )
+        yield Action(f"{name}: amend", REFACTOR, command=Invocation("kb.amendFact", {**own}))
+        yield Action(f"{name}: replace", REFACTOR, command=Invocation("kb.supersedeFact", {**own}))
         yield Action(f"{name}: invalidate", REFACTOR, command=Invocation("kb.invalidateFact", {**own}))
     number = number_at(doc, selection.start)
     files = [] if number is None else [doc.path] if number == doc.number else library.files(number)
@@ -84,6 +89,9 @@ def _workflows(doc: Document, selection: Span, context: Context) -> Iterator[Act
     offers = {
         ("Validate fact", "kb.validateFact"): not fact.is_dead,
         ("Invalidate fact", "kb.invalidateFact"): not fact.is_dead,
+        ("Amend fact", "kb.amendFact"): not fact.is_dead,
+        ("Replace fact", "kb.supersedeFact"): not fact.is_dead or fact.replaced_by is None,
+        ("Merge into…", "kb.mergeFacts"): not fact.is_dead,
         ("Split fact", "kb.splitFact"): not fact.is_dead and len(fact.paragraphs) > 1,
         ("Renumber fact", "kb.renumberFact"): len(library.files(number or 0)) > 1,
     }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kb_lsp.features.standing import standing_at_hand
 from kb_lsp.rules.context import Context
 from kb_lsp.syntax.document import Document
-from kb_lsp.syntax.ids import link_around
+from kb_lsp.syntax.ids import fact_id, link_around
 from kb_lsp.syntax.text import Span, one_line
 
 _MAX_HINTS = 500
@@ -28,4 +28,6 @@ def hints(doc: Document, span: Span, context: Context) -> Iterator[Hint]:
                 one_line(library.summary(files[0]).title, _MAX_TITLE),
                 standing_at_hand(files[0], context).mark,
             )
+            if (present := library.successor(mention.number)) is not None:
+                mark += f", now {fact_id(present)}"
             yield Hint(done, f"[{mark}] {title}" if mark else title)

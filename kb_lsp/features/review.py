@@ -11,12 +11,14 @@ from kb_lsp.features.standing import (
     UNWATCHED,
     Standing,
     WithStanding,
-    standing_of,
+    standings_of_all,
 )
 from kb_lsp.rules.context import Context
+from kb_lsp.rules.run import check
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import DEPENDS_ON, EVIDENCE, sections_named
 
+_UNDERMINED_RULE = "invalidated-dependency"
 _PLACED = 100  # finding the line means reading the file
 
 
@@ -39,11 +41,9 @@ class Way(TypedDict):
 
 def doubts(context: Context) -> list[tuple[str, Standing]]:
     """The paths of the stale, undermined and unwatched facts, worst first."""
-    library = context.library
-    library.finish_summaries()
-    found = ((path, standing_of(path, context)) for number in library.numbers for path in library.files(number))
-    doubted = (each for each in found if each[1].name in DOUBTFUL)
-    return sorted(doubted, key=lambda each: STANDINGS.index(each[1].name))
+    doubted = [each for each in standings_of_all(context) if each[-1].name in DOUBTFUL]
+    doubted.sort(key=lambda each: (STANDINGS.index(each[-1].name), each[1], each[0]))
+    return [(path, standing) for path, *_, standing in doubted]
 
 
 def needs_review(context: Context) -> list[Doubt]:
@@ -72,5 +72,20 @@ def ways(path: str, standing: Standing, context: Context) -> list[Way]:
         found.append(Way(key="r", label="Reconfirm", command="kb.validateFact", argument=again))
     if standing.name != UNDERMINED:
         found.append(Way(key="e", label="Give new evidence", command="kb.validateFact", argument={"path": path}))
-    argument: dict[str, object] = {"path": path, "suggestion": "" if standing.name == UNWATCHED else standing.reason}
-    return [*found, Way(key="i", label="Invalidate", command="kb.invalidateFact", argument=argument)]
+    else:
+        found += _change_to_successor(path, context)
+    why: dict[str, object] = {"path": path, "suggestion": "" if standing.name == UNWATCHED else standing.reason}
+    return [
+        *found,
+        Way(key="a", label="Amend", command="kb.amendFact", argument={"path": path, "seen": state_of(verdicts)}),
+        Way(key="p", label="Replace", command="kb.supersedeFact", argument=why),
+        Way(key="m", label="Merge", command="kb.mergeFacts", argument={"path": path}),
+        Way(key="i", label="Invalidate", command="kb.invalidateFact", argument=why),
+    ]
+
+
+def _change_to_successor(path: str, context: Context) -> list[Way]:
+    findings = (each for each in check(context.library.document(path), context) if each.code == _UNDERMINED_RULE)
+    titles = [fix.title for each in findings for fix in each.fixes if fix.title.startswith("Change to")]
+    arguments: list[dict[str, object]] = [{"path": path, "code": _UNDERMINED_RULE, "title": each} for each in titles]
+    return [Way(key="c", label=str(each["title"]), command="kb.applyFix", argument=each) for each in arguments[:1]]

@@ -3,6 +3,8 @@
 from typing import NamedTuple, NotRequired, TypedDict
 
 from kb_lsp.evidence.verdict import FRESH, Cause
+from kb_lsp.library.summary import Summary
+from kb_lsp.library.walks import closure
 from kb_lsp.rules.context import Context
 from kb_lsp.syntax.fact import ASSERTED, DEAD, VALIDATED
 from kb_lsp.syntax.ids import fact_id
@@ -28,6 +30,7 @@ class Standing(NamedTuple):
     name: str
     reason: str  # with no full stop
     cause: str = ""  # a Cause's value, if it is unwatched
+    replaced_by: str | None = None
 
     @property
     def is_pending(self) -> bool:
@@ -44,9 +47,9 @@ class Standing(NamedTuple):
         return "" if self.is_pending or self.name == FRESH else self.name
 
     def record(self) -> WithStanding:
-        record = WithStanding(standing=self.name, standing_reason=self.reason)
+        record: WithStanding = {"standing": self.name, "standing_reason": self.reason}
         if self.name == DEAD:
-            record["replaced_by"] = None
+            record["replaced_by"] = self.replaced_by
         return record
 
 
@@ -59,27 +62,42 @@ def record_of(standing: Standing | None) -> WithStanding:
 
 def standing_of(path: str, context: Context) -> Standing:
     """It goes by the verdicts at hand. A command calls `call.judge` first, to have them up to date."""
+    return _standing(context.library.summary(path), context, may_be_undermined=True)
+
+
+def standings_of_all(context: Context) -> list[tuple[str, int, Summary, Standing]]:
+    """Each fact's path, number, summary and standing. One walk up from the fallen spares most a walk down."""
+    library, stale = context.library, context.insights.stale
+    facts = library.facts()
+    above = closure((number for path, number, fact in facts if path in stale or fact.dead), library.dependents)
+    return [(path, n, fact, _standing(fact, context, may_be_undermined=n in above)) for path, n, fact in facts]
+
+
+def _standing(summary: Summary, context: Context, *, may_be_undermined: bool) -> Standing:
     library, insights = context.library, context.insights
-    summary = library.summary(path)
+    if summary.replaced_by is not None:
+        return Standing(DEAD, f"It was replaced by {(name := fact_id(summary.replaced_by))}", replaced_by=name)
     if summary.dead:
         return Standing(DEAD, "It was invalidated")
-    verdicts = [insights.verdicts.get(pin) for pin in summary.pins]
-    if stale := next((each for each in verdicts if each and each.is_stale), None):
-        return Standing(STALE, stale.reason)
-    taints = filter(None, map(insights.foundations(library).taint, summary.depends_on))
-    if taint := min(taints, default=None):
-        state = DEAD if library.is_dead(taint.source) else STALE
-        return Standing(UNDERMINED, f"It rests on {fact_id(taint.source)}, which is {state}")
+    fresh, unknown = 0, None
+    for verdict in filter(None, map(insights.verdicts.get, summary.pins)):
+        if verdict.is_stale:
+            return Standing(STALE, verdict.reason)
+        fresh, unknown = fresh + (verdict.verdict == FRESH), unknown or verdict
+    if may_be_undermined and summary.depends_on:
+        taints = filter(None, map(insights.foundations(library).taint, summary.depends_on))
+        if taint := min(taints, default=None):
+            state = DEAD if library.is_dead(taint.source) else STALE
+            return Standing(UNDERMINED, f"It rests on {fact_id(taint.source)}, which is {state}")
     if summary.confidence != VALIDATED:
         return Standing(ASSERTED, "Someone said so" if summary.confidence else "Its confidence can't be read")
-    if fresh := sum(each is not None and each.verdict == FRESH for each in verdicts):
-        unchecked = f", but only {fresh} of its {len(verdicts)} anchors can be checked" if fresh < len(verdicts) else ""
+    if fresh:
+        pins = len(summary.pins)
+        unchecked = f", but only {fresh} of its {pins} anchors can be checked" if fresh < pins else ""
         return Standing(FRESH, f"Its anchored code is unchanged{unchecked}")
-    if not verdicts:
+    if not summary.pins:
         return Standing(UNWATCHED, NO_ANCHOR, Cause.NO_ANCHOR)
-    if unknown := next(filter(None, verdicts), None):
-        return Standing(UNWATCHED, unknown.reason, unknown.cause)
-    return _PENDING
+    return Standing(UNWATCHED, unknown.reason, unknown.cause) if unknown else _PENDING
 
 
 def standing_at_hand(path: str, context: Context) -> Standing:

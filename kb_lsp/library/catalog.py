@@ -33,12 +33,14 @@ class Source(Protocol):
     def facts_named(self, number: int) -> list[str]: ...
     def read(self, path: str, kind: Kind) -> Document: ...
     def recall(self, wanted: Container[str]) -> Iterator[list[Recalled]]: ...
+    def numbers_elsewhere(self) -> set[int]: ...
     def exists(self, path: str) -> bool: ...
     def is_link(self, path: str) -> bool: ...
 
 
 @dataclass(slots=True)
 class _Entry:
+    path: str
     kind: Kind
     number: int | None
     cites: tuple[int, ...] | None = None
@@ -53,16 +55,18 @@ class Catalog:
         self._entries: dict[str, _Entry] = {}
         self.buffers: dict[str, Document] = {}
         self.files_by_number: dict[int, list[str]] = {}
-        self.phrases = Phrases(self._live_statement)
-        self.tags: Counter[str] = Counter()
+        self._phrases = Phrases(self._live_statement)
+        self._tags: Counter[str] = Counter()
         self.listed = False
         self.parsed = 0  # files that the scan could have recalled, had they been remembered
         self._citing: dict[int, set[str]] = defaultdict(set)
         self._cards: dict[str, set[str]] = defaultdict(set)
         self._spikes: dict[str, set[str]] = defaultdict(set)
-        self._referring: dict[tuple[Kind, str], set[str]] = defaultdict(set)  # facts, by the spike or card in `refs`
+        # Files by the spike or card that they name, and renumbered facts by the old ID that they left unsettled.
+        self._referring: dict[tuple[Kind, str], set[str]] = defaultdict(set)
         self._unindexed: set[str] = set()
         self._unsummarized: set[str] = set()
+        self._unfiled: list[_Entry] = []  # summarized in bulk, and not yet in the tags, refs, words and phrases
         self._words = Words(self._texts)
         self._listing = source.walk()
         self._recalling = source.recall(self._unindexed)
@@ -84,7 +88,7 @@ class Catalog:
         by_number, is_fact, numbers = self.files_by_number, kind is Kind.FACT, []
         for path in paths:
             number = number_in_name(path.rpartition(os.sep)[2]) if is_fact else None
-            self._entries[path] = _Entry(kind, number)
+            self._entries[path] = _Entry(path, kind, number)
             if number is not None:
                 by_number[number] = sorted([*by_number[number], path]) if number in by_number else [path]
                 numbers.append(number)
@@ -95,6 +99,7 @@ class Catalog:
         self._unsummarized.update(paths)
 
     def _remove(self, path: str) -> _Entry | None:
+        self._file_all()
         self._recent.pop(path, None)
         entry = self._entries.pop(path, None)
         if entry is None:
@@ -107,9 +112,9 @@ class Catalog:
         for number in entry.cites or ():
             _discard(self._citing, number, path)
         for tag in entry.summary.tags if entry.summary else ():
-            self.tags[tag] -= 1
-            if not self.tags[tag]:
-                del self.tags[tag]
+            self._tags[tag] -= 1
+            if not self._tags[tag]:
+                del self._tags[tag]
         for key in self._ref_keys(entry.summary or Summary()):
             _discard(self._referring, key, path)
         _discard(self._cards, card_key(entry.card), path)
@@ -210,17 +215,45 @@ class Catalog:
         entry = self._entries[path]
         entry.summary, entry.packed = summary, b""
         self._unsummarized.discard(path)
+        self._file(entry, summary)
+        return summary
+
+    def _file(self, entry: _Entry, summary: Summary) -> None:
         if entry.number is not None:
             self._note_reworded(entry.number)
         for tag in summary.tags:
-            self.tags[tag] += 1
+            self._tags[tag] += 1
         for key in self._ref_keys(summary):
-            self._referring[key].add(path)
-        return summary
+            self._referring[key].add(entry.path)
+
+    def _file_all(self) -> None:
+        while self._unfiled:
+            entry = self._unfiled.pop()
+            self._file(entry, entry.summary or Summary())
+
+    def _referring_to(self, kind: Kind, key: str) -> set[str]:
+        self._file_all()
+        return self._referring.get((kind, key), set())
+
+    @property
+    def tags(self) -> Counter[str]:
+        self._file_all()
+        return self._tags
+
+    @property
+    def phrases(self) -> Phrases:
+        self._file_all()
+        return self._phrases
 
     def _ref_keys(self, summary: Summary) -> list[tuple[Kind, str]]:
-        spikes = [(Kind.SPIKE, _spike_ref_key(self.layout, ref)) for ref in summary.spikes]
-        return spikes + [(Kind.CARD, card_key(card)) for card in summary.cards]
+        keys = [(Kind.SPIKE, _spike_ref_key(self.layout, ref)) for ref in summary.spikes]
+        keys += [(Kind.CARD, card_key(card)) for card in summary.cards]
+        return keys + [(Kind.FACT, str(number)) for number, _ in summary.unsettled] if summary.unsettled else keys
+
+    def facts(self) -> list[tuple[str, int, Summary]]:
+        """Every fact's path, number and summary."""
+        self.finish_summaries()
+        return [(e.path, e.number, e.summary) for e in self._entries.values() if e.number is not None and e.summary]
 
     def fact(self, number: int) -> Summary | None:
         return self.summary(files[0]) if (files := self.files(number)) else None
@@ -228,11 +261,12 @@ class Catalog:
     @property
     def words(self) -> Words:
         self.finish_listing()
+        self._file_all()
         return self._words
 
     def _note_reworded(self, number: int) -> None:
         self._words.forget([number])
-        self.phrases.forget(number)
+        self._phrases.forget(number)
 
     def _texts(self, number: int) -> tuple[str, str, str] | None:
         """Until a fact has been read, its slug stands in for its words."""
@@ -270,7 +304,7 @@ class Catalog:
         if self._unindexed:
             self._index_some()
             return True
-        if self._words.fill_one() or self.phrases.refresh_one():
+        if self.words.fill_one() or self.phrases.refresh_one():
             return True
         if self._unsummarized:
             self.summary(self._unsummarized.pop())
@@ -292,6 +326,11 @@ class Catalog:
         self.finish_listing()
         while self._unindexed:
             self._index_some(with_summary=True)
+        if self._unsummarized:  # filing costs more than unpacking, and most commands never need it
+            for entry in (each for each in self._entries.values() if each.packed):
+                entry.summary, entry.packed = Summary.unpack(entry.packed), b""
+                self._unfiled.append(entry)
+            self._unsummarized = {path for path in self._unsummarized if self._entries[path].summary is None}
         while self._unsummarized:
             self.summary(self._unsummarized.pop())
 

@@ -40,7 +40,7 @@ class Library(Catalog):
         """
         old = self._remove(path)
         new = self._take(doc) if doc and doc.kind is not Kind.OTHER else None
-        referring = self._referring.get((Kind.SPIKE, spike_key(path)), ())
+        referring = self._referring_to(Kind.SPIKE, spike_key(path))
         if (entry := new or old) is None:
             return {path, *referring}  # `spike` may have seen on disk a file that came and went unlisted
         was, now = ((each.summary if each else None) or Summary() for each in (old, new))
@@ -51,13 +51,20 @@ class Library(Catalog):
             affected.update(referring)
         elif entry.kind is Kind.CARD:
             ids = {each.card for each in (old, new) if each}
-            if not is_edit or len(ids) > 1 or (was.depends_on, was.broken) != (now.depends_on, now.broken):
-                affected.update(*(self._referring.get((Kind.CARD, card_key(each)), ()) for each in ids))
+            listed = [(each.depends_on, each.spikes, each.broken) for each in (was, now)]
+            if not is_edit or len(ids) > 1 or listed[0] != listed[1] or (old and new and old.cites != new.cites):
+                affected.update(*map(self.naming_card, ids))
         elif entry.kind is Kind.FACT:
             if not is_edit or (was.title, was.statement, was.confidence) != (now.title, now.statement, now.confidence):
                 self.reworded = True
                 affected.update(self.buffers)
-            if entry.number is not None and (not is_edit or (was.dead, was.depends_on) != (now.dead, now.depends_on)):
+            if (was.cards, was.spikes, was.dead) != (now.cards, now.spikes, now.dead):
+                affected.update(*map(self.naming_card, {*was.cards, *now.cards}))
+                affected.update(filter(None, map(self.spike, {*was.spikes, *now.spikes})) if self.listed else ())
+            if was.unsettled != now.unsettled:
+                self._moved.update(number for number, _ in (*was.unsettled, *now.unsettled))
+            links = [(each.dead, each.depends_on, each.replaced_by) for each in (was, now)]
+            if entry.number is not None and (not is_edit or links[0] != links[1]):
                 self._sort_in(entry.number)
                 self._forget_graph()
                 self._moved.add(entry.number)
@@ -67,7 +74,8 @@ class Library(Catalog):
     def take_connected(self) -> set[str]:
         """The files that the graph's latest changes affect. One walk serves any number of changes.
 
-        They are what cites a changed fact, what rests on it, and the invalidated facts whose Cascade it belongs in.
+        They are what cites a changed fact or one that it replaced, what rests on it, and the invalidated facts
+        whose Cascade it belongs in.
         """
         moved, let_go, self._moved, self._let_go = self._moved, self._let_go, set(), set()
         if not moved or not self.indexed:  # no closed file is checked before the index is whole
@@ -75,7 +83,7 @@ class Library(Catalog):
         below = closure(moved | let_go, self.dependencies)
         dead = {number for number in below if any(self.summary(path).dead for path in self.files(number))}
         facts = dead | closure(moved, self.dependents)
-        return set[str]().union(*map(self.citing, moved), *map(self.files, facts))
+        return set[str]().union(*map(self.citing, closure(moved, self.replaces)), *map(self.files, facts))
 
     def _sort_in(self, number: int) -> None:
         if self._numbers:
@@ -97,7 +105,7 @@ class Library(Catalog):
 
     def next_numbers(self) -> Iterator[int]:
         """Free IDs after the highest in use. One that is already cited means some other fact."""
-        number = self.numbers[-1] if self.numbers else 0
+        number = max([0, *self.numbers[-1:], *self.source.numbers_elsewhere()])
         while True:
             number += 1
             if not self.citing(number):
@@ -135,6 +143,39 @@ class Library(Catalog):
     def dependents(self, number: int) -> list[int]:
         facts = ((path, self._entries[path].number) for path in self.citing(number))
         return sorted({other for path, other in facts if other is not None and number in self.summary(path).depends_on})
+
+    def replaces(self, number: int) -> list[int]:
+        """The facts that this one directly took the place of."""
+        facts = (path for path in self.citing(number) if self._entries[path].number is not None)
+        return [self.number_of(path) for path in facts if self.summary(path).replaced_by == number]
+
+    def replacements(self, number: int) -> list[int]:
+        """The chain of facts that took this one's place. It stops short of going round a cycle."""
+        return list(reach(number, self._replaced_by))
+
+    def _replaced_by(self, number: int) -> list[int]:
+        following = self.summary(files[0]).replaced_by if len(files := self.files(number)) == 1 else None
+        return [] if following is None else [following]
+
+    def successor(self, number: int) -> int | None:
+        """The live fact at the end of that chain, if there is one."""
+        last = self.replacements(number)[-1:]
+        return last[0] if last and self.files(last[0]) and not self.is_dead(last[0]) else None
+
+    # These know only of the files whose summaries have been read.
+
+    def naming_card(self, identifier: str) -> set[str]:
+        """The facts whose `refs` have this card's ID."""
+        return self._referring_to(Kind.CARD, card_key(identifier))
+
+    def naming_spike(self, path: str, kind: Kind) -> list[str]:
+        """The facts whose `refs` name a spike, or the cards that list it."""
+        named = (each for each in self._referring_to(Kind.SPIKE, spike_key(path)) if self.kind_of(each) is kind)
+        return sorted(each for each in named if path in map(self.spike, self.summary(each).spikes))
+
+    def renumbered_from(self, number: int) -> set[str]:
+        """The facts that once had this ID, and left citations of it unsettled."""
+        return self._referring_to(Kind.FACT, str(number))
 
     def cascade(self, number: int) -> list[int]:
         return sorted(reach(number, self.dependents))

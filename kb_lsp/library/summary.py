@@ -5,6 +5,7 @@ import sys
 from typing import NamedTuple
 
 from kb_lsp.syntax.card import listed_facts
+from kb_lsp.syntax.dates import read_date
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.fact import DEAD, Fact
 from kb_lsp.syntax.pins import Pin, pins_of
@@ -18,11 +19,14 @@ class Summary(NamedTuple):
     depends_on: tuple[int, ...] = ()  # the facts that a card lists
     tags: tuple[str, ...] = ()
     cards: tuple[str, ...] = ()
-    spikes: tuple[str, ...] = ()
+    spikes: tuple[str, ...] = ()  # of a card too
     broken: bool = False
     repo: str = ""  # a card's
     evidence: str = ""
     dates: str = ""  # as a hover gives them
+    created: str = ""  # as YYYY-MM-DD
+    replaced_by: int | None = None
+    unsettled: tuple[tuple[int, str], ...] = ()
     pins: tuple[Pin, ...] = ()
 
     def pack(self) -> bytes:
@@ -31,8 +35,8 @@ class Summary(NamedTuple):
 
     @staticmethod
     def unpack(packed: bytes) -> "Summary":
-        *fields, pins = marshal.loads(packed)
-        return Summary._make([*fields, tuple(map(Pin.unpack, pins))])
+        fields = marshal.loads(packed)
+        return tuple.__new__(Summary, (*fields[:-1], tuple(map(Pin.unpack, fields[-1]))) if fields[-1] else fields)
 
     @property
     def dead(self) -> bool:
@@ -49,6 +53,7 @@ def summarize(doc: Document) -> Summary:
             doc.front.text("title"),
             section_text(doc, OBJECTIVE),
             depends_on=listed,
+            spikes=tuple(node.text for key in ("spikes", "spike") for node in doc.front.scalars(key)),
             broken=broken,
             repo=doc.front.text("repo"),
         )
@@ -65,6 +70,9 @@ def summarize(doc: Document) -> Summary:
         dates=sys.intern(
             " · ".join(f"{key} {day}" for key in ("created", "confirmed") if (day := doc.front.text(key)))
         ),
+        created=sys.intern(str(read_date(doc.front.text("created")).date or "")),
+        replaced_by=fact.replaced_by if fact.is_dead else None,
+        unsettled=tuple(fact.unsettled),
         broken=broken,
         pins=tuple(pin for _, pin in doc.view(pins_of)),
     )

@@ -1,18 +1,22 @@
-"""Citations that lead nowhere, are mistyped, or cite a fact that has fallen."""
+"""Citations that lead nowhere, are mistyped, or may mean another fact."""
 
 import os
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator
+from functools import partial
+from urllib.parse import unquote
 
 from kb_lsp.library.library import Library
-from kb_lsp.rules.context import Context
+from kb_lsp.rules.context import Context, Stage
 from kb_lsp.rules.rule import LIBRARY_FILES, Finding, Fix, Invocation, Related, Severity, code, rule
 from kb_lsp.rules.scope import CITED_FACTS
 from kb_lsp.syntax.document import Document, Kind
-from kb_lsp.syntax.editing import remove_citation
-from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import Mention, fact_id, slug_in_name
 from kb_lsp.syntax.text import Edit, fold, one_line
+from kb_lsp.workflows.citations import file_link, repoint
+from kb_lsp.workflows.unsettled import may_mean, settle
 
 _MAX_GUESSES = 3
 
@@ -40,18 +44,15 @@ def unknown_fact(doc: Document, context: Context) -> Iterator[Finding]:
 def _unknown_fixes(doc: Document, mention: Mention, library: Library) -> Iterator[Fix]:
     for number in _likely(doc, mention, library):
         title = one_line(library.summary(library.files(number)[0]).title, 60)
-        yield Fix(f"Change to {fact_id(number)}: {title}", [Edit(mention.span, fact_id(number))])
+        yield Fix(f"Change to {fact_id(number)}: {title}", repoint(library, doc, mention, library.files(number)[0]))
     argument: dict[str, object] = {"id": fact_id(mention.number), "path": doc.path}
     yield Fix("Create fact", command=Invocation("kb.createFact", argument))
 
 
 def _likely(doc: Document, mention: Mention, library: Library) -> list[int]:
     """The fact with this slug; else IDs one slip away, first those whose title fits the text around."""
-    if slug := mention.slug(doc.text):
-        wanted = slug.of(doc.text)
-        named = (n for n, files in library.files_by_number.items() if files[0].endswith(f"-{wanted}.md"))
-        if found := [n for n in named if slug_in_name(library.document(library.files(n)[0]).name) == wanted]:
-            return found[:_MAX_GUESSES]
+    if found := _with_slug(doc, mention, library):
+        return list(map(library.number_of, found))
     digits = f"{mention.number:03d}"
     cuts = [(digits[:at], digits[at:]) for at in range(len(digits))]
     slips = [head + tail[1::-1] + tail[2:] for head, tail in cuts] + [head + tail[1:] for head, tail in cuts]
@@ -59,6 +60,12 @@ def _likely(doc: Document, mention: Mention, library: Library) -> list[int]:
     around = _words(doc.text[max(0, mention.span.start - 200) : mention.span.end + 60])
     near = {n: summary for n in map(int, slips) if n != doc.number and (summary := library.fact(n))}
     return sorted(near, key=lambda n: (near[n].dead, -len(around & _words(near[n].title))))[:_MAX_GUESSES]
+
+
+def _with_slug(doc: Document, mention: Mention, library: Library) -> list[str]:
+    wanted = slug.of(doc.text) if (slug := mention.slug(doc.text)) else ""
+    named = (path for path in library.paths(Kind.FACT) if path.endswith(f"-{wanted}.md") and library.number_of(path))
+    return sorted(path for path in named if slug_in_name(os.path.basename(path)) == wanted)[:_MAX_GUESSES]
 
 
 def _words(text: str) -> set[str]:
@@ -98,45 +105,70 @@ def _may_be_a_name(doc: Document, mention: Mention) -> bool:
     return bool(in_code or doc.text.startswith(("    ", "\t"), start) or mention.slug(doc.text))
 
 
-@rule(Severity.WARNING, CITED_FACTS, (*LIBRARY_FILES, Kind.OTHER))
-def invalidated_reference(doc: Document, context: Context) -> Iterator[Finding]:
-    """A citation of an invalidated fact. Editors strike it through.
+@rule(Severity.WARNING, CITED_FACTS, LIBRARY_FILES)
+def broken_link(doc: Document, context: Context) -> Iterator[Finding]:
+    """A link spells a fact's file name, and no file has that name.
 
-    In spikes and in invalidated facts, which are history, it is only a hint. It is not reported on
-    a Cascade line or under Depends on. This is the only rule for files outside the library.
+    It still hovers here, but other tools can't follow it. A rename by hand leaves this, and so does the editor's
+    own undo of one.
 
-    ```yaml
-    facts:
-      - FACT-006
+    ```markdown
+    See [[FACT-007-its-old-title]].
     ```
 
-    Fix: remove it from a card's `facts:`.
+    Fix: change it to the present name. Fix-all leaves that to you, since a renumbering may have given the ID away.
     """
     library = context.library
-    dead = [m for m in doc.citations if m.number != doc.number and library.is_dead(m.number)]
-    is_history = doc.kind is Kind.SPIKE
-    if dead and doc.kind is Kind.FACT:
-        fact = Fact(doc)
-        cascade = fact.invalidation.get("cascade")
-        exempt = {*fact.dependencies, *(doc.citations_in(cascade.value) if cascade else ())}
-        dead = [mention for mention in dead if mention not in exempt]
-        is_history = fact.is_dead
-    for mention in dead:
-        if mention.well_formed or doc.kind is not Kind.OTHER:
-            name = fact_id(mention.number)
-            advice = "Hover over it to see why." if is_history else "Check what relies on it here, then drop it."
-            yield Finding(
-                mention.span,
-                f"{name} is invalidated. {advice}",
-                _unlist(doc, mention),
-                [Related(library.files(mention.number)[0], f"{name} says why")],
-                struck=True,
-                at_most=Severity.HINT if is_history else Severity.ERROR,
-            )
+    for mention in doc.citations:
+        could_be_a_link = doc.text.startswith(("-", ".md", " ", "_", "%"), mention.span.end) and mention.well_formed
+        if could_be_a_link and (span := file_link(doc, mention)) and (files := library.files(mention.number)):
+            written = span.of(doc.text)
+            if _comparable(unquote(written)) not in (_comparable(os.path.basename(path)[:-3]) for path in files):
+                message = f"No file is named {code(written + '.md')}. Change the link to the fact's present name."
+                yield Finding(span, message, _present_names(doc, mention, library))
 
 
-def _unlist(doc: Document, mention: Mention) -> Iterator[Fix]:
-    for node in doc.front.scalars("facts") if doc.kind is Kind.CARD else ():
-        if node.span.covers(mention.span):
-            item = node.span if len(doc.citations_in(node.span)) == 1 else mention.span
-            yield Fix(f"Remove {fact_id(mention.number)} from the card", [remove_citation(doc, item)])
+def _comparable(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip()).casefold()
+
+
+def _present_names(doc: Document, mention: Mention, library: Library) -> Iterator[Fix]:
+    """A fact with the same slug comes first: it may have been renumbered."""
+    for path in dict.fromkeys([*_with_slug(doc, mention, library), *library.files(mention.number)]):
+        yield Fix(f"Change to {os.path.basename(path)[:-3]}", repoint(library, doc, mention, path))
+
+
+@rule(Severity.WARNING, CITED_FACTS, LIBRARY_FILES, Stage.SUMMARIES)
+def unsettled_citation(doc: Document, context: Context) -> Iterator[Finding]:
+    """Two facts had this ID, one was renumbered, and nothing showed which of them this file meant.
+
+    The fact that moved lists the file, until someone chooses:
+
+    ```yaml
+    unsettled:
+      - "033 in spikes/004-retries.md"
+    ```
+
+    Fix: change the citation, or keep it. Keeping settles all that the file has left of that ID.
+    """
+    library = context.library
+    doubts = {mention: moved for mention in doc.citations if (moved := may_mean(library, doc, mention))}
+    counts = Counter(mention.number for mention in doubts)
+    for mention, moved in doubts.items():
+        other, kept = fact_id(library.number_of(moved[0])), library.files(mention.number)[:1]
+        titles = {path: one_line(library.summary(path).title, 60) for path in [*moved, *kept]}
+        names = {path: f"{fact_id(library.number_of(path))}: {title}" for path, title in titles.items()}
+        whole = f", for all {counts[mention.number]} in this file" if counts[mention.number] > 1 else ""
+        yield Finding(
+            mention.span,
+            f"This may mean {other}, which was {fact_id(mention.number)} too. "
+            f"Choose, and take this file out of `unsettled:` in {other}.",
+            [
+                *(Fix(f"Change to {names[each]}", plan=partial(settle, library, doc, mention, each)) for each in moved),
+                *(
+                    Fix(f"Keep {names[each]}{whole}", plan=partial(settle, library, doc, mention, None))
+                    for each in kept
+                ),
+            ],
+            [Related(*each) for each in titles.items()],
+        )

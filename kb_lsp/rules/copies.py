@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from kb_lsp.library.library import Library
 from kb_lsp.library.phrases import words_of
 from kb_lsp.rules.context import Context, Stage
 from kb_lsp.rules.rule import Finding, Fix, Related, Severity, rule
 from kb_lsp.rules.scope import Overview, Scope
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.spike import parse_theorems
 from kb_lsp.syntax.text import Edit, Span, fold
 
 _MAX_REWORDED = 50  # past this, checking every file is quicker than looking for each Statement
@@ -27,24 +29,59 @@ def copied_fact_content(doc: Document, context: Context) -> Iterator[Finding]:
     """A spike or card holds a live fact's Statement nearly word for word, however it is wrapped.
 
     The copy will not follow when the fact changes. A title, a sentence of your own before
-    `→ FACT-007`, and a Statement of under six words are fine.
+    `→ FACT-007`, and a Statement of under six words are fine. But any copy is reported in the spike that
+    the fact came from, if that no longer cites it, as after the editor's own undo of a promotion.
 
     ```markdown
     Once a billing cycle exists it never changes; a correction replaces it with a new one.
     ```
 
-    Fix: replace the copy with `→ FACT-002`.
+    Fix: replace the copy with `→ FACT-002`, or take the promotion back, which removes the fact.
     """
     library = context.library
+    promoted = dict(_still_here(doc, library)) if doc.kind is Kind.SPIKE else {}
+    for path, span in promoted.items():
+        name = fact_id(library.number_of(path))
+        yield Finding(
+            span,
+            f"{name} was made from these words, but the spike does not cite it. Cite it, or take the promotion back.",
+            _finish_or_take_back(doc, span, path, library),
+            [Related(path, f"{name} holds the Statement")],
+        )
     for copy in library.phrases.copies(doc.prose, doc.body.start):
         path, name = library.files(copy.number)[0], fact_id(copy.number)
-        if " ".join(copy.words) not in " ".join(words_of(library.summary(path).title)):
+        if path not in promoted and " ".join(copy.words) not in " ".join(words_of(library.summary(path).title)):
             yield Finding(
                 copy.span,
                 f"This repeats the Statement of {name}, and won't follow when that changes. Cite the fact instead.",
                 _replace(doc, copy.span, name),
                 [Related(path, f"{name} holds the Statement")],
             )
+
+
+def _still_here(spike: Document, library: Library) -> Iterator[tuple[str, Span]]:
+    """The live facts from this spike that it does not cite, each with the place of its Statement in the spike."""
+    cited = {mention.number for mention in spike.citations}
+    for path in library.naming_spike(spike.path, Kind.FACT):
+        fact, number = library.summary(path), library.number_of(path)
+        words = fact.statement.split()
+        if not number or number in cited or fact.dead or not words or max(words, key=len) not in spike.text:
+            continue
+        if theorem := next((each for each in spike.view(parse_theorems) if each.statement.split() == words), None):
+            yield path, theorem.claim
+            continue
+        found = re.search(r"[\s>]+".join(map(re.escape, words)), spike.prose) if len(words) > 2 else None
+        if found and not any(block.kind == "heading" and block.span.holds(found.start()) for block in spike.blocks):
+            yield path, Span(*found.span())
+
+
+def _finish_or_take_back(spike: Document, span: Span, path: str, library: Library) -> Iterator[Fix]:
+    from kb_lsp.workflows.take_back import can_take_back, promoted_span, take_back  # no command should wait for these
+
+    name = fact_id(library.number_of(path))
+    if can_take_back(library, spike, path):
+        yield Fix(f"Take back the promotion of {name}", plan=lambda: take_back(library, spike, path))
+    yield from _replace(spike, promoted_span(library, spike, span, path), name)
 
 
 def _replace(doc: Document, span: Span, name: str) -> Iterator[Fix]:

@@ -1,6 +1,5 @@
 """Facts that rest on an invalidated fact, or on themselves."""
 
-import re
 from collections.abc import Iterator
 
 from kb_lsp.library.library import Library
@@ -9,10 +8,11 @@ from kb_lsp.rules.context import Context
 from kb_lsp.rules.rule import Finding, Fix, Invocation, Related, Severity, rule
 from kb_lsp.rules.scope import OWN_GRAPH
 from kb_lsp.syntax.document import Document
-from kb_lsp.syntax.editing import remove_citation
 from kb_lsp.syntax.fact import Fact
-from kb_lsp.syntax.ids import Mention, fact_id, link_around
-from kb_lsp.syntax.text import Edit
+from kb_lsp.syntax.history import keep_as_history
+from kb_lsp.syntax.ids import Mention, fact_id
+from kb_lsp.syntax.text import differences
+from kb_lsp.workflows.citations import drop_dependency, redepend
 
 _MAX_CHAIN = 8
 _MAX_SEARCHED = 100  # else each fact of a long cycle would walk all of it
@@ -28,7 +28,8 @@ def invalidated_dependency(doc: Document, context: Context) -> Iterator[Finding]
     - FACT-006
     ```
 
-    Fix: drop the dependency if the fact stands without it, or invalidate this fact too.
+    Fix: change it to the fact that replaced it. If this fact stands without it, drop the dependency or keep it
+    as history, which ends it too. Or else invalidate this fact too.
     """
     fact, library = Fact(doc), context.library
     if fact.is_dead:
@@ -46,11 +47,14 @@ def invalidated_dependency(doc: Document, context: Context) -> Iterator[Finding]
             chain[-1] = taint.source
         source = fact_id(taint.source)
         way = f" ({' → '.join(shown)})" if taint.distance else ""
+        advice = "Drop the dependency, or invalidate this fact."
+        if (present := library.successor(taint.source)) is not None:
+            advice = f"See if it holds with {fact_id(present)}, which replaced that."
         argument: dict[str, object] = {"path": doc.path, "suggestion": f"It rests on {source}, which is invalidated."}
         yield Finding(
             mention.span,
-            f"This fact rests on {source}, which is invalidated{way}. Drop the dependency, or invalidate this fact.",
-            [*_drop(doc, mention), Fix("Invalidate this fact too", command=Invocation("kb.invalidateFact", argument))],
+            f"This fact rests on {source}, which is invalidated{way}. {advice}",
+            _ways_out(fact, mention, library, Invocation("kb.invalidateFact", argument)),
             [
                 Related(library.files(n)[0], f"{fact_id(n)} {'is invalidated' if n == taint.source else 'rests on it'}")
                 for n in chain
@@ -101,17 +105,20 @@ def _way_back(library: Library, start: int, own: int) -> tuple[list[int], bool]:
 
 
 def _drop(doc: Document, mention: Mention) -> list[Fix]:
-    """A list item goes whole, with what it says about the fact. A sentence is the user's to reword."""
-    item = link_around(doc.text, mention.extent(doc.text))
-    block = next((block for block in reversed(doc.blocks) if block.span.covers(item)), None)
-    title = f"Drop the dependency on {fact_id(mention.number)}"
-    cited = {each.number for each in doc.citations_in(block.span)} if block and block.nested else None
-    if block and cited == {mention.number} and "<!--" not in doc.lines.whole(block.span).of(doc.text):
-        return [Fix(title, [Edit(doc.lines.whole(block.span), "")])]
-    line = doc.lines.around(item.start)
-    rest = doc.text[line.start : item.start] + doc.text[item.end : line.end]
-    is_list = not re.sub(r"<!--.*-->|\S*FACT-\S*|[\W\d]", "", rest[:500])
-    return [Fix(title, [remove_citation(doc, item)])] if is_list else []
+    edit = drop_dependency(doc, mention)
+    return [Fix(f"Drop the dependency on {fact_id(mention.number)}", [edit])] if edit else []
+
+
+def _ways_out(fact: Fact, mention: Mention, library: Library, fall: Invocation) -> Iterator[Fix]:
+    doc, present = fact.doc, library.successor(mention.number)
+    if present is not None and doc.number not in (present, *reach(present, library.dependencies)):
+        after = redepend(library, fact, mention.number, library.files(present)[0])
+        yield Fix(f"Change to {fact_id(present)}", differences(doc.text, after.text))
+    yield from _drop(doc, mention)
+    if library.is_dead(mention.number):
+        marks = (keep_as_history(doc, each) for each in fact.dependencies if each.number == mention.number)
+        yield Fix("Keep as history", list(dict.fromkeys(marks)))
+    yield Fix("Invalidate this fact too", command=fall)
 
 
 def _each_once(fact: Fact) -> list[Mention]:

@@ -6,14 +6,18 @@ import unicodedata
 from collections.abc import Iterator
 
 from kb_lsp.library.library import Library
-from kb_lsp.rules.context import Context
-from kb_lsp.rules.rule import Finding, Fix, Invocation, Related, Severity, code, field_span, rule
-from kb_lsp.rules.scope import OWN_GRAPH, THIS_FILE
-from kb_lsp.syntax.document import Document
+from kb_lsp.rules.context import Context, Stage
+from kb_lsp.rules.rule import Finding, Fix, Invocation, Related, Severity, code, field_span, first_line, rule
+from kb_lsp.rules.scope import OWN_GRAPH, THIS_FILE, Overview, Scope
+from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.editing import set_field
 from kb_lsp.syntax.ids import WELL_FORMED, fact_id, parse_id, slug_in_name
+from kb_lsp.syntax.patterns import lazy
+from kb_lsp.workflows.adopt import adopt
 from kb_lsp.workflows.naming import MAX_SLUG_WORDS, slugify
 from kb_lsp.workflows.rename import rename_file
+
+_NO_FACT = lazy(r"_|(?:readme|index|template)\b", re.IGNORECASE)
 
 
 @rule(Severity.ERROR, THIS_FILE)
@@ -60,6 +64,34 @@ def id_filename_mismatch(doc: Document, context: Context) -> Iterator[Finding]:
     yield Finding(field_span(doc, "id"), message, fixes)
 
 
+def _has_no_number(path: str, now: Overview) -> bool:
+    return now.library.kind_of(path) is Kind.FACT and not now.library.number_of(path)
+
+
+@rule(Severity.WARNING, Scope(_has_no_number), (Kind.FACT, Kind.SPIKE), Stage.INDEX, on_broken=True)
+def unnumbered_fact(doc: Document, context: Context) -> Iterator[Finding]:
+    """A file in the facts folder has no ID of its own, so nothing can cite it.
+
+    A README, an index, and a name that starts with `_` are left alone.
+
+    ```text
+    facts/emails.md
+    ```
+
+    Fix: give it the next free ID, and whatever else a fact must have.
+    """
+    if doc.kind is not Kind.FACT or doc.number is not None or doc.unreadable or _NO_FACT.match(doc.name):
+        return
+    library, own = context.library, parse_id(doc.front.text("id"))
+    if own is None or library.files(own):  # a free ID is id-filename-mismatch's to report
+        yield Finding(first_line(doc), "This file has no ID of its own, so nothing can cite it.", _adopt(doc, context))
+
+
+def _adopt(doc: Document, context: Context) -> Iterator[Fix]:
+    name = fact_id(next(context.library.next_numbers()))
+    yield Fix(f"Give it the next free ID, {name}", plan=lambda: adopt(context.library, doc, context.today))
+
+
 @rule(Severity.ERROR, OWN_GRAPH, on_broken=True)
 def duplicate_id(doc: Document, context: Context) -> Iterator[Finding]:
     """Two files have one ID, usually because two machines both took the next number. Each is reported.
@@ -69,7 +101,7 @@ def duplicate_id(doc: Document, context: Context) -> Iterator[Finding]:
     facts/FACT-042-tokens-expire.md
     ```
 
-    Fix: renumber one of them.
+    Fix: renumber one of them, or settle every duplicate at once.
     """
     library = context.library
     if doc.number is not None and (others := [path for path in library.files(doc.number) if path != doc.path]):
@@ -77,7 +109,10 @@ def duplicate_id(doc: Document, context: Context) -> Iterator[Finding]:
         yield Finding(
             field_span(doc, "id"),
             f"{name} is also the ID of {names}. Renumber one of them.",
-            [Fix("Renumber fact", command=Invocation("kb.renumberFact", {"path": doc.path}))],
+            [
+                Fix("Renumber fact", command=Invocation("kb.renumberFact", {"path": doc.path})),
+                Fix("Renumber all duplicates", command=Invocation("kb.renumberFact", {"path": doc.path, "all": True})),
+            ],
             [Related(path, f"The other {name}") for path in others],
         )
 

@@ -1,15 +1,19 @@
-"""The record of an invalidation."""
+"""The record of an invalidation, and citations of a fact that has fallen."""
 
 from collections.abc import Iterator
 
+from kb_lsp.library.library import Library
 from kb_lsp.rules.context import Context, Stage
-from kb_lsp.rules.rule import Finding, Fix, Invocation, Related, Severity, field_span, rule
-from kb_lsp.rules.scope import OWN_GRAPH, THIS_FILE
-from kb_lsp.syntax.document import Document
+from kb_lsp.rules.rule import LIBRARY_FILES, Finding, Fix, Invocation, Related, Severity, field_span, rule
+from kb_lsp.rules.scope import CITED_FACTS, OWN_GRAPH, THIS_FILE
+from kb_lsp.syntax.card import listed_facts
+from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.editing import set_field
-from kb_lsp.syntax.fact import DEAD, Fact
-from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.fact import DEAD, REPLACED_BY, Fact
+from kb_lsp.syntax.history import is_history, keep_as_history
+from kb_lsp.syntax.ids import Mention, fact_id
 from kb_lsp.syntax.sections import INVALIDATED, section_text, sections_named
+from kb_lsp.workflows.citations import repoint, unlist
 from kb_lsp.workflows.invalidate import add_to_cascade, cascade_text, complete_invalidation, listed_in_cascade
 
 _MAX_NAMED = 8
@@ -76,3 +80,51 @@ def incomplete_cascade(doc: Document, context: Context) -> Iterator[Finding]:
             [Fix("Complete the Cascade", add_to_cascade(fact, missing), safe=True)],
             [Related(library.files(number)[0], f"{fact_id(number)} rests on it") for number in missing[:_MAX_NAMED]],
         )
+
+
+@rule(Severity.WARNING, CITED_FACTS, (*LIBRARY_FILES, Kind.OTHER))
+def invalidated_reference(doc: Document, context: Context) -> Iterator[Finding]:
+    """A citation of an invalidated fact. Editors strike it through.
+
+    In spikes and in invalidated facts, which are history, it is only a hint. It is not reported on a Cascade or
+    Replaced by line, or under Depends on. This is the only rule for files outside the library.
+
+    ```yaml
+    facts:
+      - FACT-006
+    ```
+
+    Fix: change it to the fact that replaced it, remove it from a card's `facts:`, or keep it as history.
+    """
+    library = context.library
+    dead = [m for m in doc.citations if m.number != doc.number and library.is_dead(m.number)]
+    is_past = doc.kind is Kind.SPIKE
+    if dead and doc.kind is Kind.FACT:
+        fact = Fact(doc)
+        entries = filter(None, map(fact.invalidation.get, ("cascade", REPLACED_BY)))
+        exempt = {*fact.dependencies, *(mention for entry in entries for mention in doc.citations_in(entry.value))}
+        dead = [mention for mention in dead if mention not in exempt]
+        is_past = fact.is_dead
+    for mention in dead:
+        if (mention.well_formed or doc.kind is not Kind.OTHER) and not is_history(doc, mention):
+            name, present = fact_id(mention.number), library.successor(mention.number)
+            advice = "Hover over it to see why." if is_past else "Check what relies on it here, then drop it."
+            yield Finding(
+                mention.span,
+                f"{name} is invalidated. " + (advice if present is None else f"It was replaced by {fact_id(present)}."),
+                _ways_out(doc, mention, present, library),
+                [Related(library.files(mention.number)[0], f"{name} says why")],
+                struck=True,
+                at_most=Severity.HINT if is_past else Severity.ERROR,
+            )
+
+
+def _ways_out(doc: Document, mention: Mention, present: int | None, library: Library) -> Iterator[Fix]:
+    removal = unlist(doc, mention) if doc.kind is Kind.CARD else None
+    if present is not None and present != doc.number:
+        is_listed = any(each.number == present for each in listed_facts(doc))
+        edits = [removal] if removal and is_listed else repoint(library, doc, mention, library.files(present)[0])
+        yield Fix(f"Change to {fact_id(present)}", edits)
+    if removal:
+        yield Fix(f"Remove {fact_id(mention.number)} from the card", [removal])
+    yield Fix("Keep as history", [keep_as_history(doc, mention)])

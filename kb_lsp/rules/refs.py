@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import get_close_matches
+from itertools import islice
 
 from kb_lsp.library.library import Library
 from kb_lsp.rules.context import Context, Stage
@@ -14,8 +16,10 @@ from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.front_matter import Node
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.text import Edit
-from kb_lsp.workflows.cards import add_to_card
+from kb_lsp.workflows.cards import add_to_card, is_tied
 from kb_lsp.workflows.plan import Plan
+
+_FEW = 3
 
 
 def _may_be_broken(path: str, now: Overview) -> bool:
@@ -60,29 +64,46 @@ def _may_be_unlisted(path: str, now: Overview) -> bool:
     return any(number not in library.summary(card).depends_on for card in cards)
 
 
-@rule(Severity.WARNING, Scope(_may_be_unlisted), stage=Stage.INDEX)
+@rule(Severity.WARNING, Scope(_may_be_unlisted), stage=Stage.SUMMARIES)
 def missing_from_card(doc: Document, context: Context) -> Iterator[Finding]:
     """A live fact names a card whose `facts:` does not list it. Archived cards are left alone.
+
+    Cards are personal, so the number may be that of someone else's card. If more than three facts have nothing but
+    the number in common with a card, that is taken to be so, and only the first gets a note.
 
     ```yaml
     refs:
       - card: "010"
     ```
 
-    Fix: add it to the card. `check --fix` does.
+    Fix: add it to the card. `check --fix` does, if the card names the fact or its spike, or is inside the library.
     """
     fact, library, number = Fact(doc), context.library, doc.number
-    if number is None or fact.is_dead:
+    if number is None or fact.is_dead or doc.path not in library:
         return
     for node in fact.refs("card"):
         cards = [path for path in library.cards(node.text.strip()) if not library.layout.is_archived(path)]
-        if cards and not any(each.broken or number in each.depends_on for each in map(library.summary, cards)):
-            yield Finding(
-                node.span,
-                f"Card {code(node.text)} does not list {fact_id(number)}. Add it to the card's `facts:`.",
-                [_add(library, doc.path, number, card, safe=len(cards) == 1) for card in cards],
-                [Related(card, "The card") for card in cards],
-            )
+        if not cards or any(each.broken or number in each.depends_on for each in map(library.summary, cards)):
+            continue
+        is_sure = len(cards) == 1 and not _shares_only_a_number(library, doc.path, cards[0])
+        finding = Finding(
+            node.span,
+            f"Card {code(node.text)} does not list {fact_id(number)}. If it is the card meant, add it to its `facts:`.",
+            [_add(library, doc.path, number, card, safe=is_sure) for card in cards],
+            [Related(card, "The card") for card in cards],
+        )
+        naming = library.naming_card(node.text.strip())
+        strangers = (path for path in naming if _shares_only_a_number(library, path, cards[0]))
+        if is_sure or len(list(islice(strangers, _FEW + 1))) <= _FEW:
+            yield finding
+        elif not any(path < doc.path and _shares_only_a_number(library, path, cards[0]) for path in naming):
+            message = f"Many facts name card {code(node.text)}, which lists none of them. It may be someone else's."
+            yield replace(finding, message=message, at_most=Severity.INFORMATION)
+
+
+def _shares_only_a_number(library: Library, path: str, card: str) -> bool:
+    fact = library.summary(path)
+    return not fact.dead and not is_tied(library, card, map(library.spike, fact.spikes), library.number_of(path))
 
 
 def _add(library: Library, path: str, number: int, card: str, *, safe: bool) -> Fix:

@@ -1,22 +1,30 @@
 """What a rule reads. `check` works out from this which of its earlier findings still hold."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from kb_lsp.library.walks import closure
 from kb_lsp.rules.context import Context
 
 
 class Overview:
     """The library as it is now, for tests that are asked about every file and so may not read one."""
 
-    def __init__(self, context: Context, reworded: Sequence[str]) -> None:
+    def __init__(self, context: Context, reworded: Sequence[str], renamed: Iterable[int] = ()) -> None:
         self.library, self.insights = context.library, context.insights
         self.reworded = reworded  # the live Statements that are new since the last check
         self.spike, self.cards = cache(self.library.spike), cache(self.library.cards)
-        health, files = self.library.health, self.library.files
+        facts, files = self.library.facts(), self.library.files_by_number
+        dead = [number for _, number, fact in facts if fact.dead]
+        # A cycle must have a fact that rests on one no older than itself, and few facts do.
+        odd = (number for _, number, fact in facts if fact.depends_on and max(fact.depends_on) >= number)
+        near = closure(odd, self.library.dependencies)
+        unsound = closure(dead, self.library.dependents) | {n for n in near if not self.library.health.is_sound(n)}
         # The facts that have one file, are in no cycle, and have nothing invalidated at or below them.
-        self.sound = {number for number in self.library.numbers if health.is_sound(number) and len(files(number)) == 1}
+        self.sound = {number for number, paths in files.items() if len(paths) == 1} - unsound
+        # Those of them whose citations are in no doubt: the file kept its name, and no renumbering left any unsettled.
+        self.settled = self.sound.difference(renamed, (old for *_, fact in facts for old, _ in fact.unsettled))
 
 
 class Scope(NamedTuple):
@@ -34,5 +42,5 @@ def _never(path: str, now: Overview) -> bool:
 
 THIS_FILE = None  # the findings follow from the file's path and text, though their fixes may look further
 THE_DATE = Scope(_never)  # a finding may lapse as days pass, but none appears
-CITED_FACTS = Scope(lambda path, now: not now.sound.issuperset(now.library.cited_by(path)))
+CITED_FACTS = Scope(lambda path, now: not now.settled.issuperset(now.library.cited_by(path)))
 OWN_GRAPH = Scope(lambda path, now: now.library.number_of(path) not in now.sound)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from kb_lsp.library.library import Library
 from kb_lsp.rules.context import Context, Likeness, Stage
-from kb_lsp.rules.rule import Finding, Related, Severity, field_span, rule
+from kb_lsp.rules.rule import Finding, Fix, Invocation, Related, Severity, field_span, rule
 from kb_lsp.rules.scope import Scope
 from kb_lsp.search.passages import fact_text
 from kb_lsp.syntax.document import Document
@@ -33,6 +33,8 @@ def similar_fact(doc: Document, context: Context) -> Iterator[Finding]:
     <!-- while another fact says "A job is retried three times." -->
     A job is retried five times.
     ```
+
+    Fix: merge this fact into the other. If they contradict each other, replace the wrong one.
     """
     library, likenesses = context.library, context.insights.similar.get(doc.path, ())
     cited = {doc.number, *(mention.number for mention in doc.citations)} if likenesses else set()
@@ -47,8 +49,9 @@ def similar_fact(doc: Document, context: Context) -> Iterator[Finding]:
         yield Finding(
             field_span(doc, "title"),
             f"This may duplicate or contradict {', '.join(map(fact_id, named))}. "
-            "Invalidate one, or cite the other and say how they differ.",
-            related=[Related(others[number], f"{fact_id(number)} says nearly the same") for number in named],
+            "Merge them, replace one, or cite the other and say how they differ.",
+            [Fix("Merge into…", command=Invocation("kb.mergeFacts", {"path": doc.path}))],
+            [Related(others[number], f"{fact_id(number)} says nearly the same") for number in named],
         )
 
 

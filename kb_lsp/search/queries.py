@@ -40,7 +40,7 @@ def search_for(text: str, limit: int = 10, min_score: float = 0.0, *, keyword: b
 
 def recall_for(title: str, objective: str, limit: int = RECALLED, *, facts_only: bool = False) -> Query:
     """The parts are asked too: an objective about several things is near none of them."""
-    texts = list(dict.fromkeys([fact_text(title, objective), title, objective]))
+    texts = list(dict.fromkeys([fact_text(title, objective), title, objective] if title else [objective]))
     return Query(texts, limit, WORTH_READING, facts_only=facts_only, live_only=True)
 
 

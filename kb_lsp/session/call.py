@@ -54,6 +54,7 @@ class EditorCall(Call):
         self._session, self._command = session, command
         self._display, self._search, self._staleness = session.display, session.search, session.staleness
         self.can_prompt = session.display.can_prompt
+        self.unwritten = session.unwritten
         self._breathed = time.monotonic()
 
     @property

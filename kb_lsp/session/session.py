@@ -18,6 +18,7 @@ from kb_lsp.storage.places import config_file
 from kb_lsp.storage.settings import Settings, load_settings
 from kb_lsp.storage.watcher import Watcher
 from kb_lsp.syntax.document import Kind
+from kb_lsp.workflows.create import Draft
 from kb_lsp.workspace.buffer import Buffer
 from kb_lsp.workspace.store import Store
 
@@ -40,6 +41,7 @@ class Session:
         self._collector = Collector()
         self._turn = asyncio.Lock()  # commands go on in the order that they came in
         self._has_offered = False
+        self.unwritten: dict[str, Draft] = {}
         self._status: Status | None = None
 
     def start(self) -> None:

@@ -14,7 +14,7 @@ from kb_lsp.storage.listing import Batch, Listing
 from kb_lsp.storage.memo import read_memo, write_memo
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.encoding import MAX_FILE_BYTES, Unreadable, decode
-from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.ids import WELL_FORMED, fact_id, number_in_name
 
 # File times are coarse (2 s on FAT): a stamp this young could survive another write, so it is not trusted.
 _SETTLED_NS = 2_100_000_000
@@ -111,6 +111,15 @@ class Disk:
         first, last = (bisect_left(self._names, fact_id(number) + after) for after in ("", "0"))
         paths = (os.path.join(self.layout.facts, name) for name in self._names[first:last] if name.endswith(".md"))
         return list(filter(os.path.isfile, paths))
+
+    def numbers_elsewhere(self) -> set[int]:
+        """The IDs in the names of files in the library's other folders, such as `archive/`."""
+        own, found = {top for top, _ in self.layout.folders}, set[int]()
+        for folder, inner, names in os.walk(self.layout.root):
+            inner[:] = [name for name in inner if name[0] != "." and os.path.join(folder, name) not in own]
+            named = (name for name in names if WELL_FORMED.match(name) and name.lower().endswith(".md"))
+            found.update(number_in_name(name) or 0 for name in named if folder != self.layout.root)
+        return found
 
     def read(self, path: str, kind: Kind) -> Document:
         doc, mark, digest = read_document(path, kind)

@@ -24,7 +24,20 @@ def cache_folder() -> str:
 
 
 def library_cache(root: str) -> str:
-    return os.path.join(cache_folder(), blake2b(os.fsencode(root), digest_size=8).hexdigest())
+    return os.path.join(cache_folder(), _key(root))
+
+
+def library_state(root: str) -> str:
+    """For what can't be worked out again from the library, and so should outlive a cleared cache."""
+    import platformdirs
+
+    base = os.environ.get("XDG_STATE_HOME")
+    folder = os.path.join(base, "kb-lsp") if base else platformdirs.user_state_dir("kb-lsp", appauthor=False)
+    return os.path.join(folder, _key(root))
+
+
+def _key(root: str) -> str:
+    return blake2b(os.fsencode(root), digest_size=8).hexdigest()
 
 
 def short(path: str) -> str:

@@ -66,12 +66,17 @@ def add_field(doc: Document, name: str, rest: str) -> Edit:
 def append_items(doc: Document, name: str, items: list[str]) -> list[Edit]:
     """Adds YAML source to a list, whether that is in lines, in brackets, one bare value, empty or absent."""
     pair = doc.front.fields.get(name)
-    block = "".join(f"\n  - {item}" for item in items)
-    if pair is None:
-        return [add_field(doc, name, block)]
+    return append_to(doc, pair, items) if pair else [add_field(doc, name, _in_lines(items))]
+
+
+def _in_lines(items: list[str]) -> str:
+    return "".join(f"\n  - {item}" for item in items)
+
+
+def append_to(doc: Document, pair: Pair, items: list[str]) -> list[Edit]:
     node = pair.value
     if node.span.start == node.span.end:
-        block = block.replace("\n", doc.newline + _indent(doc, pair.key.span.start))
+        block = _in_lines(items).replace("\n", doc.newline + _indent(doc, pair.key.span.start))
         return [insert(doc.lines.around(node.span.end).end, block)]
     if node.kind == "scalar":
         words = [word.strip() for word in node.text.split(",")]
@@ -126,12 +131,13 @@ def append_to_section(doc: Document, name: str, body: str, gap: str = "\n\n") ->
     return insert(end, (gap + body).replace("\n", doc.newline))
 
 
-def remove_citation(doc: Document, item: Span) -> Edit:
-    """Takes a citation out of a list: with its line if that holds no other, or else with one comma."""
+def remove_item(doc: Document, item: Span) -> Edit:
+    """Takes an item out of a list: with its line if that holds no other, or else with one comma."""
     line = doc.lines.around(item.start)
     before, after = doc.text[line.start : item.start], doc.text[item.end : line.end]
     has_remark = "#" in after or "<!--" in after
-    if len(doc.citations_in(line)) == 1 and not re.search(r"[:\w]", before.lstrip(" \t0123456789")):
+    is_alone = all(item.covers(each.span) for each in doc.citations_in(line)) and not re.match(r"\s*,\s*[^\s#]", after)
+    if is_alone and not re.search(r"[:\w]", before.lstrip(" \t0123456789")):
         is_item = after.count("]") == before.count("[") and not has_remark
         if is_item:
             return Edit(doc.lines.whole(line), "")

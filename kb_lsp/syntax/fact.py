@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kb_lsp.syntax.anchors import COMMIT, Anchor, find_anchors
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.front_matter import Node, Pair
+from kb_lsp.syntax.history import is_history
 from kb_lsp.syntax.ids import Mention, slug_in_name
 from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.sections import DEPENDS_ON, EVIDENCE, INVALIDATED, STATEMENT, section_text, sections_named, unescape
@@ -16,10 +17,16 @@ ASSERTED, VALIDATED, DEAD = "asserted", "validated", "invalidated"
 CONFIDENCE_LEVELS = (ASSERTED, VALIDATED, DEAD)
 FIELDS = ("id", "title", "confidence", "created", "confirmed", "tags", "refs")
 REF_KEYS = ("spike", "card", "commit")
+REPLACED_BY = "replaced by"  # a label under `## Invalidated`
+UNSETTLED = "unsettled"  # a renumbered fact's key for the files whose citations of its old ID may mean it
 PLACEHOLDER = lazy(r"YYYY-MM-DD|FACT-NNN|(?:TODO|TBD|FIXME)\W*|What changed or what was wrong\.")
 
 _LINK_DEFINITION = lazy(r"\[[^\]\r\n]{1,200}\]: ")
-_LABEL = lazy(r"(?<![^\r\n])[ \t]*+(?:[-*+] )?([*_]{0,2}(date|reason|cascade)[*_]{0,2}:(?:\*\*|__)?)", re.IGNORECASE)
+_LABEL = lazy(
+    rf"(?<![^\r\n])[ \t]*+(?:[-*+] )?([*_]{{0,2}}(date|reason|cascade|{REPLACED_BY})[*_]{{0,2}}:(?:\*\*|__)?)",
+    re.IGNORECASE,
+)
+_UNSETTLED = lazy(r"([0-9]{1,9}) in (.+)")
 
 
 class Labelled(NamedTuple):
@@ -129,7 +136,8 @@ class Fact:
     @cached_property
     def dependencies(self) -> list[Mention]:
         sections = sections_named(self.doc, DEPENDS_ON)
-        return [mention for section in sections for mention in self.doc.citations_in(section.body)]
+        found = [mention for section in sections for mention in self.doc.citations_in(section.body)]
+        return [each for each in found if not is_history(self.doc, each)]
 
     @property
     def depends_on(self) -> tuple[int, ...]:
@@ -137,7 +145,7 @@ class Fact:
 
     @cached_property
     def invalidation(self) -> dict[str, Labelled]:
-        """Date, Reason and Cascade, by lower-case label."""
+        """Date, Reason, Cascade and Replaced by, by lower-case label."""
         entries: dict[str, Labelled] = {}
         for section in sections_named(self.doc, INVALIDATED)[-1:]:
             labels = list(_LABEL.finditer(self.doc.prose, *section.body))
@@ -148,6 +156,17 @@ class Fact:
                 value = Span(label.end(), end).trimmed(self.doc.visible)
                 entries.setdefault(label[2].lower(), Labelled(Span(*label.span(1)), value))
         return entries
+
+    @property
+    def replaced_by(self) -> int | None:
+        entry = self.invalidation.get(REPLACED_BY)
+        return next((mention.number for mention in self.doc.citations_in(entry.value)), None) if entry else None
+
+    @property
+    def unsettled(self) -> list[tuple[int, str]]:
+        """Each entry's old number and file."""
+        entries = (_UNSETTLED.fullmatch(node.text.strip()) for node in self.front.scalars(UNSETTLED))
+        return [(int(entry[1]), entry[2]) for entry in entries if entry]
 
     def invalidation_text(self, label: str) -> str:
         entry = self.invalidation.get(label)

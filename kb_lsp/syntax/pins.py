@@ -44,7 +44,8 @@ class Pin(NamedTuple):
 
     @staticmethod
     def unpack(packed: Sequence[Any]) -> "Pin":
-        return Pin._make([*packed[:-1], tuple(map(Piece._make, packed[-1]))])
+        is_plain = packed[-1] == ()
+        return tuple.__new__(Pin, packed if is_plain else (*packed[:-1], tuple(map(Piece._make, packed[-1]))))
 
 
 def pins_of(doc: Document) -> list[tuple[Anchor, Pin]]:

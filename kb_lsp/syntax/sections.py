@@ -19,7 +19,7 @@ _DECORATION = lazy(r"[\s*_:#-]+")
 _ANY_NAME = r"(?i:statement|evidence|depends[ _-]?on|notes|invalidated|objective)"
 _ALMOST_HEADING = rf"(?:(?:#{{1,6}}|\*\*|__){_ANY_NAME}[*_:]{{0,4}}|{_ANY_NAME}:)[ \t]*"
 _ALMOST_HEADING_LINE = lazy(rf"(?<![^\r\n]){_ALMOST_HEADING}(?![^\r\n])")
-_RECORD = lazy(r"[\s*_-]*(?:(?:date|reason|cascade)[*_]*:|\Z)", re.IGNORECASE)
+_RECORD = lazy(r"[\s*_-]*(?:(?:date|reason|cascade|replaced by)[*_]*:|\Z)", re.IGNORECASE)
 _CLOSED_FENCE = lazy(r"^(```[\w+#-]*\n(?:(?! *```).*\n)*+```)$", re.MULTILINE)
 _STRUCTURE = rf"(?:#{{1,6}}(?:\s|$)|[-=]+[ \t]*$|(?:[-*_][ \t]*){{3,}}$|```|~~~|<{{7}}|{_ALMOST_HEADING}$)"
 _TO_ESCAPE = lazy(rf"^([ \t]*+)(?=\\*+{_STRUCTURE})", re.MULTILINE)

@@ -67,6 +67,12 @@ def split_lines(text: str) -> list[str]:
     return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
 
 
+def plain(text: str) -> str:
+    """The text without what editors change on loading: the BOM, the kind of line end, and the final line end."""
+    text = text.removeprefix("\ufeff")
+    return (LINE_END.sub("\n", text) if "\r" in text else text).removesuffix("\n")
+
+
 def differences(old: str, new: str) -> list[Edit]:
     """Edits from `old` to `new` that leave equal lines alone."""
     from difflib import SequenceMatcher

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 
 from kb_lsp.syntax.document import Document
-from kb_lsp.syntax.editing import append_items, like, scalar, set_value
+from kb_lsp.syntax.editing import like, scalar
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.fingerprints import KEY, Piece, set_fingerprints
 from kb_lsp.syntax.pins import pins_of
-from kb_lsp.syntax.text import Edit, Span
+from kb_lsp.syntax.text import Edit
+from kb_lsp.workflows.parts import add_ref
 from kb_lsp.workflows.plan import Refusal, change
 
 Pieces = Mapping[str, tuple[Piece, ...]]  # by an anchor's label
@@ -27,27 +28,9 @@ def with_fingerprints(doc: Document, pieces: Pieces) -> Document:
 
 def set_commit(doc: Document, commit: str, *, replace: bool) -> Document:
     """Makes it the last commit in `refs`, which is the one that anchors are measured from."""
-    fact, refs = Fact(doc), doc.front.fields.get("refs")
-    pairs = [pair for pair in fact.ref_pairs if pair.name == "commit" and pair.value.is_empty]
-    if commit in fact.ref_texts("commit")[-1:]:
+    nodes = Fact(doc).refs("commit")
+    if nodes and nodes[-1].text.strip() == commit:
         return doc
-    nodes = fact.refs("commit")
     if nodes and replace:
-        edits = [Edit(nodes[-1].span, like(nodes[-1], commit) if nodes[-1].style else scalar(commit))]
-    elif nodes and refs and refs.value.kind == "map":  # a plain map can't repeat the key
-        is_bare = any(pair.value is nodes[-1] for pair in fact.ref_pairs)
-        if not is_bare:
-            raise Refusal(f"`refs` in {doc.name} has a shape that can't be edited safely. Add the commit by hand.")
-        edits = [Edit(nodes[-1].span, f"[{nodes[-1].span.of(doc.text)}, {scalar(commit)}]")]
-    elif pairs:
-        edits = [set_value(doc, pairs[0], scalar(commit))]
-    elif refs and refs.value.is_empty and refs.value.span.end > refs.value.span.start:
-        end = doc.lines.around(refs.value.span.end).end
-        cut = Span(doc.text.index(":", refs.key.span.end) + 1, refs.value.span.end)
-        edits = [Edit(cut, ""), Edit(Span(end, end), f"{doc.newline}  - commit: {scalar(commit)}")]
-    else:
-        edits = append_items(doc, "refs", [f"commit: {scalar(commit)}"])
-    after = change(doc, edits).after
-    if commit not in Fact(after).ref_texts("commit"):
-        raise Refusal(f"`refs` in {doc.name} is not a list or a map. Mend it first.")
-    return after
+        return change(doc, [Edit(nodes[-1].span, like(nodes[-1], commit) if nodes[-1].style else scalar(commit))]).after
+    return add_ref(doc, "commit", commit)

@@ -32,6 +32,7 @@ class Draft:
     notes: str = ""
     spikes: tuple[str, ...] = ()
     cards: tuple[str, ...] = ()
+    foreign_cards: tuple[str, ...] = ()  # named in `refs` too, but neither looked for nor changed
     commits: tuple[str, ...] = ()
     pieces: Pieces = field(default_factory=dict)
 
@@ -43,7 +44,7 @@ def render(number: int, draft: Draft, today: date, confirmed: str = "") -> str:
     check_text(draft.title, draft.statement, draft.evidence, draft.notes, *draft.tags, *draft.cards)
     refs = [
         *(f"spike: {scalar(spike)}" for spike in draft.spikes),
-        *(f"card: {quote(card)}" for card in draft.cards),
+        *(f"card: {quote(card)}" for card in dict.fromkeys(draft.cards + draft.foreign_cards)),
         *(f"commit: {scalar(commit)}" for commit in draft.commits),
     ]
     front = [
@@ -66,10 +67,15 @@ def render(number: int, draft: Draft, today: date, confirmed: str = "") -> str:
     return with_fingerprints(Document("", text, Kind.FACT), draft.pieces).text if draft.pieces else text
 
 
+def as_fact(draft: Draft) -> Fact:
+    """The draft, read as the fact that it would be."""
+    return Fact(Document("", render(0, draft, date.today()), Kind.FACT))
+
+
 def pins_in(evidence: str, commits: Sequence[str] = ()) -> list[Pin]:
     """The anchors of a fact that would have this Evidence, and these commits in `refs`."""
     draft = Draft("", "", evidence.strip() or _commits_as_evidence(commits), commits=tuple(commits))
-    return [pin for _, pin in pins_of(Document("", render(0, draft, date.today()), Kind.FACT))]
+    return [pin for _, pin in pins_of(as_fact(draft).doc)]
 
 
 def _commits_as_evidence(commits: Sequence[str]) -> str:
@@ -106,16 +112,24 @@ def plan_fact(
     return Plan(message, {"id": fact_id(number), "path": path}, [Create(path, render(number, draft, today))])
 
 
+def check_dependencies(library: Library, depends_on: Sequence[int], number: int | None) -> None:
+    for other in depends_on:
+        if other == number or (number is not None and number in reach(other, library.dependencies)):
+            raise Refusal(f"Depending on {fact_id(other)} would make a cycle: it rests on {fact_id(number or 0)}.")
+        if not library.files(other):
+            raise Refusal(f"There is no {fact_id(other)} to depend on.")
+
+
+def dead_notes(library: Library, depends_on: Sequence[int]) -> list[str]:
+    return [f"It rests on {fact_id(each)}, which is invalidated." for each in depends_on if library.is_dead(each)]
+
+
 def check_draft(library: Library, draft: Draft, number: int | None = None) -> None:
     """Refuses what would leave the library with an error."""
     check_commit(*draft.commits)
     if draft.validated and not says_something(draft.evidence):
         raise Refusal("A validated fact needs evidence: a commit, a file and line, or a test.")
-    for other in draft.depends_on:
-        if other == number or (number is not None and number in reach(other, library.dependencies)):
-            raise Refusal(f"Depending on {fact_id(other)} would make a cycle: it rests on {fact_id(number or 0)}.")
-        if not library.files(other):
-            raise Refusal(f"There is no {fact_id(other)} to depend on.")
+    check_dependencies(library, draft.depends_on, number)
     for ref in draft.spikes:
         if library.spike(ref) is None:
             raise Refusal(f"There is no spike {ref}.")
@@ -135,10 +149,12 @@ def create(library: Library, draft: Draft, today: date, number: int | None = Non
     written = find_written(library, draft, [path for path in same if _is_titled(library, path, draft)])
     if number is not None and same and not written:
         raise Refusal(f"{fact_id(number)} exists already.")
+    if number is not None and number in library.source.numbers_elsewhere():
+        raise Refusal(f"{fact_id(number)} is the ID of a file in another folder of the library. Move it to facts/.")
     plan = plan_fact(library, draft, today, written, number)
     number, path = the_number(plan.result["id"]), plan.result["path"]
     list_on_cards(library, plan, cards, {number: path})
-    plan.notes += [f"It rests on {fact_id(n)}, which is invalidated." for n in draft.depends_on if library.is_dead(n)]
+    plan.notes += dead_notes(library, draft.depends_on)
     if not draft.statement.strip() and isinstance(first := next(iter(plan.steps), None), Create):
         mark = "## Statement" if draft.title else 'title: "'
         plan.show = (path, first.text.index(mark) + len(mark))

@@ -8,8 +8,8 @@ from kb_lsp.syntax.card import card_id
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import unescape
-from kb_lsp.syntax.spike import spike_card
 from kb_lsp.syntax.text import Edit, Span, insert
+from kb_lsp.workflows.cards import SpikesCards
 from kb_lsp.workflows.create import Draft
 from kb_lsp.workflows.plan import Named, Plan, Refusal, change, the_number
 from kb_lsp.workflows.transaction import Transaction
@@ -23,18 +23,19 @@ def selected(doc: Document, selection: Span) -> Span | None:
     return span
 
 
-def draft_for(library: Library, doc: Document, span: Span | None, code_path: str) -> Draft:
-    """`code_path` is the file's path as an anchor spells it."""
+def draft_for(library: Library, doc: Document, span: Span | None, code_path: str, cards: SpikesCards) -> Draft:
+    """`code_path` is the file's path as an anchor spells it, and `cards` are a spike's."""
     draft = Draft("", "")
     if span and not doc.markdown:
         first, last = (doc.lines.number(offset) + 1 for offset in span)
         place = f"{code_path}:{first}" + (f"-{last}" if last > first else "")
         return replace(draft, evidence=f"`{place}`", validated=True)
-    card = card_id(doc) if doc.kind is Kind.CARD else spike_card(doc) if doc.kind is Kind.SPIKE else ""
+    own = (card_id(doc),) if doc.kind is Kind.CARD else cards.own
     return replace(
         draft,
         statement=unescape(doc.content(span)) if span else "",
-        cards=(card,) if card and len(library.cards(card)) == 1 else (),
+        cards=tuple(card for card in own if len(library.cards(card)) == 1),
+        foreign_cards=cards.foreign,
         spikes=(library.layout.ref_to(doc.path),) if doc.kind is Kind.SPIKE else (),
     )
 

@@ -9,7 +9,7 @@ from kb_lsp.library.library import Library
 from kb_lsp.library.walks import reach
 from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.editing import add_section, append_to_section, set_field
-from kb_lsp.syntax.fact import DEAD, PLACEHOLDER, Fact
+from kb_lsp.syntax.fact import DEAD, PLACEHOLDER, REPLACED_BY, Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.sections import INVALIDATED, escape, sections_named
@@ -29,8 +29,10 @@ def cascade_text(cascade: list[int]) -> str:
     return ", ".join(map(fact_id, cascade)) or "None"
 
 
-def invalidate(library: Library, number: int, reason: str, today: date, path: str | None = None) -> Plan[Invalidated]:
-    """With no reason, that field is left for the user to fill in."""
+def invalidate(
+    library: Library, number: int, reason: str, today: date, path: str | None = None, by: int | None = None
+) -> Plan[Invalidated]:
+    """With no reason, that field is left for the user to fill in. `by` is the fact that replaces it."""
     fact = the_fact(library, number, path)
     doc, name, cascade = fact.doc, fact_id(number), library.cascade(number)
     result = Invalidated(id=name, path=doc.path, cascade=list(map(fact_id, cascade)))
@@ -38,11 +40,14 @@ def invalidate(library: Library, number: int, reason: str, today: date, path: st
     # On one line, a reason can't be mistaken for the next label.
     reason = escape("x " + " ".join(reason.split()))[2:]
     values = {"date": str(today), "reason": reason, "cascade": cascade_text(cascade)}
+    has_other_reason = reason and _written(fact, "reason") not in ("", reason)
+    if by is not None:  # a fact that fell earlier keeps the Reason for that
+        values[REPLACED_BY] = fact_id(by) + (f". {reason}" if fact.is_dead and has_other_reason else "")
     edits = complete_invalidation(fact, values)
     if fact.is_dead and not edits:
         return Plan(f"{name} is already invalidated.", result)
     if not fact.is_dead:
-        if reason and _written(fact, "reason") not in ("", reason):  # an earlier fall, which stays on record
+        if has_other_reason or fact.replaced_by not in (None, by):  # an earlier fall, which stays on record
             edits = [add_section(doc, INVALIDATED, "\n".join(starmap(_entry, values.items())))]
         elif _written(fact, "cascade") and (unlisted := [n for n in cascade if n not in listed_in_cascade(fact)]):
             edits += add_to_cascade(fact, unlisted)
@@ -51,8 +56,11 @@ def invalidate(library: Library, number: int, reason: str, today: date, path: st
     entries = Fact(step.after).invalidation
     if "reason" not in entries:
         raise Refusal(f"{doc.name} ends inside a code fence. Close it first.")
+    if Fact(step.after).replaced_by != by and by is not None:
+        raise Refusal(f"`Replaced by` in {doc.name} holds other words. Remove them first.")
     review = f"Review what rests on it: {cascade_text(cascade)}." if cascade else "Nothing depends on it."
-    plan = Plan(f"Invalidated {name}. {review}", result, [step])
+    done = f"Invalidated {name}" if by is None else f"Replaced {name} by {fact_id(by)}"
+    plan = Plan(f"{done}. {review}", result, [step])
     if not Fact(step.after).invalidation_text("reason"):
         plan.show = (doc.path, entries["reason"].label.end)
         plan.notes.append("Fill in the Reason.")

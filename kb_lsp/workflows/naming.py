@@ -21,12 +21,12 @@ def slug_words(text: str) -> list[str]:
     return "".join(kept).split()
 
 
-def slugify(title: str) -> str:
+def slugify(title: str, fallback: str = "fact") -> str:
     words = slug_words(title[:500])
     if len(words) > MAX_SLUG_WORDS:
         words = [word for word in words if word not in _FILLERS] or words
     slug = "-".join(words[:MAX_SLUG_WORDS])
-    return slug.encode()[:_MAX_SLUG_BYTES].decode(errors="ignore").rstrip("-") or "fact"
+    return slug.encode()[:_MAX_SLUG_BYTES].decode(errors="ignore").rstrip("-") or fallback
 
 
 def default_title(statement: str) -> str:

@@ -82,6 +82,7 @@ class Plan(Generic[Result]):
     steps: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     show: tuple[str, int] | None = None  # a file and offset where something is left to fill in
+    is_undo: bool = False  # it takes back the journal's last entry, and gets none of its own
 
     @property
     def creates(self) -> bool:

@@ -4,19 +4,24 @@ import re
 from datetime import date
 
 from kb_lsp.library.library import Library
+from kb_lsp.library.walks import reach
 from kb_lsp.syntax.anchors import find_anchors
 from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.fingerprints import Pinning
 from kb_lsp.syntax.ids import fact_id, find_mentions
 from kb_lsp.syntax.patterns import lazy
-from kb_lsp.syntax.spike import LABEL_USE, Theorem, parse_theorems, spike_card, theorem_at
+from kb_lsp.syntax.sections import NOTES, section_text
+from kb_lsp.syntax.spike import LABEL_USE, Theorem, parse_theorems, theorem_at
 from kb_lsp.syntax.text import Span, insert
-from kb_lsp.workflows.cards import cite_existing, list_on_cards
-from kb_lsp.workflows.create import Draft, find_written, plan_fact
+from kb_lsp.workflows.cards import SpikesCards, cards_of_spike, cite_existing, list_on_cards
+from kb_lsp.workflows.create import Draft, dead_notes, find_written, plan_fact
 from kb_lsp.workflows.extract import cite_instead
 from kb_lsp.workflows.naming import default_title
-from kb_lsp.workflows.plan import Named, Plan, Refusal, change, check_editable, the_number
+from kb_lsp.workflows.parts import add_dependencies
+from kb_lsp.workflows.plan import Named, Plan, Refusal, change, changes, check_editable, the_number
 
+AS_WRITTEN = "Depends on, as written in the spike:"
 _FILLER = lazy(r"\b(?:and|none|nothing)\b|[\W_]", re.IGNORECASE)
 
 
@@ -48,12 +53,13 @@ def theorem_title(theorem: Theorem) -> str:
     return theorem.title or default_title(theorem.statement)
 
 
-def draft_from(library: Library, doc: Document, theorem: Theorem, title: str) -> tuple[Draft, list[str]]:
+def draft_from(
+    library: Library, doc: Document, theorem: Theorem, title: str, cards: SpikesCards
+) -> tuple[Draft, list[str]]:
     """The fact to be, and what the user should know about it."""
     depends_on, open_ends = _dependencies(library, doc, theorem)
     # Whatever the dependency line says beyond the IDs is kept in words.
-    said = f"Depends on, as written in the spike: {theorem.depends}" if open_ends or _has_words(theorem) else ""
-    card = spike_card(doc)
+    said = f"{AS_WRITTEN} {theorem.depends}" if open_ends or _has_words(theorem) else ""
     evidence = theorem.dated_evidence
     commits = [anchor.text for anchor in find_anchors(evidence) if anchor.kind == "commit"]
     draft = Draft(
@@ -64,13 +70,15 @@ def draft_from(library: Library, doc: Document, theorem: Theorem, title: str) ->
         depends_on=depends_on,
         notes="\n\n".join(filter(None, (theorem.notes, said))),
         spikes=(library.layout.ref_to(doc.path),),
-        cards=(card,) if card else (),
+        cards=cards.own,
+        foreign_cards=cards.foreign,
         commits=tuple(dict.fromkeys(commits)),
     )
     notes = [f"{name} is not a fact yet, so it is named under Notes, not under Depends on." for name in open_ends]
-    notes += [
-        f"It rests on {fact_id(number)}, which is invalidated." for number in depends_on if library.is_dead(number)
-    ]
+    notes += dead_notes(library, depends_on)
+    for card in cards.foreign:
+        why = f"Card {card} does not list this spike, and may be another's" if library.cards(card) else ""
+        notes.append(f"It was not added to the card that the spike names. {why or f'There is no card {card}'}.")
     notes += [f"The theorem also cites {fact_id(theorem.fact)}."] if theorem.fact is not None else []
     return draft, notes
 
@@ -90,30 +98,63 @@ def _has_words(theorem: Theorem) -> bool:
     return bool(_FILLER.sub("", rest))
 
 
-def cite_beside(library: Library, doc: Document, theorem: Theorem, number: int, path: str) -> Plan[Named]:
-    """Cites an existing fact under the theorem. Its words stay, since no fact holds them."""
-    start = doc.lines.around(theorem.span.end).start
+def cite_for(
+    library: Library, doc: Document, theorem: Theorem, fact: Named, cards: tuple[str, ...], *, keep: bool
+) -> Plan[Named]:
+    """Cites an existing fact for the theorem: under its words if they are kept, or else in their place."""
+    number, start = the_number(fact["id"]), doc.lines.around(theorem.span.end).start
     lead = re.match(r"[ \t>]*", doc.text[start : theorem.span.end])
-    edit = insert(theorem.span.end, f"{doc.newline}{lead[0] if lead else ''}{doc.arrow} {fact_id(number)}")
-    plan = cite_existing(library, number, path, (spike_card(doc),))
-    plan.steps.append(change(doc, [edit]))
+    under = insert(theorem.span.end, f"{doc.newline}{lead[0] if lead else ''}{doc.arrow} {fact['id']}")
+    plan = cite_existing(library, number, fact["path"], cards)
+    _link_waiting(library, doc, theorem, number, library.dependencies(number), plan)
+    plan.steps.append(change(doc, [under if keep else cite_instead(doc, theorem.span, number)]))
     return plan
 
 
 def promote(
-    library: Library, doc: Document, theorem: Theorem, title: str, today: date, pinning: Pinning | None = None
+    library: Library,
+    doc: Document,
+    theorem: Theorem,
+    title: str,
+    today: date,
+    pinning: Pinning | None = None,
+    cards: SpikesCards | None = None,
 ) -> Plan[Named]:
     if not theorem.statement:
         if theorem.fact is None or not library.files(theorem.fact):
             raise Refusal("There is no claim here to promote.")
         name = fact_id(theorem.fact)
         return Plan(f"This is already {name}.", {"id": name, "path": library.files(theorem.fact)[0]})
-    draft, notes = draft_from(library, doc, _undoubted(theorem), title)
+    draft, notes = draft_from(library, doc, _undoubted(theorem), title, cards or cards_of_spike(library, doc))
     draft = draft.pinned(pinning) if pinning else draft
     written = find_written(library, draft, library.facts_saying(draft.statement))
     plan = plan_fact(library, draft, today, written)
     number, path = the_number(plan.result["id"]), plan.result["path"]
     plan.notes += notes
     list_on_cards(library, plan, draft.cards, {number: path})
+    _link_waiting(library, doc, theorem, number, draft.depends_on, plan)
     plan.steps.append(change(doc, [cite_instead(doc, theorem.span, number)]))
     return plan
+
+
+def _link_waiting(
+    library: Library, spike: Document, theorem: Theorem, number: int, depends_on: tuple[int, ...], plan: Plan[Named]
+) -> None:
+    """Adds the steps that make facts rest on this theorem's, if they were promoted before it and named its label."""
+    below = {number, *depends_on}.union(*(reach(each, library.dependencies) for each in depends_on))
+    cited = sorted({mention.number for mention in spike.citations}) if theorem.label else []
+    for path in (path for each in cited for path in library.files(each)):
+        if spike.path not in map(library.spike, library.summary(path).spikes[:1]):
+            continue
+        fact = Fact(library.document(path))
+        said = " ".join(part.partition("\n\n")[0] for part in section_text(fact.doc, NOTES).split(AS_WRITTEN)[1:])
+        if theorem.label not in LABEL_USE.findall(said) or fact.is_dead:
+            continue
+        name = fact_id(library.number_of(path))
+        try:
+            if fact.doc.number in below:
+                raise Refusal("That would make a cycle.")
+            plan.steps += changes(fact.doc, add_dependencies(fact.doc, [number]))
+            plan.notes.append(f"{name} named {theorem.label}, and now rests on {fact_id(number)}.")
+        except Refusal as refusal:
+            plan.notes.append(f"{name} named {theorem.label}, but was not made to rest on it. {refusal}")

@@ -11,7 +11,7 @@ from kb_lsp.syntax.editing import quote as yaml_quote
 from kb_lsp.syntax.editing import set_field
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.ids import fact_id, number_in_name
-from kb_lsp.syntax.text import Edit, Span
+from kb_lsp.syntax.text import Edit, Span, differences
 from kb_lsp.workflows.naming import slugify
 from kb_lsp.workflows.plan import Change, Move, Named, Plan, Refusal, Step, change, check_text
 
@@ -57,11 +57,14 @@ def rename_file(library: Library, doc: Document, name: str, edits: list[Edit] | 
     return plan
 
 
-def retitle(library: Library, fact: Fact, title: str) -> Plan[Named]:
-    """Gives a fact a new title and the slug to match. The ID stays."""
-    doc, title, name = fact.doc, title.strip(), fact_id(fact.doc.number or 0)
-    check_text(title)
+def with_title(doc: Document, title: str) -> Document:
+    check_text(title := title.strip())
     if not title:
         raise Refusal("The title is empty.")
-    edits = [] if title == doc.front.text("title") else [set_field(doc, "title", yaml_quote(title))]
-    return rename_file(library, doc, f"{name}-{slugify(title)}.md", edits)
+    return doc if title == doc.front.text("title") else change(doc, [set_field(doc, "title", yaml_quote(title))]).after
+
+
+def retitle(library: Library, fact: Fact, title: str) -> Plan[Named]:
+    """Gives a fact a new title and the slug to match. The ID stays."""
+    doc, name = fact.doc, f"{fact_id(fact.doc.number or 0)}-{slugify(title.strip())}.md"
+    return rename_file(library, doc, name, differences(doc.text, with_title(doc, title).text))

@@ -1,20 +1,23 @@
-"""Moving a fact to a free ID, when two machines both took one number."""
+"""Moving facts to free IDs, when two machines both took one number."""
 
 import os
+import re
+from collections.abc import Sequence
 from typing import TypedDict
 
+from kb_lsp.evidence.sides import Sides
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.card import listed_facts
-from kb_lsp.syntax.document import Document
+from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.editing import set_field
-from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.fact import UNSETTLED, Fact
 from kb_lsp.syntax.ids import Mention, fact_id, link_around, number_in_name, slug_in_name
-from kb_lsp.syntax.text import Edit, apply_edits
-from kb_lsp.workflows.cards import add_to_card
+from kb_lsp.syntax.text import LINE_END, Edit, Span, apply_edits
+from kb_lsp.workflows.cards import add_to_card, is_tied
 from kb_lsp.workflows.naming import slugify
-from kb_lsp.workflows.plan import Create, Named, Plan, Refusal, Remove, change, check_editable
+from kb_lsp.workflows.plan import Change, Create, Named, Plan, Refusal, Remove, Step, change, changes, check_editable
 from kb_lsp.workflows.rename import links_to
-from kb_lsp.workflows.transaction import Transaction
+from kb_lsp.workflows.unsettled import with_unsettled
 
 _MAX_LISTED = 10
 
@@ -31,98 +34,164 @@ class Renumbered(Named):
     ambiguous: list[Line]
 
 
-def renumber(library: Library, doc: Document) -> Plan[Renumbered]:
-    """Writes the fact under its new ID, moves the citations, and removes the old file last."""
-    old = doc.number
-    if old is None or doc.path not in library.files(old):
+def duplicates_in(library: Library) -> dict[int, list[str]]:
+    return {number: list(files) for number in library.numbers if len(files := library.files(number)) > 1}
+
+
+def renumber_all(library: Library, sides: Sides) -> Plan[list[Renumbered]]:
+    """Where history does not say which fact keeps an ID, the one created first does."""
+    moving: list[Document] = []
+    for number, files in duplicates_in(library).items():
+        oldest = min(files, key=lambda path: (library.summary(path).created or "9", path))
+        stays = sides.stays[number] if sides.stays.get(number) in files else oldest
+        moving += [library.document(path) for path in files if path != stays]
+    return _Renumbering(library, moving, sides).plan()
+
+
+def renumber(library: Library, doc: Document, sides: Sides | None = None) -> Plan[Renumbered]:
+    if doc.number is None or doc.path not in library.files(doc.number):
         raise Refusal(f"{doc.name} is not a fact in the library.")
-    check_editable(doc)
-    if library.source.is_link(doc.path):
-        raise Refusal(f"{doc.name} is a symlink, which a new file would replace. Put the file itself here first.")
-    twin = _twin(library, doc)
-    new = library.number_of(twin) if twin else next(library.next_numbers())
-    path = twin or os.path.join(library.layout.facts, _name(doc, new))
-    rivals = [library.document(other) for other in library.files(old) if other != doc.path]
-    own, theirs = _sources(library, doc), {source for rival in rivals for source in _sources(library, rival)}
-    citing = sorted(library.citing(old))
-    result = Renumbered(id=fact_id(new), path=path, old_id=fact_id(old), old_path=doc.path, rewritten=[], ambiguous=[])
-    with Transaction(library) as transaction:
-        if twin is None:
-            transaction.add(Create(path, _renumbered(doc, new), doc.encoding, like=doc.path))
-        for other in map(library.document, citing):
-            is_ours = not rivals or other.path in own - theirs
-            edits, unsure = _sort_citations(other, doc, rivals, path, is_ours, other.path in theirs - own)
-            try:
-                if edits:
-                    transaction.add(change(other, edits))
-                    result["rewritten"].append(other.path)
-                # A card that both facts name lists both.
-                if other.path in own & theirs and (listed := [m for m in listed_facts(other) if m in unsure]):
-                    transaction.add(*add_to_card(library.document(other.path), {new: path}))
-                    unsure = [mention for mention in unsure if mention not in listed]
-            except Refusal as refusal:
-                transaction.notes.append(str(refusal))
-                unsure = [mention for mention in other.citations if mention.number == old]
-            result["ambiguous"] += [_place(other, mention) for mention in unsure]
-        transaction.add(Remove(doc))
-        plan = transaction.plan(f"{doc.name} is now {fact_id(new)}.", result)
-    if ambiguous := result["ambiguous"]:
-        places = [f"{library.layout.display(each['path'])}:{each['line']}" for each in ambiguous[:_MAX_LISTED]]
-        more = f" and {len(ambiguous) - _MAX_LISTED} more" if len(ambiguous) > _MAX_LISTED else ""
-        plan.notes.append(f"These still cite {fact_id(old)}, and could mean either: {', '.join(places)}{more}.")
-    return plan
+    plan = _Renumbering(library, [doc], sides or Sides()).plan()
+    return Plan(plan.message, plan.result[0], plan.steps, plan.notes)
 
 
-def _sort_citations(
-    other: Document, doc: Document, rivals: list[Document], path: str, is_ours: bool, is_theirs: bool
-) -> tuple[list[Edit], list[Mention]]:
-    """The edits that point `other`'s citations of `doc` at `path`, and the citations that could mean a rival.
+class _Renumbering:
+    """Copies each fact to its new ID, then moves the citations, and removes the old files last."""
 
-    A link's slug says which fact it means. A bare ID means `doc` in a file that `is_ours`, and a rival in one that
-    `is_theirs`.
-    """
-    name = os.path.basename(path)
-    mine = {span.start: span for span in links_to(other, doc.name)}
-    claimed = {span.start for rival in rivals for span in links_to(other, rival.name)}
-    edits, unsure = [], []
-    for mention in (mention for mention in other.citations if mention.number == doc.number):
-        at, link = mention.span.start, link_around(other.text, mention.span)
-        is_in_my_link = any(map(link.holds, mine))
-        if at in mine and at not in claimed:
-            edits.append(Edit(mine[at], name[: -len(".md")]))
-        elif any(map(link.holds, claimed)):
-            unsure += [mention] if is_in_my_link else []
-        elif is_ours or is_in_my_link:
-            edits.append(Edit(mention.span, fact_id(number_in_name(name) or 0)))
-        elif not is_theirs:
-            unsure.append(mention)
-    return edits, unsure
+    def __init__(self, library: Library, moving: Sequence[Document], sides: Sides) -> None:
+        self._library, self._sides, self._notes = library, sides, list[str]()
+        self._moving = {doc.path: doc for doc in moving}
+        self._to: dict[str, str] = {}  # each new path, by the old one
+        self._results: dict[str, Renumbered] = {}
+        self._spelled: dict[tuple[str, str], list[Span]] = {}
+        numbers = library.next_numbers()
+        for doc in moving:
+            check_editable(doc)
+            if library.source.is_link(doc.path):
+                raise Refusal(
+                    f"{doc.name} is a symlink, which a new file would replace. Put the file itself here first."
+                )
+            to = self._to[doc.path] = self._twin(doc) or os.path.join(library.layout.facts, _name(doc, next(numbers)))
+            old, new = fact_id(doc.number or 0), fact_id(_number(to))
+            self._results[doc.path] = Renumbered(
+                id=new, path=to, old_id=old, old_path=doc.path, rewritten=[], ambiguous=[]
+            )
+
+    def plan(self) -> Plan[list[Renumbered]]:
+        library, results = self._library, list(self._results.values())
+        citing = {path for doc in self._moving.values() for path in library.citing(doc.number or 0)}
+        citing |= {path for doc in self._moving.values() for path in library.files(doc.number or 0)}
+        after = {path: self._follow(library.document(path)) for path in sorted(citing - {*self._to.values()})}
+        creates, edits = list[Step](), list[Step]()
+        for path, doc in self._moving.items():
+            to = self._to[path]
+            copy = Document(to, _with_id(doc, _number(to)), doc.kind, doc.encoding)
+            creates += [] if to in library else [Create(to, copy.text, doc.encoding, like=path)]
+            if to not in library or library.document(to).text == copy.text:
+                files = (each["path"] for each in self._results[path]["ambiguous"])
+                final = copy.with_text(_with_id(after[path], _number(to)))
+                edits += changes(copy, with_unsettled(library, final, doc.number or 0, files))
+        for path in (path for path in after if path not in self._moving):
+            edits += changes(library.document(path), after[path])
+        message = " ".join(f"{os.path.basename(each['old_path'])} is now {each['id']}." for each in results)
+        message = f"Renumbered {len(results)} facts." if len(results) > 3 else message or "No two facts share an ID."
+        steps = [*creates, *edits, *map(Remove, self._moving.values())]
+        return Plan(message, results, steps, [*self._notes, *self._doubts()])
+
+    def _follow(self, doc: Document) -> Document:
+        """The file, with its citations of the moving facts following them. It notes the outcome in the results."""
+        meanings = {
+            mention: self._meant(doc, mention)
+            for mention in doc.citations
+            if any(path in self._moving for path in self._library.files(mention.number))
+        }
+        moved = {mention: paths[0] for mention, paths in meanings.items() if len(paths) == 1 and paths[0] in self._to}
+        unsure = {mention: paths for mention, paths in meanings.items() if len(paths) > 1}
+        try:
+            after = change(doc, [self._edit(doc, *each) for each in moved.items()]).after if moved else doc
+            for mention in (each for each in listed_facts(doc) if each in unsure and doc.kind is Kind.CARD):
+                if all(doc.path in self._sources(path, surely=True) for path in unsure[mention]):  # it lists both
+                    new = {_number(to): to for path in unsure.pop(mention) if (to := self._to.get(path))}
+                    after = next((step.after for step in add_to_card(after, new) if isinstance(step, Change)), after)
+        except Refusal as refusal:
+            self._notes.append(str(refusal))
+            after, moved, unsure = doc, {}, meanings
+        where = self._to.get(doc.path, doc.path)
+        for path in dict.fromkeys(path for path in moved.values() if path != doc.path):
+            self._results[path]["rewritten"].append(where)
+        for mention, paths in unsure.items():
+            for path in filter(self._moving.__contains__, paths):
+                self._results[path]["ambiguous"].append(Line(path=where, line=doc.lines.number(mention.span.start) + 1))
+        return after
+
+    def _meant(self, doc: Document, mention: Mention) -> list[str]:
+        """The facts that a citation may mean. A link's slug tells first, then history, and then the facts' `refs`."""
+        files, link = self._library.files(mention.number), link_around(doc.text, mention.span)
+        spelled = {path: [span.start for span in self._links(doc, path)] for path in files}
+        own = [path for path in files if mention.span.start in spelled[path]]
+        if linked := own or [path for path in files if any(map(link.holds, spelled[path]))]:
+            return linked
+        if doc.path in files:  # a fact speaks of itself, but does not rest on itself
+            others = [path for path in files if path != doc.path]
+            return others if others and mention in Fact(doc).dependencies else [doc.path]
+        if path := self._sides.meant.get((doc.path, doc.text), {}).get(mention):
+            return [path]
+        return [path for path in files if doc.path in self._sources(path)] or files
+
+    def _links(self, doc: Document, path: str) -> list[Span]:
+        if (doc.path, path) not in self._spelled:
+            self._spelled[doc.path, path] = list(links_to(doc, os.path.basename(path)))
+        return self._spelled[doc.path, path]
+
+    def _sources(self, path: str, *, surely: bool = False) -> set[str]:
+        """The spikes and cards that a fact's `refs` name. A card's number counts only if the fact may be the user's."""
+        library, summary = self._library, self._library.summary(path)
+        spikes = [*filter(None, map(library.spike, summary.spikes))]
+        is_theirs = path in self._sides.others
+        cards = (card for name in summary.cards for card in library.cards(name))
+        return {*spikes, *(card for card in cards if not (surely or is_theirs) or is_tied(library, card, spikes))}
+
+    def _edit(self, doc: Document, mention: Mention, path: str) -> Edit:
+        to = self._to[path]
+        link = next((span for span in self._links(doc, path) if span.start == mention.span.start), None)
+        return Edit(link, os.path.basename(to)[: -len(".md")]) if link else Edit(mention.span, fact_id(_number(to)))
+
+    def _twin(self, doc: Document) -> str | None:
+        """The copy that an interrupted run left. It may have come to cite other copies by now."""
+        library, number = self._library, doc.number or 0
+        for later in reversed(library.numbers_between(number + 1, library.numbers[-1])):
+            path, *others = library.files(later)
+            if not others and path.endswith(_name(doc, later)) and path not in self._to.values():
+                twin = library.source.read(path, doc.kind)
+                is_cited_as_new = all(a.number <= b.number for a, b in zip(doc.mentions, twin.mentions, strict=False))
+                if is_cited_as_new and _without_ids(twin) == _without_ids(doc.with_text(_with_id(doc, later))):
+                    return path
+        return None
+
+    def _doubts(self) -> list[str]:
+        display = self._library.layout.display
+        rows = ((result["old_id"], each) for result in self._results.values() for each in result["ambiguous"])
+        places = list(dict.fromkeys(f"{name} at {display(each['path'])}:{each['line']}" for name, each in rows))
+        more = f" and {len(places) - _MAX_LISTED} more" if len(places) > _MAX_LISTED else ""
+        return (
+            [f"These could mean either fact, and are flagged: {', '.join(places[:_MAX_LISTED])}{more}."]
+            if places
+            else []
+        )
+
+
+def _number(path: str) -> int:
+    return number_in_name(os.path.basename(path)) or 0
 
 
 def _name(doc: Document, number: int) -> str:
     return f"{fact_id(number)}-{slug_in_name(doc.name) or slugify(Fact(doc).title)}.md"
 
 
-def _renumbered(doc: Document, number: int) -> str:
+def _with_id(doc: Document, number: int) -> str:
     return apply_edits(doc.text, [set_field(doc, "id", fact_id(number))])
 
 
-def _twin(library: Library, doc: Document) -> str | None:
-    """The new file that an interrupted run left."""
-    for number in reversed(library.numbers_between((doc.number or 0) + 1, library.numbers[-1])):
-        for path in library.files(number):
-            is_named = path.endswith(_name(doc, number))
-            if is_named and library.source.read(path, doc.kind).text == _renumbered(doc, number):
-                return path
-    return None
-
-
-def _sources(library: Library, doc: Document) -> set[str]:
-    """The spikes and cards that a fact's `refs` name."""
-    summary = library.summary(doc.path)
-    spikes = filter(None, map(library.spike, summary.spikes))
-    return {*spikes, *(path for card in summary.cards for path in library.cards(card))}
-
-
-def _place(doc: Document, mention: Mention) -> Line:
-    return {"path": doc.path, "line": doc.lines.number(mention.span.start) + 1}
+def _without_ids(doc: Document) -> str:
+    text = apply_edits(doc.text, [Edit(mention.span, "") for mention in doc.mentions])
+    return re.sub(rf"(?m)^ *{UNSETTLED}:\s*\n(?: *- .*\n)*", "", LINE_END.sub("\n", text))

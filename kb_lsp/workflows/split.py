@@ -11,7 +11,7 @@ from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import unescape
 from kb_lsp.syntax.text import Edit, Span
 from kb_lsp.workflows.baselines import pieces_of
-from kb_lsp.workflows.cards import list_on_cards
+from kb_lsp.workflows.cards import cards_listing, list_on_cards
 from kb_lsp.workflows.create import Draft, find_written, path_for, render
 from kb_lsp.workflows.naming import default_title
 from kb_lsp.workflows.plan import Create, Named, Plan, Refusal, change
@@ -61,7 +61,9 @@ def split(library: Library, fact: Fact, today: date, titles: Sequence[str] = ())
         created = min(read_date(doc.front.text("created")).date or today, confirmed or today)
         plan.steps.append(Create(made[number], render(number, draft, created, str(confirmed))))
     if made:
-        list_on_cards(library, plan, fact.ref_texts("card"), made)
+        listing = cards_listing(library, doc.number or 0)
+        own = (card for card in fact.ref_texts("card") if not set(library.cards(card)).isdisjoint(listing))
+        list_on_cards(library, plan, tuple(own), made)
         plan.steps.append(change(doc, [_remove(fact, span) for span in fact.paragraphs[1:]]))
         plan.message = f"Split {', '.join(map(fact_id, made))} from {name}."
         if library.citing(doc.number or 0) - {*made.values()}:

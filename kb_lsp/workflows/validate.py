@@ -7,15 +7,16 @@ from typing import TypedDict
 
 from kb_lsp.syntax.anchors import find_anchors, is_watchable, says_something
 from kb_lsp.syntax.document import Document
-from kb_lsp.syntax.editing import add_section, append_to_section, set_field
+from kb_lsp.syntax.editing import add_section, set_field
 from kb_lsp.syntax.fact import ASSERTED, VALIDATED, Fact
 from kb_lsp.syntax.fingerprints import Pinning
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.pins import pins_of
-from kb_lsp.syntax.sections import EVIDENCE, NOTES, escape, sections_named, unescape
+from kb_lsp.syntax.sections import EVIDENCE, escape, sections_named, unescape
 from kb_lsp.syntax.text import Edit, Span
 from kb_lsp.workflows.baselines import pieces_of, set_commit, with_fingerprints
+from kb_lsp.workflows.parts import add_evidence, retire
 from kb_lsp.workflows.plan import Named, Plan, Refusal, change, changes, check_commit, check_text
 
 _FILLER = lazy(r"\b(?:commits?|at|see|in|and|tests?)\b|[\W_]", re.IGNORECASE)
@@ -39,12 +40,12 @@ def validate(fact: Fact, evidence: str, commit: str, today: date, pinning: Pinni
     )
     if evidence and evidence not in fact.evidence.split("\n\n"):
         if is_anchored and is_watchable(evidence):
-            doc, kept = _retire_evidence(doc, today), {}
-        doc = _add_evidence(doc, evidence)
+            doc, kept = retire_evidence(doc, today), {}
+        doc = add_evidence(doc, evidence)
     elif commit and not evidence and is_anchored:
         doc = _respelled(doc, commit, {}) or _restated(doc, commit, today)
     elif commit and not evidence and commit not in fact.evidence:
-        doc = _add_evidence(doc, f"Commit {commit}")
+        doc = add_evidence(doc, f"Commit {commit}")
     doc = set_commit(doc, commit, replace=fact.confidence == VALIDATED) if commit else doc
     return _confirmed(fact, with_fingerprints(doc, kept | pinning.pieces), today, pinning.notes)
 
@@ -58,14 +59,12 @@ def reconfirm(fact: Fact, words: str, today: date, pinning: Pinning) -> Plan[Val
     if pinning.commit and (respelled := _respelled(doc, pinning.commit, pinning.moved)):
         doc = set_commit(respelled, pinning.commit, replace=True)
         pieces = {pinning.moved.get(label, label): own for label, own in pieces.items()}
-    if words and words not in fact.evidence.split("\n\n"):
-        doc = _add_evidence(doc, words)
-    return _confirmed(fact, with_fingerprints(doc, pieces), today, pinning.notes)
+    return _confirmed(fact, with_fingerprints(add_evidence(doc, words), pieces), today, pinning.notes)
 
 
 def record_words(fact: Fact, words: str) -> Plan[Validated]:
     """For evidence that has no anchor: the words are kept, and the fact is asserted."""
-    doc, name = _add_evidence(fact.doc, checked(fact, words, "")), fact_id(fact.doc.number or 0)
+    doc, name = add_evidence(fact.doc, checked(fact, words, "")), fact_id(fact.doc.number or 0)
     doc = change(doc, lower_to_asserted(doc)).after
     result = Validated(id=name, path=doc.path, confidence=ASSERTED, confirmed=None)
     return Plan(f"{name} is asserted, with these words as its Evidence.", result, changes(fact.doc, doc))
@@ -86,7 +85,7 @@ def checked(fact: Fact, evidence: str, commit: str) -> str:
     check_text(evidence)
     check_commit(commit)
     if fact.is_dead:
-        raise Refusal(f"{name} is invalidated, and stays so as history. Create a new fact instead.")
+        raise Refusal(f"{name} is invalidated, and stays so as history. Replace it with a new fact instead.")
     evidence = unescape(escape(evidence))
     is_backed = fact.anchors or (fact.confidence == VALIDATED and says_something(fact.evidence))
     if not says_something(evidence) and not commit and (evidence or not is_backed):
@@ -94,18 +93,18 @@ def checked(fact: Fact, evidence: str, commit: str) -> str:
     return evidence
 
 
-def _confirmed(fact: Fact, doc: Document, today: date, notes: list[str]) -> Plan[Validated]:
+def mark_validated(doc: Document, today: date) -> Document:
     for key, value in (("confidence", VALIDATED), ("confirmed", str(today))):
         if doc.front.text(key) != value:
             doc = change(doc, [set_field(doc, key, value)]).after
-    name = fact_id(doc.number or 0)
+    return doc
+
+
+def _confirmed(fact: Fact, doc: Document, today: date, notes: list[str]) -> Plan[Validated]:
+    doc, name = mark_validated(doc, today), fact_id(doc.number or 0)
     result = Validated(id=name, path=doc.path, confidence=VALIDATED, confirmed=str(today))
     message = f"{'Reconfirmed' if fact.confidence == VALIDATED else 'Validated'} {name}."
     return Plan(message, result, changes(fact.doc, doc), list(dict.fromkeys(notes)))
-
-
-def _add_evidence(doc: Document, evidence: str) -> Document:
-    return change(doc, [append_to_section(doc, EVIDENCE, escape(evidence))]).after
 
 
 def _respelled(doc: Document, commit: str, moved: Mapping[str, str]) -> Document | None:
@@ -136,7 +135,7 @@ def _restated(doc: Document, commit: str, today: date) -> Document:
     labels = [
         pin.label if pin.kind == "code" else f"`{pin.label}`" for _, pin in doc.view(pins_of) if pin.kind != "commit"
     ]
-    return _add_evidence(_retire_evidence(doc, today), ", ".join([f"Commit {commit}", *labels]))
+    return add_evidence(retire_evidence(doc, today), ", ".join([f"Commit {commit}", *labels]))
 
 
 def pin_commit(fact: Fact, pinning: Pinning) -> Plan[Named]:
@@ -160,14 +159,8 @@ def ask_for_evidence(fact: Fact) -> Plan[NothingYet]:
     return plan
 
 
-def _retire_evidence(doc: Document, today: date) -> Document:
+def retire_evidence(doc: Document, today: date) -> Document:
     fact = Fact(doc)
-    spans = [section.body.trimmed(doc.text) for section in sections_named(doc, EVIDENCE)]
-    spans = [span for span in spans if span.end > span.start]
-    commits = [node for node in fact.refs("commit") if node.text not in fact.evidence]
-    old = [*(span.of(doc.text) for span in spans), *(f"Commit {node.text}" for node in commits)]
-    cuts = [Span(len(doc.text[: span.start].rstrip()), span.end) for span in spans]
-    cuts += [Span(at - doc.text.endswith(": ", 0, at), end) for at, end in (node.span for node in fact.refs("commit"))]
-    doc = change(doc, [Edit(span, "") for span in cuts]).after
-    note = "\n\n".join([f"Evidence until {today}:", *old]).replace("\r\n", "\n").replace("\r", "\n")
-    return change(doc, [append_to_section(doc, NOTES, note)]).after
+    commits = [f"Commit {node.text}" for node in fact.refs("commit") if node.text not in fact.evidence]
+    cuts = [Span(at - doc.text.endswith(": ", 0, at), end) for at, end in (node.span for node in fact.refs("commit"))]
+    return retire(change(doc, [Edit(span, "") for span in cuts]).after, EVIDENCE, f"Evidence until {today}:", commits)

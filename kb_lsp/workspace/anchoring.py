@@ -16,18 +16,16 @@ from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.encoding import decode_source
 from kb_lsp.syntax.fingerprints import Pinning
 from kb_lsp.syntax.pins import Pin
+from kb_lsp.syntax.text import plain
 from kb_lsp.workflows.plan import Refusal
-from kb_lsp.workspace.buffer import plain
 from kb_lsp.workspace.store import Store
 
 
 def live_pins(library: Library, facts: Iterable[str] | None = None) -> dict[str, tuple[Pin, ...]]:
     """The anchors of every live fact. Or those of the facts at these paths, and of all that they rest on."""
     if facts is None:
-        library.finish_summaries()
-        numbers: Iterable[int] = library.files_by_number
-    else:
-        numbers = closure((library.number_of(path) for path in facts if path in library), library.dependencies)
+        return {path: fact.pins for path, _, fact in library.facts() if fact.pins and not fact.dead}
+    numbers = closure((library.number_of(path) for path in facts if path in library), library.dependencies)
     summaries = ((path, library.summary(path)) for number in numbers for path in library.files(number))
     return {path: summary.pins for path, summary in summaries if summary.pins and not summary.dead}
 

@@ -5,15 +5,9 @@ from dataclasses import dataclass, field
 
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.encoding import MAX_FILE_BYTES, TOO_LARGE, UTF8, Encoding
-from kb_lsp.syntax.text import LINE_END, Lines
+from kb_lsp.syntax.text import Lines, plain
 
 _LONE_CR = re.compile(r"\r(?!\n)")
-
-
-def plain(text: str) -> str:
-    """The text without what editors change on loading: the BOM, the kind of line end, and the final line end."""
-    text = text.removeprefix("\ufeff")
-    return (LINE_END.sub("\n", text) if "\r" in text else text).removesuffix("\n")
 
 
 @dataclass(eq=False)

@@ -13,9 +13,11 @@ from kb_lsp.library.library import Library
 from kb_lsp.storage import writes
 from kb_lsp.storage.disk import read_bytes
 from kb_lsp.storage.lock import try_lock
+from kb_lsp.syntax.text import plain
 from kb_lsp.workflows.plan import Change, Create, Failure, Move, Plan, Refusal, Remove, Step
-from kb_lsp.workspace.buffer import Buffer, plain
+from kb_lsp.workspace.buffer import Buffer
 from kb_lsp.workspace.editor import Editor
+from kb_lsp.workspace.journal import Journal
 from kb_lsp.workspace.store import Store
 
 _ATTEMPTS = 5
@@ -32,7 +34,10 @@ async def carry_out(store: Store, editor: Editor, planner: Planner[Result]) -> P
     run = _Run(store, editor)
     try:
         async with _locked(store.library.layout.root):
-            return await run.finish(planner)
+            try:
+                return await run.finish(planner)
+            finally:
+                run.journal.end(is_finished=not run.left)
     except Refusal as refusal:
         raise type(refusal)(f"{refusal} {run.account()}") from None
     except OSError as error:
@@ -68,6 +73,7 @@ class _Run:
         self.done: list[Step] = []
         self.left: list[Step] = []
         self.notes: list[str] = []
+        self.journal = Journal(store.library.layout.root)
 
     def names(self, steps: list[Step]) -> str:
         return ", ".join(dict.fromkeys(os.path.basename(step.path) for step in steps))
@@ -87,14 +93,20 @@ class _Run:
             outcome = outcome if outcome and self.done else plan
             self.left = list(plan.steps)
             self._check_all()
+            if not plan.is_undo:
+                self.journal.begin(plan)
             try:
                 while self.left:
-                    await self._take(self.left[0])
+                    with self.journal.recording(self.left[0], self.store.library):
+                        await self._take(self.left[0])
                     self.done.append(self.left.pop(0))
             except writes.Changed:
                 await asyncio.sleep(0.05 * attempt)
                 continue
-            return replace(outcome, steps=self.done, notes=outcome.notes + self.notes)
+            if plan.is_undo:
+                self.journal.drop_last()
+            notes = [*outcome.notes, *self.notes, *filter(None, [self.journal.fault])]
+            return replace(outcome, steps=self.done, notes=notes)
         if self.store.buffer_at(self.left[0].path):
             raise Refusal(f"The editor refused the edit to {self.names(self.left[:1])}.")
         raise Refusal(f"{self.names(self.left[:1])} keeps changing.")
@@ -155,7 +167,7 @@ class _Run:
 
     async def _edit(self, buffer: Buffer, step: Change) -> None:
         had_typing, version = buffer.is_modified, buffer.version
-        if not await self.editor.edit(buffer, step.edits):
+        if step.edits and not await self.editor.edit(buffer, step.edits):
             await asyncio.sleep(0.05)
             raise writes.Changed(step.path)
 
@@ -170,7 +182,7 @@ class _Run:
             raise writes.Changed(step.path)
         if not await self.editor.save(buffer):
             self.notes.append(f"Save {step.doc.name} to finish.")
-        elif had_typing:
+        elif had_typing and step.edits:
             self.notes.append(f"Your own changes to {step.doc.name} were saved too.")
 
     async def _move(self, step: Move | Remove, buffer: Buffer | None) -> None:

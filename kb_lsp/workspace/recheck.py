@@ -4,6 +4,7 @@ A file's findings are remembered with its stamp, if all of them come from rules 
 checked again once it changes, or once a rule that reads more says that it may fire there (`rules/scope.py`).
 """
 
+import os
 import zlib
 from typing import Any
 
@@ -22,14 +23,17 @@ class Recheck:
         saved = saved if saved.get("key") == self._key else {}
         self._old: dict[str, tuple[int, list[Any]]] = saved.get("files", {})
         self._new: dict[str, tuple[int, list[Any]]] = {}
-        facts = filter(None, map(store.library.fact, store.library.numbers))
         live = {
-            zlib.crc32(f"{fact.title}\0{fact.statement}".encode(errors="replace")): fact.statement
-            for fact in facts
+            zlib.crc32("\0".join((fact.title, fact.statement, *fact.spikes)).encode(errors="replace")): fact.statement
+            for *_, fact in store.library.facts()
             if not fact.dead
         }
         self._statements = set(live)
-        self._now = Overview(store.context, [live[key] for key in live.keys() - saved.get("statements", set())])
+        reworded = [live[key] for key in live.keys() - saved.get("statements", set())]
+        files = store.library.files_by_number
+        self._names = {zlib.crc32(os.fsencode("\0".join(paths))): number for number, paths in files.items()}
+        self._renamed = [self._names[key] for key in self._names.keys() - saved.get("names", set())]
+        self._now = Overview(store.context, reworded, self._renamed)
         self._tests = {
             kind: {rule.scope.may_fire for rule in RULES.values() if rule.scope and kind in rule.kinds} for kind in Kind
         }
@@ -50,8 +54,13 @@ class Recheck:
             self._new[path] = (stamp, rows)
 
     def save(self) -> None:
-        if self._new != self._old or self._now.reworded:
-            everything = {"key": self._key, "files": self._new, "statements": self._statements}
+        if self._new != self._old or self._now.reworded or self._renamed:
+            everything = {
+                "key": self._key,
+                "files": self._new,
+                "statements": self._statements,
+                "names": set(self._names),
+            }
             list(write_memo(self._library.layout.root, "findings", [everything]))
 
     def _stamp(self, path: str) -> int | None:

@@ -9,7 +9,8 @@ from kb_lsp.rules.context import Context, Insights
 from kb_lsp.storage.disk import Disk
 from kb_lsp.storage.settings import Settings
 from kb_lsp.syntax.document import Kind
-from kb_lsp.workspace.buffer import Buffer, plain
+from kb_lsp.syntax.text import plain
+from kb_lsp.workspace.buffer import Buffer
 
 _WORTH_REMEMBERING = 50
 

@@ -27,6 +27,7 @@ from tests.support import (
     read,
     run,
     snapshot,
+    undo_last,
     write,
     write_fact,
 )
@@ -87,19 +88,34 @@ def visible():
         ["validate", "FACT-001", "--evidence", "test_x"],
         ["split", "FACT-020"],
         ["renumber", "FACT-003-twin.md"],
+        ["renumber", "--all"],
         ["check", "--fix", ".knowledge/facts"],
+        ["amend", "FACT-005", "--title=Other", "--statement=S.", "--evidence=test_x", "--tag=t", "--depends-on=1"],
+        ["supersede", "FACT-002", "--reason=R", "--title=T", "--statement=S.", "--card=007", "--force"],
+        ["supersede", "FACT-002", "--reason=R", "--by=FACT-001"],
+        ["merge", "FACT-002", "--into=FACT-001"],
+        ["new-card", "--title=T"],
+        ["new-spike", "--title=T", "--card=007"],
+        ["cite", "FACT-008", "--card=007"],
+        ["undo"],
     ],
     ids=lambda command: command[0],
 )
-def test_killed_at_each_write_the_library_is_valid_and_a_rerun_finishes(sample, tmp_path, command):
+def test_killed_at_each_write_the_library_is_valid_a_rerun_finishes_and_undo_restores(sample, tmp_path, command):
     write_fact(20, statement="One.\n\nTwo.\n\nThree.", refs='{card: "007"}')
     if command[0] == "renumber":
-        write("facts/FACT-003-twin.md", fact_text(3, refs="{spike: own.md}"))
         write("spikes/own.md", "FACT-003")
-        write("spikes/link.md", "[[FACT-003-twin]]")
-    known, saved = errors(), shutil.copytree(sample, tmp_path / "saved")
+        write("spikes/link.md", "[[FACT-003-twin]]\n\nFACT-003")
+        write("facts/FACT-002-twin.md", fact_text(2, tail="\n## Depends on\n\n- [[FACT-003-twin]]\n", created=TODAY))
+        write("facts/FACT-003-twin.md", fact_text(3, refs="{spike: own.md}", created=TODAY))
+    if command[0] == "undo":
+        cli("supersede", "FACT-002", "--reason=R", "--title=T", "--statement=S.", "--card=007", "--force")
+    known, saved, untouched = errors(), shutil.copytree(sample, tmp_path / "saved"), visible()
     cli(*command, cwd=sample)
     finished = visible()
+    if command[0] != "undo":
+        cli("undo")
+        assert visible() == untouched
     for survived in itertools.count():
         shutil.rmtree(sample)
         shutil.copytree(saved, sample)
@@ -109,6 +125,9 @@ def test_killed_at_each_write_the_library_is_valid_and_a_rerun_finishes(sample, 
         assert errors() <= known
         cli(*command, cwd=sample, timeout=30)  # so the lock is free
         assert visible() == finished
+        if command[0] != "undo":  # one undo takes back both runs
+            run(undo_last)
+            assert visible() == untouched
     assert survived >= 3
 
 

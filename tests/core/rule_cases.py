@@ -45,6 +45,13 @@ def card(facts, body=""):
     return {CARD: f'---\nid: "007"\ntitle: Task\nfacts:{facts}\n---\n\n## Objective\n\n{body}\n'}
 
 
+def replaced(number, by):
+    return {f"facts/FACT-00{number}-claim.md": dead_text(number, f"FACT-001\n**Replaced by:** FACT-00{by}")}
+
+
+TWO_NOW_FOUR = replaced(2, 3) | replaced(3, 4) | {"facts/FACT-004-present.md": fact_text(4)}
+MOVED = {TWO: fact_text(2, unsettled='\n  - "001 in spikes/001-notes.md"')}
+FROM_SPIKE = {"refs": '{spike: 001-notes.md, card: "007"}', "statement": "Owls hunt.", "title": "Owls hunt"}
 DEAD_TWO = {TWO: dead_text(2, "FACT-001, FACT-003")}
 TABLE = {
     "invalid-front-matter": [
@@ -85,6 +92,28 @@ TABLE = {
         (None, one(id='"FACT-001"')),
     ],
     "duplicate-id": [("FACT-001", one() | named("FACT-001-other.md")), (None, one() | named("FACT-001-x.md.bak"))],
+    "unnumbered-fact": [
+        ("# Mail goes out hourly", {"facts/emails.md": "# Mail goes out hourly\n\nA job sends it.\n"} | one()),
+        ("---", {"facts/emails.md": fact_text(1, id=None)} | one()),
+        ("---", {"facts/copied.md": fact_text(1)} | one()),
+        *((None, {f"facts/{name}.md": "# About\n"}) for name in ("README", "index", "_template")),
+        (None, named("claim.md")),
+    ],
+    "broken-link": [
+        *(("FACT-001-old", spike(text)) for text in ("[[FACT-001-old|a]]", "[FACT-001](../facts/FACT-001-old.md#x)")),
+        ("FACT-001-present", spike("[[FACT-001-present]]") | {"facts/FACT-004-present.md": fact_text(4)}),
+        *(
+            (None, spike(text))
+            for text in ("[[FACT-001]]", "[[FACT-001-Claim#a]]", "FACT-001-based", "[[a|FACT-001-x]]")
+        ),
+        (None, spike("[a](https://example.com/blob/abc1234/facts/FACT-001-old.md)")),
+        (None, {SPIKE: "[a](FACT-001-a%20b.md), [[FACT-001-a b]]"} | named("FACT-001-a b.md")),
+    ],
+    "unsettled-citation": [
+        ("FACT-001", spike("See FACT-001.") | MOVED),
+        (None, spike("See [FACT-001](FACT-001-claim.md).") | MOVED),
+        (None, card(" [FACT-001]") | one() | MOVED),
+    ],
     "invalid-slug": [
         *(("FACT-001", named(f"FACT-001{rest}.md")) for rest in ("", "-Big", "-a_b", "-a b", "-a-b-c-d-e-f", "-a--b")),
         *((None, named(f"FACT-001-{slug}.md")) for slug in ("a-b-c-d-5", "mês", "me\u0302s", "令牌", "टोकन")),
@@ -207,6 +236,13 @@ TABLE = {
         ("FACT-002", one(statement="As FACT-002 says.") | DEAD_TWO),
         (None, one(2) | DEAD_TWO),
         (None, {ONE: dead_text(1, "FACT-002")} | DEAD_TWO),
+        ("FACT-002", card(" [FACT-002]  # mine") | TWO_NOW_FOUR),
+        ("FACT-002", card(" [FACT-002, FACT-004]") | TWO_NOW_FOUR),
+        ("FACT-002", card(" []", "As [[FACT-002-claim|once]] said.") | TWO_NOW_FOUR),
+        ("FACT-002", card(" []", "As `see FACT-002 here` said.") | DEAD_TWO),
+        ("FACT-002", card(" [FACT-002-claim]") | TWO_NOW_FOUR),
+        (None, card(" []", "FACT-002 <!-- kb-lsp: history -->") | DEAD_TWO),
+        (None, TWO_NOW_FOUR),
     ],
     "invalidated-dependency": [
         *(
@@ -216,6 +252,8 @@ TABLE = {
         ("FACT-002", one(2) | DEAD_TWO),
         ("FACT-003", one(3) | DEAD_TWO | {THREE: fact_text(3, [2])}),
         (None, {ONE: dead_text(1, depends=[2])} | DEAD_TWO),
+        ("FACT-002", one(2) | TWO_NOW_FOUR),
+        ("FACT-002", one(2, 4) | TWO_NOW_FOUR),
     ],
     "dependency-cycle": [
         ("FACT-001", one(1)),
@@ -232,10 +270,14 @@ TABLE = {
     ],
     "missing-from-card": [
         ('"007"', one(refs='{card: "007"}') | card(" []")),
+        ('"007"', one(refs='{card: "007", spike: 001-notes.md}') | card(" []\nspikes: [001-notes.md]") | {SPIKE: ""}),
         (None, one(refs='{card: "007"}') | card('\n  - "[[FACT-001-claim]]"')),
         (None, {ONE: dead_text(1, refs='{card: "007"}')} | card(" []")),
     ],
     "copied-fact-content": [
+        ("Owls hunt.", spike("[A1] Owls hunt.", **FROM_SPIKE) | card(" [FACT-001]")),
+        ("Owls hunt.", spike("Owls hunt.", **FROM_SPIKE) | card(" [FACT-001]", "See FACT-001.")),
+        (None, spike("Owls hunt.\n→ FACT-001", **FROM_SPIKE)),
         (LONG[:-1], spike(LONG, statement=LONG)),
         (LONG[:-1], spike(f"So: **{LONG}**\n→ FACT-001", statement=LONG)),
         (

@@ -4,20 +4,28 @@ import shutil
 from pathlib import Path
 
 import frontmatter
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
+from kb_lsp.evidence.sides import Sides
+from kb_lsp.library.walks import reach
 from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.spike import spike_card
 from kb_lsp.syntax.text import LINE_END, Span, differences
+from kb_lsp.workflows.amend import Amendment, amend
+from kb_lsp.workflows.cards import cite_on_card
 from kb_lsp.workflows.create import Draft, create
 from kb_lsp.workflows.invalidate import invalidate
+from kb_lsp.workflows.merge import merge
 from kb_lsp.workflows.plan import the_fact
 from kb_lsp.workflows.promote import find_theorem, promote
-from kb_lsp.workflows.renumber import renumber
+from kb_lsp.workflows.renumber import renumber, renumber_all
 from kb_lsp.workflows.split import split
+from kb_lsp.workflows.start import start_card, start_spike
+from kb_lsp.workflows.supersede import supersede, supersede_by_new
 from kb_lsp.workflows.validate import validate
-from tests.support import TODAY, changed, fact_text, findings, load, read, run, snapshot, write
+from tests.support import TODAY, changed, fact_text, findings, load, read, run, snapshot, undo_last, write
 
 NASTY = ['"', "'", ": ", "---", "## ", "## Evidence", "../", "\n", "\n\n", "\r\n", "#", "<!--", "-->", "```", "```\n"]
 NASTY += [
@@ -80,6 +88,9 @@ class Workflows(RuleBasedStateMachine):
     def do(self, planner, may_change):
         """Every old line survives, but for those that `may_change` allows."""
         before = snapshot()
+        if run(planner).steps:
+            run(undo_last)
+            assert snapshot() == before
         plan = run(planner)
         for path in changed(before) & before.keys():
             if path.exists():
@@ -167,6 +178,85 @@ class Workflows(RuleBasedStateMachine):
         assert not path.exists()
         assert read(Path(new["path"])) == text.replace(f"id: {name}", f"id: {new['id']}")
 
+    @precondition(lambda self: self.pick(0))
+    @rule(index=picks, title=texts, statement=texts, tag=texts, same=st.booleans())
+    def amend(self, index, title, statement, tag, same):
+        old = the_fact(load().library, number := self.pick(index))
+        wanted = Amendment(title, statement, same, tags=(tag.strip(),), untag=tuple({*old.tags[:1]} - {tag.strip()}))
+
+        def may_change(line):
+            return line.startswith(("title:", "tags:", "  - ", "confidence:", "confirmed:"))
+
+        self.do(lambda library: amend(library, the_fact(library, number), wanted, TODAY), may_change)
+        new = the_fact(load().library, number)
+        is_same = statement.split() == old.statement.split()
+        assert (new.title, new.statement) == (title.strip(), old.statement if is_same else tidy(statement))
+        assert {*new.tags} == {*old.tags, *wanted.tags} - {*wanted.untag}
+        assert (new.evidence, new.depends_on) == (old.evidence, old.depends_on)
+        assert new.confidence == (old.confidence if same or is_same else "asserted")
+        assert all(span.of(old.doc.text) in new.doc.text for span in old.paragraphs)
+
+    @precondition(lambda self: self.pick(0))
+    @rule(index=picks, reason=texts, statement=texts)
+    def supersede_by_new(self, index, reason, statement):
+        old = the_fact(load().library, number := self.pick(index))
+        draft = Draft(f"In place of {number}", statement)
+
+        def planner(library):
+            return supersede_by_new(library, number, lambda _: create(library, draft, TODAY), reason, TODAY)
+
+        self.do(planner, lambda line: line.startswith("confidence:") or f"FACT-{number:03}" in line)
+        new = the_fact(library := load().library, library.successor(number))
+        assert (new.statement, new.tags, new.ref_texts("card")) == (tidy(statement), old.tags, old.ref_texts("card"))
+
+    @precondition(lambda self: self.pick(0))
+    @rule(index=picks, other=picks, is_merge=st.booleans())
+    def supersede_or_merge(self, index, other, is_merge):
+        library, number, by = load().library, self.pick(index), self.pick(other)
+        if number == by or number in reach(by, library.dependencies):
+            return
+        old, kept, name = the_fact(library, number), the_fact(library, by), f"FACT-{number:03}"
+        if is_merge:
+            fields = ("confidence:", "tags:", "refs: []", "  - commit:")
+            self.do(
+                lambda now: merge(now, the_fact(now, number), by, TODAY), lambda x: x.startswith(fields) or name in x
+            )
+        else:
+            self.do(
+                lambda now: supersede(now, the_fact(now, number), by, "R", TODAY), lambda x: "confid" in x or name in x
+            )
+        new = the_fact(library := load().library, by)
+        assert (library.successor(number), new.statement, new.confidence) == (by, kept.statement, kept.confidence)
+        assert name not in frontmatter.loads(read(self.card)[1:])["facts"]
+        if is_merge:
+            assert {*new.tags} == {*old.tags, *kept.tags} and kept.evidence in new.evidence
+            assert {*old.evidence.split()} <= {*new.evidence.split()}
+            assert all(map(library.is_dead, library.dependents(number)))
+
+    @rule(title=texts, objective=texts)
+    def start_a_card_and_a_spike(self, title, objective):
+        card = self.do(lambda library: start_card(library, title, objective), lambda _: False).result
+        spike = self.do(lambda library: start_spike(library, title, card["id"]), lambda x: x == "spikes: []").result
+        library = load().library
+        summary = library.summary(card["path"])
+        assert (summary.title, summary.statement) == (title.strip(), tidy(objective))
+        assert list(map(library.spike, summary.spikes)) == [spike["path"]]
+        assert spike_card(library.document(spike["path"])) == card["id"]
+
+    @precondition(lambda self: self.pick(0))
+    @rule(index=picks)
+    def cite(self, index):
+        name = self.do(lambda now: cite_on_card(now, str(self.card), self.pick(index)), lambda _: False).result["id"]
+        assert frontmatter.loads(read(self.card)[1:])["facts"].count(name) == 1
+
+    @precondition(lambda self: self.pick(0))
+    @rule(index=picks)
+    def renumber_all(self, index):
+        number, said = self.pick(index), f"Twin {len(snapshot())}."
+        write(f"facts/FACT-{number:03}-zz-twin-{len(snapshot())}.md", fact_text(number, statement=said, created=TODAY))
+        (moved,) = self.do(lambda library: renumber_all(library, Sides()), lambda x: f"FACT-{number:03}" in x).result
+        assert said in {load().library.fact(each).statement for each in (number, int(moved["id"][5:]))}
+
     @invariant()
     def has_no_errors(self):
         store = load()
@@ -185,6 +275,7 @@ TestWorkflows.settings = settings(
     derandomize=True,
     deadline=None,
     database=None,
+    phases=[Phase.generate],  # shrinking a failure takes many minutes
     max_examples=60,
     stateful_step_count=12,
     suppress_health_check=list(HealthCheck),

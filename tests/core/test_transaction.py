@@ -88,9 +88,9 @@ def test_the_library_is_put_back_even_after_a_refusal(sample):
     assert changed(before) == set()
 
 
-def test_a_card_that_both_twins_name_gets_its_link_rewritten_and_the_new_id():
+def test_a_shared_card_that_both_twins_name_gets_its_link_rewritten_and_the_new_id():
     write("facts/FACT-042-ours.md", fact_text(42, refs='{card: "1"}'))
     theirs = write("facts/FACT-042-theirs.md", fact_text(42, refs='{card: "1"}'))
-    card = write("cards/1.md", "---\nfacts: [FACT-042]\n---\nSee [[FACT-042-theirs]].\n")
+    card = write(".knowledge/cards/1.md", "---\nfacts: [FACT-042]\n---\nSee [[FACT-042-theirs]].\n")
     cli_json("renumber", theirs)
     assert read(card) == "---\nfacts: [FACT-042, FACT-043]\n---\nSee [[FACT-043-theirs]].\n"

@@ -2,14 +2,13 @@
 
 import re
 
-import frontmatter
 import pytest
 from playwright.sync_api import expect
 
 from tests.editors.test_neovim import give
 from tests.editors.test_vscode_surfaces import row
 from tests.repo import Repo, anchored
-from tests.support import cli_json, fact_path, until, write
+from tests.support import cli_json, fact_path, read, until, write
 
 
 @pytest.fixture
@@ -90,7 +89,7 @@ def test_vscode(repo, launch):
         button("Invalidate").click()
         code.asked("Reason for invalidating")
         code.answer("The test now says the opposite")
-        until(lambda: frontmatter.load(fact_path(22))["confidence"] == "invalidated")
+        until(lambda: "confidence: invalidated" in read(fact_path(22)))  # VS Code empties a file as it saves it
         expect(diff).to_contain_text(re.compile(r"FACT-007\sis\sundermined"))
 
         expect(row(code, "Needs review", "FACT-022")).to_be_hidden()

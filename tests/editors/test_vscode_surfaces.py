@@ -29,7 +29,7 @@ def test_search_views_status_graph_and_rename(model, sample, launch):
         related.hover()
         code.screenshot("views")
         related.get_by_role("button", name="Add to card").click()
-        until(lambda: frontmatter.load(card)["facts"] == ["FACT-006", "FACT-001"])
+        until(lambda: frontmatter.load(card).get("facts") == ["FACT-006", "FACT-001"])
         expect(related).to_be_hidden()
         row(code, "Needs review", "FACT-007").click()
         code.shows(fact_path(7))

@@ -13,7 +13,7 @@ from kb_lsp.cli.group import VERBS
 from kb_lsp.commands.base.command import all_commands, command_in
 from scripts.tools import EXTENSION, ROOT
 from tests.repo import Repo, anchored
-from tests.support import AUTH, CARD, changed, fact_text, read, snapshot, write, write_fact
+from tests.support import AUTH, CARD, changed, cli, fact_text, read, snapshot, write, write_fact
 
 TWIN = ".knowledge/facts/FACT-003-twin.md"
 NEW = {"title": "Zebras", "statement": "Zebras are striped.", "evidence": "src/jobs.py:3", "validated": True}
@@ -21,6 +21,7 @@ NEW |= {"tags": ["a", " a", "b"], "dependsOn": ["1", "FACT-001"], "card": "7", "
 NEW_FLAGS = ["--title=Zebras", "--statement=Zebras are striped.", "--evidence=src/jobs.py:3", "--validated"]
 NEW_FLAGS += ["--tag=a", "--tag= a", "--tag=b", "--depends-on=1", "--depends-on=FACT-001", "--card=999", "--card=7"]
 NEW_FLAGS += ["--spike=001-auth-investigation.md"]
+AMEND = {"id": "21", "title": "Six", "statement": "Six.", "reconfirm": True}
 # The command line, and the same as an LSP command's argument. A `path` there is under HOME.
 CASES = [
     (["check"], {}),
@@ -46,6 +47,15 @@ CASES = [
     (["validate", "4", "--evidence=src/jobs.py:3"], {"id": "4", "evidence": "src/jobs.py:3"}),
     (["split", "20", "--title=Second"], {"id": "20", "titles": ["Second"]}),
     (["renumber", "FACT-003-twin.md"], {"path": TWIN}),
+    (["renumber", "--all"], {"all": True}),
+    (["list", "--tag=auth"], {"tag": ["auth"]}),
+    (["recall", "--text=billing cycle"], {"text": "billing cycle"}),
+    (["amend", "21", "--title=Six", "--statement=Six.", "--reconfirm"], AMEND),
+    (["supersede", "8", "--reason=R", *NEW_FLAGS], NEW | {"id": "8", "reason": "R"}),
+    (["merge", "21", "--into=2"], {"id": "21", "into": "2"}),
+    (["new-card", "--title=T", "--objective=O"], {"title": "T", "objective": "O"}),
+    (["new-spike", "--title=T", "--card=7"], {"title": "T", "card": "7"}),
+    (["undo"], {}),
     (["cite", "8", "--card=7"], {"id": "8", "card": "7"}),
 ]
 
@@ -63,10 +73,14 @@ async def test_the_cli_and_the_server_give_the_same_files_and_results(start, sam
     if line[0] in ("renumber", "check"):
         write(TWIN, fact_text(3))
     monkeypatch.chdir(repo.top)
+    if line[0] == "undo":
+        cli("amend", "5", "--title=Other")
+        journal = shutil.copytree(sample / ".local", sample / "saved")
     before = snapshot()
     done = subprocess.run(["kb-lsp", *line, "--json"], capture_output=True, stdin=subprocess.DEVNULL)
     result, files = json.loads(done.stdout), snapshot()
-    is_writing = command_in(line[0]).writes and "--dry-run" not in line
+    command = command_in(line[0].replace("-", "_"))
+    is_writing = command.writes and "--dry-run" not in line
     assert result
     assert (files != before) == (is_writing or "--fix" in line)
 
@@ -74,9 +88,11 @@ async def test_the_cli_and_the_server_give_the_same_files_and_results(start, sam
         shutil.rmtree(sample / folder)
     for path, data in before.items():
         write(path, data)
+    if line[0] == "undo":
+        shutil.copytree(journal, sample / ".local", dirs_exist_ok=True)
     editor = await start(root=repo.top, prompts=False)
     place = {"path": str(sample / argument["path"])} if "path" in argument else {}
-    assert await editor.command(command_in(line[0]).name, argument | place) == result
+    assert await editor.command(command.name, argument | place) == result
     assert snapshot() == files
     if line[0] == "graph":
         assert [node["stale"] for node in result["nodes"]] == [True]
@@ -119,6 +135,7 @@ def test_the_clients_offer_each_titled_command_and_no_unknown_one():
     palette = {each["command"].replace("kbLsp.", "kb.").replace("showGraph", "graph"): each["title"] for each in listed}
     own = {"kb.restart", "kb.showLog", "kb.addRelated"}
     own |= {"kb.startReview", "kb.reconfirm", "kb.giveEvidence", "kb.invalidateReviewed", "kb.skipReviewed"}
+    own |= {"kb.changeDependency", "kb.amendReviewed", "kb.replaceReviewed", "kb.mergeReviewed"}
     assert {name: title for name, title in palette.items() if name not in own} == titled
 
     lua = read(ROOT / "editors/neovim/lua/kb_lsp/commands.lua")

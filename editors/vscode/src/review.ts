@@ -35,6 +35,10 @@ export class Review implements vscode.Disposable, vscode.TextDocumentContentProv
     // Code that is gone can't be reconfirmed as it stands, so the button then asks for new evidence.
     reconfirm: this.alone((source) => this.settle(source, ["r", "e"])),
     giveEvidence: this.alone((source) => this.settle(source, ["e"])),
+    changeDependency: this.alone((source) => this.settle(source, ["c"])),
+    amendReviewed: this.alone((source) => this.settle(source, ["a"])),
+    replaceReviewed: this.alone((source) => this.settle(source, ["p"])),
+    mergeReviewed: this.alone((source) => this.settle(source, ["m"])),
     invalidateReviewed: this.alone((source) => this.settle(source, ["i"])),
     skipReviewed: this.alone(() => this.advance()),
   };

@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from kb_lsp.evidence.verdict import Verdict
 from kb_lsp.features.standing import Standing, standing_of
@@ -18,6 +18,9 @@ from kb_lsp.syntax.pins import Pin
 from kb_lsp.syntax.text import Span
 from kb_lsp.workflows.plan import Failure, Plan
 from kb_lsp.workspace.store import Store
+
+if TYPE_CHECKING:
+    from kb_lsp.workflows.create import Draft
 
 Result = TypeVar("Result")
 Level = Literal["info", "warning", "error"]
@@ -42,6 +45,7 @@ class Call(ABC):
         self.notes: list[str] = []  # told with the outcome
         self.plan: Plan[object] | None = None  # what was written, or on a dry run would be
         self.has_begun_writing = False
+        self.unwritten: dict[str, Draft] = {}  # what the user typed and then left. A server keeps it for the next run
 
     # The workspace
 

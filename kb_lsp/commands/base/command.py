@@ -80,7 +80,8 @@ async def perform(command: Command, call: Call, read_arguments: Callable[[], obj
         from kb_lsp.workspace.diff import diff_of
 
         if isinstance(result, list):  # a result for each of several facts
-            own = ([step for step in plan.steps if step.path == each["path"]] for each in result)
+            places = {each["path"]: index for index, each in enumerate(result)}  # other files go with the first
+            own = ([step for step in plan.steps if places.get(step.path, 0) == at] for at in range(len(result)))
             result = [
                 each | {"diff": diff_of(replace(plan, steps=steps))} for each, steps in zip(result, own, strict=True)
             ]

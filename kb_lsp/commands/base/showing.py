@@ -5,6 +5,7 @@ from typing import TypedDict
 
 from kb_lsp.commands.base.call import Call, Choice
 from kb_lsp.commands.base.hits import Found
+from kb_lsp.features.contrast import contrast
 from kb_lsp.features.navigation import Location
 from kb_lsp.library.library import Library
 from kb_lsp.search.passages import Hit
@@ -49,6 +50,12 @@ def hit_choice(hit: Found, library: Library) -> Choice:
         return Choice(title, f"spike, {score}")
     statement = library.summary(hit["path"]).statement if hit["path"] in library else ""
     return Choice(f"{hit['id']} {title}", f"{hit['standing'] or 'missing'}, {score}: {one_line(statement, 70)}")
+
+
+def side_by_side(heading: str, statements: dict[str, str]) -> str:
+    """A prompt that shows two Statements, each after its name, with their differing words marked."""
+    lines = zip(statements, contrast(*statements.values()), strict=True)
+    return "\n".join([heading, *(f"{name}: {text}" for name, text in lines)])
 
 
 def in_words(hit: Found) -> str:

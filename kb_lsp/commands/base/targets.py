@@ -1,15 +1,19 @@
 """Works out which file, fact or card a command's arguments mean."""
 
 import os
+from itertools import islice
 from typing import NamedTuple
 
 from kb_lsp.commands.base.arguments import FactId, Place
-from kb_lsp.commands.base.call import Call
+from kb_lsp.commands.base.call import Call, Choice
 from kb_lsp.features.navigation import anchored_at
 from kb_lsp.library.layout import LIBRARY_PREFIX
 from kb_lsp.syntax.document import Document, Kind
-from kb_lsp.workflows.cards import find_card
+from kb_lsp.syntax.text import one_line
+from kb_lsp.workflows.cards import find_card, is_open
 from kb_lsp.workflows.plan import Refusal, the_number
+
+_MAX_CARDS = 200
 
 
 class OneFact(NamedTuple):
@@ -58,3 +62,18 @@ def card_meant(call: Call, name: str | None, place: Place | None) -> Document:
     if place is None or place.doc.kind is not Kind.CARD:
         raise Refusal("Run this on a card, or name one with `card`.")
     return place.doc
+
+
+async def picked_card(call: Call, prompt: str, *others: str) -> str | None:
+    """The ID of the open card that the user picks. None for one of the `others`, or if there is no choice to make."""
+    library = call.library
+    newest = sorted(library.paths(Kind.CARD), key=os.path.basename, reverse=True) if call.can_prompt else []
+    if not (cards := list(islice((card for card in newest if is_open(library, card)), _MAX_CARDS))):
+        return None
+    labels = [f"{library.card_id(card)} {one_line(library.summary(card).title, 80)}" for card in cards]
+    index = await call.pick(prompt, list(map(Choice, [*labels, *others])))
+    return library.card_id(cards[index]) if index < len(cards) else None
+
+
+async def title_meant(call: Call, title: str | None, prompt: str) -> str:
+    return await call.ask(prompt, "" if call.can_prompt else "Untitled") if title is None else title

@@ -10,6 +10,7 @@ local M = {}
 ---@field list? string The result goes to the quickfix list, under this title
 ---@field run? function In place of a command
 ---@field words? string The argument that the words after the subcommand fill
+---@field no_fact? boolean An ID among those words is just a word
 
 ---@type table<string, kb_lsp.Subcommand>
 M.subcommands = {
@@ -17,15 +18,23 @@ M.subcommands = {
   promote = { command = "kb.promoteTheorem", words = "title" },
   validate = { command = "kb.validateFact", words = "evidence" },
   invalidate = { command = "kb.invalidateFact", words = "reason" },
+  amend = { command = "kb.amendFact", words = "statement" },
+  supersede = { command = "kb.supersedeFact", words = "reason" },
+  merge = { command = "kb.mergeFacts", words = "into" },
+  undo = { command = "kb.undo", no_fact = true },
+  ["new-card"] = { command = "kb.createCard", words = "title", no_fact = true },
+  ["new-spike"] = { command = "kb.createSpike", words = "title", no_fact = true },
+  cite = { command = "kb.addToCard", words = "card" },
+  list = { command = "kb.browse", no_fact = true },
   split = { command = "kb.splitFact" },
   renumber = { command = "kb.renumberFact" },
   rename = { command = "kb.renameFact", words = "title" },
-  search = { command = "kb.find", words = "query" },
+  search = { command = "kb.find", words = "query", no_fact = true },
   related = { command = "kb.relatedFacts" },
   open = { command = "kb.openFact" },
   diff = { command = "kb.showDiff" },
   graph = { command = "kb.graph", given = { show = true } },
-  recall = { command = "kb.recall", words = "card", list = "Recalled" },
+  recall = { command = "kb.recall", words = "card", list = "Recalled", no_fact = true },
   review = { command = "kb.review", list = "Needs review" },
   citations = { command = "kb.showCitations", given = { list = true }, list = "Citations" },
   restart = { run = server.restart },
@@ -108,10 +117,14 @@ function M.run(options)
     end
     -- `:Kb invalidate FACT-007 it was wrong`
     local id, rest = words:match("^(FACT%-%d+)%s*(.*)$")
-    if id and name ~= "search" then
+    if id and not subcommand.no_fact then
       argument.id, words = id, rest
     end
-    if subcommand.words and words ~= "" then
+    if name == "renumber" and words:find("^%-*all$") then
+      argument.all = true
+    elseif name == "recall" and words:find("%s") then
+      argument.text = words
+    elseif subcommand.words and words ~= "" then
       argument[subcommand.words] = words
     end
     server.execute(client, subcommand.command, argument, function(result)

@@ -101,7 +101,7 @@ local function open(review)
     end,
   }
   for _, pane in ipairs(review.panes) do
-    for key in ("reisoq"):gmatch(".") do
+    for key in ("recapmisoq"):gmatch(".") do
       vim.keymap.set("n", key, function()
         if key == "q" or not review.is_busy then
           (own[key] or take)(review, key)

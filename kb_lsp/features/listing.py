@@ -1,0 +1,56 @@
+"""The library's facts as a list."""
+
+import os
+from collections.abc import Callable, Sequence
+from operator import itemgetter
+
+from kb_lsp.evidence.repos import repo_of
+from kb_lsp.features.standing import WithStanding, standings_of_all
+from kb_lsp.library.layout import is_inside
+from kb_lsp.library.summary import Summary
+from kb_lsp.rules.context import Context
+from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.pins import Pin
+
+
+class Listed(WithStanding):
+    id: str
+    path: str
+    title: str
+    confidence: str | None
+    tags: Sequence[str]
+
+
+def newest_first(context: Context, tests: Sequence[Callable[[Summary], bool]], standing: str | None) -> list[Listed]:
+    """The facts that pass every test, and have that standing if one is given."""
+    facts = [each for each in standings_of_all(context) if standing in (None, each[3].name)]
+    for test in tests:
+        facts = [each for each in facts if test(each[2])]
+    facts.sort(key=itemgetter(1), reverse=True)
+    facts.sort(key=lambda each: each[2].created, reverse=True)
+    return [
+        {
+            "id": fact_id(number),
+            "path": path,
+            "title": fact.title,
+            "confidence": fact.confidence or None,
+            **own.record(),
+            "tags": fact.tags,
+        }
+        for path, number, fact, own in facts
+    ]
+
+
+def anchored_in(place: str, context: Context) -> Callable[[Summary], bool]:
+    """Tests whether a fact is anchored in a file or folder: where its code is now, or else as it is written."""
+    place = os.path.realpath(os.path.expanduser(place))
+    top = repo_of(place) or os.path.realpath(os.curdir)
+
+    def test(pin: Pin) -> bool:
+        if (verdict := context.insights.verdicts.get(pin)) and verdict.file and verdict.repo:
+            files = (verdict.file, *(verdict.files if pin.kind == "commit" else ()))
+            return any(is_inside(os.path.normpath(os.path.join(verdict.repo, file)), place) for file in files)
+        files = (pin.text if pin.kind in ("place", "file") else pin.path, *(piece.path for piece in pin.pieces))
+        return any(is_inside(os.path.normpath(os.path.join(top, file)), place) for file in files if file)
+
+    return lambda fact: any(map(test, fact.pins))

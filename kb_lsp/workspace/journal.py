@@ -1,0 +1,113 @@
+"""The record of the latest workflows, which `undo` reads. Only a holder of the library's lock writes to it.
+
+Each workflow has a file of JSON lines: a heading, and then a line for each write, added just before that write.
+"""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kb_lsp.library.library import Library
+from kb_lsp.storage.places import library_state
+from kb_lsp.workflows.plan import Failure, Move, Plan, Step
+from kb_lsp.workflows.undo import Write, write_of
+
+KEPT = 20
+_FINISHED, _UNFINISHED = ".done", ".open"
+
+
+class Entry(NamedTuple):
+    message: str
+    paths: list[str]  # all that it planned to write
+    writes: list[Write]
+
+
+class Journal:
+    def __init__(self, root: str) -> None:
+        self._folder = os.path.join(library_state(root), "undo-1")
+        self._file = ""
+        self.fault = ""  # why this workflow is not on record
+
+    def _files(self) -> list[str]:
+        names = sorted(os.listdir(self._folder)) if os.path.isdir(self._folder) else []
+        return [os.path.join(self._folder, name) for name in names if name[:-5].isdecimal()]
+
+    def last(self) -> Entry | None:
+        try:
+            return next(map(_read, self._files()[-1:]), None)
+        except (OSError, ValueError, TypeError) as error:
+            raise Failure(f"The record of changes in {self._folder} can't be read: {error}. Delete it.") from None
+
+    def drop_last(self) -> None:
+        for file in self._files()[-1:]:
+            os.unlink(file)
+
+    def begin(self, plan: Plan[object]) -> None:
+        """A plan that only finishes an interrupted one joins its entry, so that one undo takes back both."""
+        if self._file or not plan.steps:
+            return
+        paths = [step.path for step in plan.steps] + [step.to for step in plan.steps if isinstance(step, Move)]
+        with self._or_give_up():
+            files = self._files()
+            with contextlib.suppress(Failure):
+                if files and files[-1].endswith(_UNFINISHED) and (last := self.last()) and {*paths} <= {*last.paths}:
+                    self._file = files[-1]
+                    return
+            os.makedirs(self._folder, 0o700, exist_ok=True)
+            number = int(os.path.basename(files[-1])[:-5]) + 1 if files else 1
+            self._file = os.path.join(self._folder, f"{number:012}{_UNFINISHED}")
+            self._append([plan.message, paths])
+            for old in files[: 1 - KEPT]:
+                os.unlink(old)
+
+    @contextlib.contextmanager
+    def recording(self, step: Step, library: Library) -> Iterator[None]:
+        """A step that fails is struck from the record."""
+        size = 0
+        with self._or_give_up():
+            size = self._append(write_of(step, library)) if self._file and not self.fault else 0
+        try:
+            yield
+        except Exception:
+            if size:
+                with self._or_give_up():
+                    os.truncate(self._file, size)
+            raise
+
+    def end(self, *, is_finished: bool) -> None:
+        if self._file and not self.fault:
+            with self._or_give_up():
+                if is_finished:
+                    os.replace(self._file, self._file.removesuffix(_UNFINISHED) + _FINISHED)
+                elif not _read(self._file).writes:
+                    os.unlink(self._file)
+
+    def _append(self, value: object) -> int:
+        """Returns where the line starts. It has a line end before it, so that a torn line never spoils the next."""
+        with open(self._file, "ab") as file:
+            start = file.tell()
+            file.write(b"\n" + json.dumps(value).encode())
+        return start
+
+    @contextlib.contextmanager
+    def _or_give_up(self) -> Iterator[None]:
+        """A full disk must not stop the workflow. The record is then cleared, or `undo` would take an older one."""
+        try:
+            yield
+        except OSError as error:
+            self.fault = f"This can't be undone, since {self._folder} can't be written: {error.strerror}."
+            with contextlib.suppress(OSError):
+                for file in self._files():
+                    os.unlink(file)
+
+
+def _read(file: str) -> Entry:
+    rows = []
+    with open(file, "rb") as lines:
+        for line in lines:
+            with contextlib.suppress(ValueError):  # its writer was killed, before the write that it was to record
+                rows.append(json.loads(line))
+    message, paths = rows[0] if rows else ("", [])
+    return Entry(message or "Applied fixes.", paths, [Write(*row) for row in rows[1:]])
