@@ -1,5 +1,5 @@
 -- Plugin managers load the top of a repository. The Neovim plugin itself is in editors/neovim.
-local top = vim.fs.dirname(vim.fs.dirname(vim.fs.abspath(debug.getinfo(1, "S").source:sub(2))))
-local folder = vim.fs.joinpath(top, "editors", "neovim")
+-- This runs before the check of Neovim's version, so it uses nothing recent.
+local folder = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h:h") .. "/editors/neovim"
 vim.opt.runtimepath:append(folder)
-dofile(vim.fs.joinpath(folder, "plugin", "kb_lsp.lua"))
+dofile(folder .. "/plugin/kb_lsp.lua")

@@ -33,11 +33,13 @@ class Program:
 
 PROGRAMS = {
     "nvim": Program(conda="nvim>=0.11,<1", minimum=(0, 11)),
+    "old-nvim": Program(conda="nvim=0.10", aliases=("nvim",), minimum=(99,)),  # never the one on PATH
     "code-server": Program(conda="code-server=4", minimum=(4, 114)),
     "node": Program(conda="nodejs=22", minimum=(20, 19)),
     "qmd": Program(conda="nodejs=22", npm="@tobilu/qmd@2", minimum=(2, 8)),
     "marksman": Program(conda="marksman"),
     "pyright-langserver": Program(conda="nodejs=22", npm="pyright@1"),
+    "prettier": Program(conda="nodejs=22", npm="prettier@3"),
     "hx": Program(conda="helix"),
     "stylua": Program(conda="stylua=2", minimum=(2,)),
     "selene": Program(conda="selene>=0.29,<1", minimum=(0, 29)),

@@ -31,6 +31,8 @@ OTHERS = {
 
 
 class Memory:
+    faults = ()
+
     def read(self, path, kind):
         return Document(path, OTHERS.get(path, ""), kind)
 

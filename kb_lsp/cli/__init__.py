@@ -11,11 +11,11 @@ def main() -> None:
         from kb_lsp.lsp.main import serve
 
         serve({})
-    gc.set_threshold(100_000, 20, 100)
+    gc.set_threshold(500_000, 20, 100)
     gc.enable()
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="backslashreplace")
+            reconfigure(encoding="utf-8", errors="backslashreplace")  # on Windows, a pipe has a legacy code page
     try:
         from kb_lsp.cli.group import cli
 

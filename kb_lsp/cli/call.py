@@ -16,6 +16,7 @@ from kb_lsp.library.library import Library
 from kb_lsp.rules.similar import similar_facts
 from kb_lsp.search.passages import Hit
 from kb_lsp.search.queries import Query
+from kb_lsp.storage.listing import top_faults
 from kb_lsp.storage.settings import Settings
 from kb_lsp.syntax.pins import Pin
 from kb_lsp.syntax.text import printable
@@ -63,6 +64,10 @@ class TerminalCall(Call):
     @property
     def folders(self) -> list[str]:
         return [*self._visited, os.getcwd()]
+
+    @property
+    def faults(self) -> dict[str, str]:
+        return super().faults if "store" in vars(self) else top_faults(self._settings.layout())
 
     def visit(self, path: str) -> None:
         self._visited += filter(None, [repo_of(os.path.expanduser(path))])

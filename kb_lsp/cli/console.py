@@ -26,7 +26,8 @@ def say(text: str) -> None:
 
 def say_json(value: object) -> None:
     """A long list is not indented, since only Python's slow encoder can do that."""
-    click.echo(json.dumps(value, indent=None if isinstance(value, list) and len(value) > _MAX_INDENTED else 2))
+    is_long = isinstance(value, list) and len(value) > _MAX_INDENTED
+    print(json.dumps(value, indent=None if is_long else 2, check_circular=False), flush=True)
 
 
 def diff_lines(diff: str) -> list[str]:

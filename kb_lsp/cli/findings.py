@@ -78,6 +78,7 @@ def _sarif(rows: list[Row], store: Store) -> None:
         {
             "id": rule.code,
             "shortDescription": {"text": one_line(explanation(rule).partition("\n\n")[0])},
+            "fullDescription": {"text": one_line(explanation(rule).partition("```")[0], 1000)},
             "help": {"text": explanation(rule), "markdown": explanation(rule)},
             "defaultConfiguration": {"level": level(rule.severity)},
         }

@@ -28,8 +28,8 @@ def _bar(**options: Any) -> "tqdm[Any]":
 
 
 def _fetch(settings: Settings, *, insist: bool) -> ModelFiles:
-    if files := find_model(settings.search_model):
-        return files
+    if find_model(settings.search_model):
+        return downloaded_model(settings.search_model)
     with _bar(bar_format="{desc}", miniters=0) as bar:
 
         def report(text: str) -> None:
@@ -51,10 +51,10 @@ def open_index(settings: Settings, *, thorough: bool = False, facts_only: bool =
 
 def similar_pairs(settings: Settings) -> list[tuple[str, str, str, str]]:
     """The pairs of facts that say nearly the same. The model is never downloaded for this: CI would not expect that."""
-    files = downloaded_model(settings.search_model)
+    downloaded_model(settings.search_model)
     index = Index(settings)
     if index.plan_embedding(facts_only=True):
-        if not index.use_model(lambda: files):
+        if not index.use_model(lambda: downloaded_model(settings.search_model)):
             raise NoModel(index.no_model)
         index.plan_embedding(facts_only=True)  # another model's vectors have now been discarded
         _embed(index, _PATIENCE)

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 import sys
 from collections import Counter
 from typing import NamedTuple
@@ -19,13 +18,16 @@ from kb_lsp.evidence.verdict import Cause
 from kb_lsp.features.describe import count
 from kb_lsp.features.standing import DOUBTFUL, STANDINGS, UNWATCHED, standing_of
 from kb_lsp.rules.run import CODES
-from kb_lsp.search.fetch import downloaded_model
+from kb_lsp.search.fetch import NO_RUNTIME, downloaded_model
 from kb_lsp.search.index import Index
 from kb_lsp.search.qmd_sync import QmdSync, Status
+from kb_lsp.storage.listing import top_faults
 from kb_lsp.storage.places import config_file
+from kb_lsp.storage.programs import find_program
 from kb_lsp.storage.settings import load_settings
 from kb_lsp.storage.writes import check_writable
 from kb_lsp.syntax.document import Kind
+from kb_lsp.workflows.gate import fault_messages
 from kb_lsp.workspace.anchoring import known_repos
 from kb_lsp.workspace.store import Store
 
@@ -52,6 +54,8 @@ def _report(checks: list[Check], as_json: bool, **more: object) -> bool:
 def _search_check(index: Index) -> Check:
     if not index.settings.search_semantic:
         return Check("search", NOTE, "by keyword only: `semantic` is off")
+    if index.no_model == NO_RUNTIME:  # nothing to mend, where there is no build of it
+        return Check("search", NOTE, f"by keyword only: {NO_RUNTIME}")
     if index.model is None:
         return Check("search", PROBLEM, f"by keyword only: {index.no_model}")
     if left := index.plan_embedding():
@@ -77,6 +81,11 @@ def init(dry_run: bool, as_json: bool, library: str | None) -> None:
     """Create the library's folders, fetch the search model, and add qmd's collection. It is safe to repeat."""
     settings = open_settings(library, must_exist=False)
     layout = settings.layout()
+    if settings.doubt or layout.dangling:
+        stop(
+            " ".join([settings.doubt, *fault_messages(top_faults(layout)), "Nothing was created."]).strip(),
+            COULD_NOT_RUN,
+        )
     missing = [folder for folder in (layout.facts, layout.spikes) if not os.path.isdir(folder)]
     for folder in [] if dry_run else missing:
         try:
@@ -119,7 +128,7 @@ def doctor(as_json: bool, library: str | None) -> None:
     checks = [Check("settings", PROBLEM, problem) for problem in problems] or [Check("settings", OK, found)]
     call = TerminalCall(settings, dry_run=False)
     checks += _library_checks(call.store)
-    git = shutil.which("git")
+    git = find_program("git")
     checks.append(Check("git", OK if git else NOTE, git or "not installed, so staleness is unknown"))
     if call.store.exists:
         finish(call.judge())
@@ -163,6 +172,7 @@ def _library_checks(store: Store) -> list[Check]:
         return [Check("library", PROBLEM, f"there is none at {layout.root}; run `kb-lsp init`")]
     held = ", ".join(count(len(library.paths(kind)), kind) for kind in (Kind.FACT, Kind.SPIKE, Kind.CARD))
     checks = [Check("library", OK, f"{layout.root}: {held}; `kb-lsp check` looks inside them")]
+    checks += [Check("library", PROBLEM, fault) for fault in fault_messages(store.disk.faults)]
     try:
         check_writable(os.path.join(layout.facts, "FACT.md"))
     except OSError:

@@ -13,6 +13,7 @@ from kb_lsp.commands.base.arguments import Field, Option, Texts, fields_of
 from kb_lsp.commands.base.call import Cancelled
 from kb_lsp.commands.base.command import command_in, perform
 from kb_lsp.storage.places import short
+from kb_lsp.syntax.encoding import MAX_FILE_BYTES, Unreadable, decode
 from kb_lsp.workflows.plan import Failure, Refusal
 
 # Given the call, the result, `as_json` and its own options, a printer returns the exit status, or None for 0.
@@ -93,7 +94,10 @@ def _value(call: TerminalCall, field: Field, option: Option, given: Any) -> obje
     if option.once:
         return given[-1:]
     if option.stdin and given == "-":
-        return sys.stdin.read()
+        try:
+            return decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1))[0]
+        except Unreadable as error:
+            raise Refusal(f"Standard input can't be read. {error}") from None
     return option.parse(call, given) if option.parse else given
 
 

@@ -38,5 +38,9 @@ async def recall(call: Call, args: Recall) -> list[Found]:
         card = read_document(call.store.disk.identity(args.card), Kind.CARD)[0]
     else:
         card = card_meant(call, args.card, args.place)
+    if card.unreadable:
+        raise Refusal(f"{card.name}: {card.unreadable}")
+    if card.front.problem:
+        call.notes.append(f"{card.name}: {card.front.problem.message}")
     summary = summarize(card)
     return await records(call, await call.search(recall_for(summary.title, summary.statement)), full=args.full)

@@ -8,6 +8,7 @@ from kb_lsp.commands.base.targets import OneFact, fact_meant
 from kb_lsp.features.standing import WithStanding, record_of
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.fact import Fact
+from kb_lsp.syntax.front_matter import CONFLICT_MESSAGE
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.workflows.plan import Named, the_file
 
@@ -41,11 +42,14 @@ async def show(call: Call, args: OneFact) -> Shown:
     """Print a fact, with what it rests on, what rests on it, and what cites it."""
     number, path = await fact_meant(call, args.id, args.place)
     fact = Fact(the_file(call.library, number, path))
-    if fault := fact.doc.unreadable or (fact.front.problem and fact.front.problem.message):
+    problem = fact.front.problem.message if fact.front.problem else CONFLICT_MESSAGE if fact.doc.conflict else ""
+    if fault := fact.doc.unreadable or problem:
         call.notes.append(f"{fact.doc.name}: {fault}")
     fall = Invalidation(date=fact.invalidation_text("date"), reason=fact.invalidation_text("reason"))
     library = call.library
     dependents, citing = library.dependents(number), sorted(library.citing(number))
+    unread = (library.layout.display(each) for each in sorted(library.unreadable) if each != fact.doc.path)
+    call.notes += [f"{each} can't be read, and may cite it too." for each in unread]
     # Its neighbours are judged too, since the terminal names them with their standing.
     near = [
         path

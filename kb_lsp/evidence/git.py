@@ -5,7 +5,6 @@ import hashlib
 import math
 import os
 import re
-import shutil
 import subprocess
 import threading
 import time
@@ -13,6 +12,7 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from kb_lsp.storage.programs import find_program
 from kb_lsp.syntax.anchors import COMMIT
 from kb_lsp.syntax.encoding import MAX_FILE_BYTES
 from kb_lsp.syntax.text import one_line
@@ -46,7 +46,7 @@ class Revision(NamedTuple):
 
 @cache
 def _program() -> str | None:
-    return shutil.which("git", path=os.pathsep.join(filter(os.path.isabs, os.get_exec_path())))
+    return find_program("git")
 
 
 def _environment() -> dict[str, str]:

@@ -54,10 +54,13 @@ def _quick_fixes(doc: Document, selection: Span, context: Context) -> Iterator[A
     here = [finding for finding in findings if finding.span.touches(selection)]
     for finding in (here or [finding for finding in findings if finding.span.touches(line)])[:_MAX_FINDINGS]:
         for fix in finding.fixes:
-            argument: dict[str, object] = {"path": doc.path, "code": finding.code, "title": fix.title}
-            argument["span"] = finding.span
-            command = Invocation("kb.applyFix", argument) if fix.plan else fix.command
+            command = applying(doc, finding, fix.title) if fix.plan else fix.command
             yield Action(fix.title, QUICK_FIX, fix.edits, command, finding, fix.safe)
+
+
+def applying(doc: Document, finding: Finding, title: str) -> Invocation:
+    """The command that applies one of a finding's fixes."""
+    return Invocation("kb.applyFix", {"path": doc.path, "code": finding.code, "title": title, "span": finding.span})
 
 
 def _workflows(doc: Document, selection: Span, context: Context) -> Iterator[Action]:

@@ -68,7 +68,7 @@ def sentence_before_arrow(doc: Document, offset: int) -> str:
     """What a citation at `offset` would be about, if it follows an arrow that starts a line or ends a sentence."""
     line = doc.lines.around(offset)
     arrow = _ARROW.search(doc.text, max(line.start, offset - 20), offset)
-    if not arrow or doc.kind is Kind.OTHER or offset < doc.body.start or within(doc.fences, offset):
+    if not arrow or doc.kind.is_free_form or offset < doc.body.start or within(doc.fences, offset):
         return ""
     above = doc.visible[max(doc.body.start, arrow.start() - 600) : arrow.start()]
     if not re.search(r"(?:[\r\n][ \t>*-]*|[.!?)。] +)\Z", above):

@@ -37,7 +37,9 @@ def describe(path: str, context: Context) -> str:
         when, why = map(Fact(library.document(path)).invalidation_text, ("date", "reason"))
         parts.insert(0, f"**Invalidated{' on ' + literal(when) if when else ''}:** {inert(why) or 'no reason given.'}")
     if fact.broken:
-        parts.append(f"⚠ {literal(library.document(path).unreadable) or 'Its front matter can not be read.'}")
+        parts.append(
+            f"⚠ {literal(library.document(path).unreadable) or 'It has broken front matter, or a merge conflict.'}"
+        )
     parts.append(" · ".join(filter(None, [fact.confidence, literal(fact.dates)])))
     if not fact.dead:
         parts.append(explain(standing_of(path, context)))

@@ -43,6 +43,8 @@ SECTIONS = {
     "Invalidated": "When and why it fell, and what fell with it.",
 }
 _LINE = re.compile(r"(?P<lead>[ \t]*(?:- +)?)(?:(?P<key>[\w-]+): +)?(?P<typed>.*)")
+_REST_OF_WORD = re.compile(r"[\w-]{0,100}")  # a pick takes the place of the whole word that the cursor is in
+_REST_OF_KEY = re.compile(r"(?<=\w)\w{0,30}: ?")
 _SNIPPET = """\
 ---
 id: {id}
@@ -80,9 +82,10 @@ def complete_field(doc: Document, offset: int, context: Context) -> list[Item]:
     if doc.kind is Kind.FACT and (heading := re.fullmatch(r"##? ?([A-Za-z ]*)", before)) and before != "# ":
         present = {section.name for section in doc.view(parse_sections) if not section.heading.holds(offset)}
         wanted = (name for name in SECTIONS if name not in present and name.lower().startswith(heading[1].lower()))
-        return [
-            Item(f"## {name}", f"## {name}", Span(line.start, offset), "key", "", SECTIONS[name]) for name in wanted
-        ]
+        span = Span(
+            line.start, rest.end() if heading[1] and (rest := _REST_OF_WORD.match(doc.text, offset)) else offset
+        )
+        return [Item(f"## {name}", f"## {name}", span, "key", "", SECTIONS[name]) for name in wanted]
     return []
 
 
@@ -92,14 +95,18 @@ def _front_matter(doc: Document, offset: int, before: str, context: Context) -> 
         return
     key, typed = (parts["key"] or "").lower(), parts["typed"]
     if not key and doc.kind is Kind.FACT and (not parts["lead"] or top == "refs"):
-        present = re.findall(r"(?<![^\r\n])(\w+):", doc.fence.inner.of(doc.text).lower())
+        rest = _REST_OF_KEY.match(doc.text, offset)
+        span = Span(offset - len(typed), rest.end() if rest else offset)
+        others = doc.text[doc.fence.inner.start : span.start] + doc.text[span.end : doc.fence.inner.end]
+        present = re.findall(r"(?<![^\r\n])(\w+):", others.lower())
         for name, meaning in (REFS if parts["lead"] else KEYS).items():
             if name.startswith(typed.lower()) and (parts["lead"] or name not in present):
-                yield Item(name, f"{name}: ", Span(offset - len(typed), offset), "key", "", meaning)
+                yield Item(name, f"{name}: ", span, "key", "", meaning)
         return
     typed = re.split(r"[\[,] *", typed)[-1]
-    closer = typed[:1] in ("'", '"') and doc.text.startswith(typed[0], offset)
-    span, wanted = Span(offset - len(typed), offset + closer), fold(typed.strip("\"'"))
+    end = rest.end() if typed and (rest := _REST_OF_WORD.match(doc.text, offset)) else offset
+    closer = typed[:1] in ("'", '"') and doc.text.startswith(typed[0], end)
+    span, wanted = Span(offset - len(typed), end + closer), fold(typed.strip("\"'"))
     if key or parts["lead"]:
         for label, text, detail in _values(doc, key or top, wanted, context):
             yield Item(label, text, span, "value", detail)

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Sequence
 from operator import itemgetter
+from typing import Any, cast
 
 from kb_lsp.evidence.repos import repo_of
-from kb_lsp.features.standing import WithStanding, standings_of_all
+from kb_lsp.features.standing import Standing, WithStanding, standings_of_all
 from kb_lsp.library.layout import is_inside
 from kb_lsp.library.summary import Summary
 from kb_lsp.rules.context import Context
@@ -23,22 +24,25 @@ class Listed(WithStanding):
 
 def newest_first(context: Context, tests: Sequence[Callable[[Summary], bool]], standing: str | None) -> list[Listed]:
     """The facts that pass every test, and have that standing if one is given."""
-    facts = [each for each in standings_of_all(context) if standing in (None, each[3].name)]
+    facts = standings_of_all(context)
+    facts = [each for each in facts if each[3].name == standing] if standing else facts
     for test in tests:
         facts = [each for each in facts if test(each[2])]
     facts.sort(key=itemgetter(1), reverse=True)
     facts.sort(key=lambda each: each[2].created, reverse=True)
-    return [
+    records: dict[Standing, Any] = {own: own.record() for own in set(map(itemgetter(3), facts))}
+    rows = [
         {
             "id": fact_id(number),
             "path": path,
             "title": fact.title,
             "confidence": fact.confidence or None,
-            **own.record(),
             "tags": fact.tags,
+            **records[own],
         }
         for path, number, fact, own in facts
     ]
+    return cast(list[Listed], rows)
 
 
 def anchored_in(place: str, context: Context) -> Callable[[Summary], bool]:

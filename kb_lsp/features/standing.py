@@ -1,8 +1,9 @@
 """Standing: what can be said for a fact now. It is decided here alone, and never stored."""
 
+from functools import lru_cache
 from typing import NamedTuple, NotRequired, TypedDict
 
-from kb_lsp.evidence.verdict import FRESH, Cause
+from kb_lsp.evidence.verdict import FRESH, UNKNOWN, Cause
 from kb_lsp.library.summary import Summary
 from kb_lsp.library.walks import closure
 from kb_lsp.rules.context import Context
@@ -69,21 +70,25 @@ def standings_of_all(context: Context) -> list[tuple[str, int, Summary, Standing
     """Each fact's path, number, summary and standing. One walk up from the fallen spares most a walk down."""
     library, stale = context.library, context.insights.stale
     facts = library.facts()
-    above = closure((number for path, number, fact in facts if path in stale or fact.dead), library.dependents)
+    above = closure(
+        (number for path, number, fact in facts if fact.confidence == DEAD or path in stale), library.dependents
+    )
     return [(path, n, fact, _standing(fact, context, may_be_undermined=n in above)) for path, n, fact in facts]
 
 
 def _standing(summary: Summary, context: Context, *, may_be_undermined: bool) -> Standing:
     library, insights = context.library, context.insights
-    if summary.replaced_by is not None:
-        return Standing(DEAD, f"It was replaced by {(name := fact_id(summary.replaced_by))}", replaced_by=name)
-    if summary.dead:
-        return Standing(DEAD, "It was invalidated")
+    if summary.confidence == DEAD:
+        name = None if summary.replaced_by is None else fact_id(summary.replaced_by)
+        return Standing(DEAD, f"It was replaced by {name}" if name else "It was invalidated", replaced_by=name)
     fresh, unknown = 0, None
-    for verdict in filter(None, map(insights.verdicts.get, summary.pins)):
-        if verdict.is_stale:
+    for pin in summary.pins:
+        if (verdict := insights.verdicts.get(pin)) is None or verdict.verdict == UNKNOWN:
+            unknown = unknown or verdict
+        elif verdict.verdict == FRESH:
+            fresh += 1
+        else:
             return Standing(STALE, verdict.reason)
-        fresh, unknown = fresh + (verdict.verdict == FRESH), unknown or verdict
     if may_be_undermined and summary.depends_on:
         taints = filter(None, map(insights.foundations(library).taint, summary.depends_on))
         if taint := min(taints, default=None):
@@ -97,7 +102,12 @@ def _standing(summary: Summary, context: Context, *, may_be_undermined: bool) ->
         return Standing(FRESH, f"Its anchored code is unchanged{unchecked}")
     if not summary.pins:
         return Standing(UNWATCHED, NO_ANCHOR, Cause.NO_ANCHOR)
-    return Standing(UNWATCHED, unknown.reason, unknown.cause) if unknown else _PENDING
+    return _unwatched(unknown.reason, unknown.cause) if unknown else _PENDING
+
+
+@lru_cache(maxsize=64)  # a large library repeats a few reasons
+def _unwatched(reason: str, cause: str) -> Standing:
+    return Standing(UNWATCHED, reason, cause)
 
 
 def standing_at_hand(path: str, context: Context) -> Standing:

@@ -14,7 +14,7 @@ from typing import Protocol, TypeVar
 from kb_lsp.library.layout import Layout, spike_key
 from kb_lsp.library.phrases import Phrases
 from kb_lsp.library.recent import recent_documents
-from kb_lsp.library.summary import Summary, summarize
+from kb_lsp.library.summary import SUMMARIZED, Summary, summarize
 from kb_lsp.library.words import Words
 from kb_lsp.syntax.card import card_id, card_key
 from kb_lsp.syntax.document import Document, Kind
@@ -29,11 +29,12 @@ Recalled = tuple[str, tuple[int, ...], str, bytes]  # a file's path, citations, 
 class Source(Protocol):
     """The disk, as far as the library needs it."""
 
+    faults: dict[str, str]  # why each folder can't be listed
+
     def walk(self) -> Iterator[tuple[Kind, list[str]]]: ...
     def facts_named(self, number: int) -> list[str]: ...
     def read(self, path: str, kind: Kind) -> Document: ...
     def recall(self, wanted: Container[str]) -> Iterator[list[Recalled]]: ...
-    def numbers_elsewhere(self) -> set[int]: ...
     def exists(self, path: str) -> bool: ...
     def is_link(self, path: str) -> bool: ...
 
@@ -64,6 +65,7 @@ class Catalog:
         self._spikes: dict[str, set[str]] = defaultdict(set)
         # Files by the spike or card that they name, and renumbered facts by the old ID that they left unsettled.
         self._referring: dict[tuple[Kind, str], set[str]] = defaultdict(set)
+        self.unreadable: dict[str, str] = {}  # why, for each such file among those that are indexed
         self._unindexed: set[str] = set()
         self._unsummarized: set[str] = set()
         self._unfiled: list[_Entry] = []  # summarized in bulk, and not yet in the tags, refs, words and phrases
@@ -119,6 +121,7 @@ class Catalog:
             _discard(self._referring, key, path)
         _discard(self._cards, card_key(entry.card), path)
         _discard(self._spikes, spike_key(path), path)
+        self.unreadable.pop(path, None)
         self._unindexed.discard(path)
         self._unsummarized.discard(path)
         return entry
@@ -171,6 +174,8 @@ class Catalog:
         return self._entries[path].card
 
     def _index(self, doc: Document) -> None:
+        if doc.unreadable:
+            self.unreadable[doc.path] = doc.unreadable
         cites = tuple({mention.number for mention in doc.citations} - {doc.number})
         self._set_citations(doc.path, cites, card_id(doc) if doc.kind is Kind.CARD else "")
 
@@ -208,8 +213,7 @@ class Catalog:
             return entry.summary
         if entry.packed:
             return self._set_summary(path, Summary.unpack(entry.packed))
-        # A spike's is empty, so its file is not read.
-        return self._set_summary(path, summarize(self.document(path)) if entry.kind is not Kind.SPIKE else Summary())
+        return self._set_summary(path, summarize(self.document(path)) if entry.kind in SUMMARIZED else Summary())
 
     def _set_summary(self, path: str, summary: Summary) -> Summary:
         entry = self._entries[path]
@@ -327,10 +331,11 @@ class Catalog:
         while self._unindexed:
             self._index_some(with_summary=True)
         if self._unsummarized:  # filing costs more than unpacking, and most commands never need it
-            for entry in (each for each in self._entries.values() if each.packed):
+            packed = [each for each in self._entries.values() if each.packed]
+            for entry in packed:
                 entry.summary, entry.packed = Summary.unpack(entry.packed), b""
-                self._unfiled.append(entry)
-            self._unsummarized = {path for path in self._unsummarized if self._entries[path].summary is None}
+            self._unfiled += packed
+            self._unsummarized = {each.path for each in self._entries.values() if each.summary is None}
         while self._unsummarized:
             self.summary(self._unsummarized.pop())
 

@@ -1,14 +1,36 @@
-"""Which folder makes a file a fact, a spike or a card."""
+"""Which folder makes a file a fact, a spike, a card or a note."""
 
 import os
+import re
 import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
+from urllib.parse import unquote
 
 from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.ids import number_in_name
+from kb_lsp.syntax.patterns import lazy
 
 LIBRARY_PREFIX = "~/.knowledge/"
+
+_UNSEEN = lazy(r"[/\\](?:\.|node_modules[/\\])")
+_TEMPLATE = lazy(r"[/\\]_?(?:templates?[/\\]|template\.md\Z)", re.IGNORECASE)
+_FACT_TEMPLATE = lazy(r"\A_|\A(?:new.)?fact(?:-N+)?.template\.md\Z", re.IGNORECASE)
+_COPY = lazy(
+    r"(?:\.sync-conflict-[0-9]{8}-[0-9]{6}(?:-\w+)?"  # Syncthing
+    r"| \([^()]*(?i:conflicted copy|case conflict|SFConflict|conflict 20).*\)"  # Dropbox, Obsidian and more
+    r"|_conflict-[0-9]{8}-[0-9]{6}|\.conflict[0-9]+"  # ownCloud, rclone
+    r"|-(?:DESK|LAP)TOP-[A-Z0-9]{5,8})(?=\.md\Z)"  # OneDrive
+)
+# iCloud and Google Drive only add a number, which is a sure sign only after a slug, since a slug has no space.
+_NUMBERED_COPY = lazy(r"(FACT-[0-9]+(?:-[^\s-]+)+) (?:[2-9]|\([0-9]+\))\.md")
+_LINK = lazy(r"\[[^\]]*\]\(<?([^<>]*?)>?\)")
+
+
+def copied_name(name: str) -> str | None:
+    """The name of the file that this one is a sync tool's conflict copy of."""
+    original = f"{numbered[1]}.md" if (numbered := _NUMBERED_COPY.fullmatch(name)) else _COPY.sub("", name)
+    return None if original == name else original
 
 
 def is_inside(path: str, folder: str) -> bool:
@@ -24,6 +46,7 @@ class Layout:
     spikes: str
     cards: tuple[str, ...]
     home: str
+    dangling: tuple[str, ...] = ()  # the links, on the way to any of these, that lead nowhere
 
     @cached_property
     def folders(self) -> list[tuple[str, Kind]]:
@@ -33,10 +56,15 @@ class Layout:
         folder, name = os.path.split(path)
         if not name.lower().endswith(".md") or name.startswith("."):
             return Kind.OTHER
-        for top, kind in self.folders:
-            if is_inside(folder, top) and os.sep + "." not in path[len(top) :]:
-                return kind
-        return Kind.FACT if folder == self.root and number_in_name(name) is not None else Kind.OTHER
+        for top, kind in (*self.folders, (self.root, Kind.NOTE)):
+            if is_inside(folder, top) and not _UNSEEN.search(inner := path[len(top) :]):
+                has_id = number_in_name(name) is not None
+                if copied_name(name):
+                    return Kind.COPY
+                if not has_id and (_TEMPLATE.search(inner) or (kind is Kind.FACT and _FACT_TEMPLATE.search(name))):
+                    return Kind.OTHER
+                return Kind.FACT if kind is Kind.NOTE and folder == top and has_id else kind
+        return Kind.OTHER
 
     def is_archived(self, path: str) -> bool:
         top = next((folder for folder in self.cards if is_inside(path, folder)), None)
@@ -49,7 +77,9 @@ class Layout:
 
     def spike_path(self, ref: str) -> str:
         """Where a ref points. It may also be relative to the library, to `spikes/` or to `facts/`."""
-        ref = ref.strip().removeprefix("[[").removesuffix("]]").partition("#")[0].replace("\\", "/")
+        ref = unquote(link[1]) if ref.endswith(")") and (link := _LINK.fullmatch(ref.strip())) else ref
+        ref = ref.strip().removeprefix("[[").removesuffix("]]").partition("|")[0].partition("#")[0]
+        ref = ref.replace("\\", "/").rstrip("/ ")
         ref = ref.removeprefix(LIBRARY_PREFIX).removeprefix("../")
         if not ref.lower().endswith(".md"):
             ref += ".md"

@@ -10,6 +10,7 @@ from kb_lsp.library.summary import Summary
 from kb_lsp.library.walks import Health, closure, reach
 from kb_lsp.syntax.card import card_key
 from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.ids import WELL_FORMED, number_in_name
 
 
 class Library(Catalog):
@@ -105,11 +106,16 @@ class Library(Catalog):
 
     def next_numbers(self) -> Iterator[int]:
         """Free IDs after the highest in use. One that is already cited means some other fact."""
-        number = max([0, *self.numbers[-1:], *self.source.numbers_elsewhere()])
+        number = max([0, *self.numbers[-1:], *self.numbers_elsewhere()])
         while True:
             number += 1
             if not self.citing(number):
                 yield number
+
+    def numbers_elsewhere(self) -> set[int]:
+        """The IDs that start the names of notes, such as a fact moved to `archive/`, and of conflict copies."""
+        names = map(os.path.basename, (*self.paths(Kind.NOTE), *self.paths(Kind.COPY)))
+        return {number_in_name(name) or 0 for name in names if WELL_FORMED.match(name)}
 
     def paths(self, kind: Kind) -> list[str]:
         self.finish_listing()
@@ -198,7 +204,7 @@ class Library(Catalog):
         path = self.layout.spike_path(ref)
         if path in self._entries:
             return path
-        folder, bare = os.path.dirname(path), "/" not in ref
+        folder, bare = os.path.dirname(path), "/" not in ref.partition("|")[0]
         for other in sorted(self._spikes.get(spike_key(path), ())):
             if bare or os.path.dirname(other) == folder:
                 return other

@@ -11,6 +11,9 @@ from kb_lsp.syntax.fact import DEAD, Fact
 from kb_lsp.syntax.pins import Pin, pins_of
 from kb_lsp.syntax.sections import OBJECTIVE, section_text
 
+SUMMARIZED = (Kind.FACT, Kind.CARD)  # any other file's summary is empty
+_MAX_OBJECTIVE = 1000
+
 
 class Summary(NamedTuple):
     title: str = ""
@@ -44,14 +47,14 @@ class Summary(NamedTuple):
 
 
 def summarize(doc: Document) -> Summary:
-    if doc.kind is Kind.SPIKE:
+    if doc.kind not in SUMMARIZED:
         return Summary()
-    broken = bool(doc.unreadable or doc.front.problem)
+    broken = bool(doc.unreadable or doc.front.problem or doc.conflict)
     if doc.kind is Kind.CARD:
         listed = tuple(mention.number for mention in listed_facts(doc))
         return Summary(
-            doc.front.text("title"),
-            section_text(doc, OBJECTIVE),
+            doc.front.text("title") or next((block.title for block in doc.blocks if block.level == 1), ""),
+            section_text(doc, OBJECTIVE) or _opening_words(doc),
             depends_on=listed,
             spikes=tuple(node.text for key in ("spikes", "spike") for node in doc.front.scalars(key)),
             broken=broken,
@@ -76,3 +79,9 @@ def summarize(doc: Document) -> Summary:
         broken=broken,
         pins=tuple(pin for _, pin in doc.view(pins_of)),
     )
+
+
+def _opening_words(card: Document) -> str:
+    """For a card that states no Objective."""
+    paragraphs = [block.span for block in card.blocks if block.kind == "paragraph"][:20]
+    return "\n\n".join(map(card.content, paragraphs))[:_MAX_OBJECTIVE]

@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from kb_lsp.features.actions import KINDS, actions
+from kb_lsp.features.actions import KINDS, Action, actions, applying
 from kb_lsp.lsp.client import diagnostic, workspace_edit
 from kb_lsp.lsp.server import Json, Server
 from kb_lsp.rules.rule import Invocation
@@ -22,7 +22,13 @@ def on_code_action(server: Server, params: types.CodeActionParams) -> list[Json]
         return []
     related = server.session.search.related_so_far(doc) if doc.kind is Kind.CARD else []
     for action in actions(doc, server.span(doc.lines, params.range), server.context, only, related):
-        result: Json = {"title": action.title, "kind": action.kind, "isPreferred": action.preferred}
+        if not server.supports("text_document.code_action.code_action_literal_support"):
+            results += [command(server, action.title, run, doc) for run in _as_command(action, doc)]
+            continue
+        result: Json = {"title": action.title, "kind": action.kind}
+        result |= server.declared(
+            "text_document.code_action", {"isPreferred": ("is_preferred_support", action.preferred)}
+        )
         if action.edits:
             result["edit"] = workspace_edit(server, doc, action.edits, buffer)
         if action.command:
@@ -31,6 +37,13 @@ def on_code_action(server: Server, params: types.CodeActionParams) -> list[Json]
             result["diagnostics"] = [diagnostic(server, doc, action.finding)]
         results.append(result)
     return results
+
+
+def _as_command(action: Action, doc: Document) -> list[Invocation]:
+    """For a client that takes only commands. Fix-all has no such form."""
+    if action.command or not action.finding:
+        return list(filter(None, [action.command]))
+    return [applying(doc, action.finding, action.title)]
 
 
 def command(server: Server, title: str, given: Invocation, doc: Document) -> Json:

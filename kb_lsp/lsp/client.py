@@ -36,20 +36,19 @@ def diagnostic(server: Server, doc: Document, finding: Finding) -> Json:
         "source": "kb-lsp",
         "message": printable(finding.message),
     }
-    if finding.struck:
-        result["tags"] = [types.DiagnosticTag.Deprecated]
-    if finding.related:
-        result["relatedInformation"] = [
-            {
-                "location": {
-                    "uri": server.uri(path),
-                    "range": {end: {"line": line, "character": 0} for end in ("start", "end")},
-                },
-                "message": message,
-            }
-            for path, message, line in finding.related
-        ]
-    return result
+    related = [
+        {
+            "location": {
+                "uri": server.uri(path),
+                "range": {end: {"line": line, "character": 0} for end in ("start", "end")},
+            },
+            "message": message,
+        }
+        for path, message, line in finding.related
+    ]
+    tags = [types.DiagnosticTag.Deprecated] if finding.struck else None
+    optional = {"tags": ("tag_support", tags), "relatedInformation": ("related_information", related)}
+    return result | server.declared("text_document.publish_diagnostics", optional)
 
 
 def document_edit(server: Server, doc: Document, edits: Sequence[Edit], buffer: Buffer | None) -> Json:
@@ -63,8 +62,7 @@ def document_edit(server: Server, doc: Document, edits: Sequence[Edit], buffer: 
 
 def workspace_edit(server: Server, doc: Document, edits: Sequence[Edit], buffer: Buffer | None) -> Json:
     change = document_edit(server, doc, edits, buffer)
-    # Neovim takes versioned edits without saying so.
-    if server.supports("workspace.workspace_edit.document_changes") or server.display.can_save:
+    if server.supports("workspace.workspace_edit.document_changes"):
         return {"documentChanges": [change]}
     return {"changes": {change["textDocument"]["uri"]: change["edits"]}}
 

@@ -7,6 +7,7 @@ from lsprotocol import types
 from kb_lsp.lsp.client import Client
 from kb_lsp.lsp.server import Server
 from kb_lsp.session.session import Session
+from kb_lsp.storage.settings import is_setting
 from kb_lsp.syntax.text import Lines
 
 _SECTIONS = ("kbLsp", "kb-lsp", "kb_lsp")
@@ -50,8 +51,8 @@ def _options(given: object) -> Mapping[str, object]:
 
 
 def configure(server: Server, params: types.DidChangeConfigurationParams) -> None:
-    # Some editors send an empty table after start, which must not wipe the initialization options.
-    if params.settings:
+    """Editors also send an empty table, or another server's settings, and neither may wipe ours."""
+    if isinstance(params.settings, dict) and any(key in _SECTIONS or is_setting(key) for key in params.settings):
         server.session.configure(_options(params.settings))
 
 

@@ -11,6 +11,7 @@ from kb_lsp.lsp.server import Json, Server
 from kb_lsp.session.scheduler import spawn
 
 _Kind = types.CompletionItemKind
+_ITEM = "text_document.completion.completion_item"
 _ITEM_KINDS = {"fact": _Kind.Reference, "key": _Kind.Property, "value": _Kind.Value, "snippet": _Kind.Snippet}
 
 
@@ -25,7 +26,8 @@ def on_hover(server: Server, params: types.HoverParams) -> Json | None:
     doc, offset = server.at(params)
     if (found := hover(doc, offset, server.context)) is None:
         return None
-    return {"contents": {"kind": "markdown", "value": found.markdown}, "range": server.range(doc, found.span)}
+    contents = server.markup("text_document.hover.content_format", found.markdown)
+    return {"contents": contents, "range": server.range(doc, found.span)}
 
 
 def on_completion(server: Server, params: types.CompletionParams) -> Json:
@@ -41,21 +43,24 @@ def on_completion(server: Server, params: types.CompletionParams) -> Json:
             "label": item.label,
             "kind": _ITEM_KINDS[item.kind],
             "detail": item.detail,
-            "labelDetails": {"description": item.detail},
             "sortText": f"{rank:04d}",
             # The filtering is done here, so the editor must take every item as a match.
             "filterText": doc.text[item.span.start : offset] or item.label,
             "textEdit": {"range": server.range(doc, item.span), "newText": item.text},
         }
         if item.documentation:
-            entry["documentation"] = {"kind": "markdown", "value": item.documentation}
-        if item.kind == "snippet" and server.supports("text_document.completion.completion_item.snippet_support"):
+            markup = server.markup(f"{_ITEM}.documentation_format", item.documentation)
+            entry["documentation"] = markup if markup["kind"] == "markdown" else markup["value"]
+        if item.kind == "snippet" and server.supports(f"{_ITEM}.snippet_support"):
             entry["insertTextFormat"] = types.InsertTextFormat.Snippet
         elif item.kind == "snippet":
             entry["textEdit"]["newText"] = re.sub(r"\$\d|\$\{\d:(\w+)\}", r"\1", item.text)
-        if item.struck:
-            entry["tags"] = [types.CompletionItemTag.Deprecated]
-        items.append(entry)
+        tags = [types.CompletionItemTag.Deprecated] if item.struck else None
+        optional = {
+            "labelDetails": ("label_details_support", {"description": item.detail}),
+            "tags": ("tag_support", tags),
+        }
+        items.append(entry | server.declared(_ITEM, optional))
     return {"isIncomplete": bool(items), "items": items}
 
 

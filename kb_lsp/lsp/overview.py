@@ -49,7 +49,8 @@ def on_highlight(server: Server, params: types.DocumentHighlightParams) -> list[
 def on_outline(server: Server, params: types.DocumentSymbolParams) -> list[Json] | None:
     doc = server.document(params.text_document.uri)
     found = symbols.outline(doc, server.library) if doc.kind is Kind.SPIKE else []
-    kind = types.SymbolKind.Event
+    has_all_kinds = server.supports("text_document.document_symbol.symbol_kind.value_set")
+    kind = types.SymbolKind.Event if has_all_kinds else types.SymbolKind.Constant
     if not server.supports("text_document.document_symbol.hierarchical_document_symbol_support"):
         return [
             {"name": each.name, "kind": kind, "location": server.location(doc, each.span)} for each in found
@@ -73,7 +74,8 @@ def on_workspace_symbol(server: Server, params: types.WorkspaceSymbolParams) -> 
         # Editors filter by name again, so the tags have to be in it.
         name = " #".join([symbols.name_of(path, library), *summary.tags])
         location = {"uri": server.uri(path), "range": FILE_START}
-        tags = [types.SymbolTag.Deprecated] * summary.dead
-        symbol: Json = {"name": name, "kind": types.SymbolKind.Constant, "location": location, "tags": tags}
+        tags = [types.SymbolTag.Deprecated] if summary.dead else None
+        symbol: Json = {"name": name, "kind": types.SymbolKind.Constant, "location": location}
+        symbol |= server.declared("workspace.symbol", {"tags": ("tag_support", tags)})
         results.append(symbol | {"containerName": standing_at_hand(path, context).label})
     return results

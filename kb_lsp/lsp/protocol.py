@@ -1,18 +1,29 @@
 """All that relies on pygls's internals: which messages it handles itself, and how they are read."""
 
 import asyncio
+import contextlib
+import enum
+import json
+import logging
 import os
+import re
 import sys
 import threading
 from collections.abc import Awaitable, Callable
+from functools import cache
 from typing import Any
 
 from lsprotocol import types
-from pygls.io_ import StdoutWriter, run_async
-from pygls.protocol import LanguageServerProtocol, lsp_method
+from pygls.io_ import StdoutWriter
+from pygls.protocol import LanguageServerProtocol, default_converter, lsp_method
 
 from kb_lsp.session.scheduler import spawn
+from kb_lsp.storage.programs import take_stdin
 
+log = logging.getLogger(__name__)
+
+_Code = types.ErrorCodes
+_LENGTH = re.compile(rb"content-length: *([0-9]{1,10})\s*", re.IGNORECASE)
 _CHUNK = 1 << 16
 # Requests that we send as plain JSON.
 _SENT = (
@@ -30,6 +41,7 @@ class Protocol(LanguageServerProtocol):
 
     # By a request's method: what it must wait for before it is handled, if anything.
     wait_for: Callable[[str], Awaitable[None] | None]
+    is_initialized = False
 
     @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
     def lsp_text_document__did_open(self, params: Any) -> Any:
@@ -68,6 +80,42 @@ class Protocol(LanguageServerProtocol):
         """Leaves answers untyped. pygls drops one that does not fit its type, and we would wait for it in vain."""
         return None if method in _SENT else super().get_result_type(method)
 
+    def receive(self, body: bytes) -> None:
+        """Handles one message. pygls would leave a request unanswered if it is malformed or comes at the wrong time."""
+        try:
+            data = json.loads(body)
+        except (ValueError, RecursionError):
+            return self._refuse({"id": None}, _Code.ParseError, "The message is not JSON.")
+        method = data.get("method") if isinstance(data, dict) else None
+        if not isinstance(data, dict) or not (isinstance(method, str) or "result" in data or "error" in data):
+            return self._refuse(data if isinstance(data, dict) else {"id": None}, _Code.InvalidRequest, "No method.")
+        if method not in (None, types.EXIT):
+            if self._shutdown or (method == types.INITIALIZE and self.is_initialized):
+                return self._refuse(data, _Code.InvalidRequest, f"It is too late for {method}.")
+            if method != types.INITIALIZE and not self.is_initialized:
+                return self._refuse(data, _Code.ServerNotInitialized, "`initialize` comes first.")
+        try:
+            message = self._structured({"jsonrpc": self.VERSION} | data)
+        except Exception as error:  # cattrs and lsprotocol raise many kinds
+            log.warning("The parameters of %s are not valid: %r", method, error)
+            return self._refuse(
+                data if method else {}, _Code.InvalidParams, f"The parameters of {method} are not valid."
+            )
+        self.is_initialized |= method == types.INITIALIZE
+        return self.handle_message(message)
+
+    def _structured(self, data: dict[str, Any]) -> Any:
+        if "method" in data and (kind := self.get_message_type(data["method"])):
+            with contextlib.suppress(Exception):  # `structure_message` would log a traceback for bad input
+                return self._converter.structure(data, kind)
+            return _lenient_converter().structure(data, kind)
+        return self.structure_message({"params": None} | data if "method" in data else data)
+
+    def _refuse(self, message: dict[str, Any], code: int, reason: str) -> None:
+        """A notification gets no answer."""
+        if "id" in message:
+            self._send_data({"jsonrpc": self.VERSION, "id": message["id"], "error": {"code": code, "message": reason}})
+
     def handle_message(self, message: Any) -> None:
         method = getattr(message, "method", "")
         if waiting := self.wait_for(method):
@@ -80,16 +128,19 @@ class Protocol(LanguageServerProtocol):
         super().handle_message(message)
 
 
-class _Reader(asyncio.StreamReader):
-    async def readexactly(self, n: int) -> bytes:
-        """Lets the previous message's handler start first, so that it reads its positions before the text changes."""
-        await asyncio.sleep(0)
-        return await super().readexactly(n)
+@cache
+def _lenient_converter() -> Any:
+    """pygls's, but it lets an enum have a value that a later version of the protocol has added."""
+    made = default_converter()  # type: ignore[no-untyped-call]
+    for kind in vars(types).values():
+        if isinstance(kind, enum.EnumType):
+            made.register_structure_hook(kind, lambda value, own: next((x for x in own if x.value == value), value))
+    return made
 
 
-async def listen(protocol: LanguageServerProtocol) -> None:
+async def listen(protocol: Protocol) -> None:
     """Reads in the event loop where it can: handing each message over from a thread costs more than a hover."""
-    loop, reader, source = asyncio.get_running_loop(), _Reader(), sys.stdin.fileno()
+    loop, reader, source = asyncio.get_running_loop(), asyncio.StreamReader(), take_stdin()
 
     def feed(data: bytes) -> None:
         if data:
@@ -108,4 +159,12 @@ async def listen(protocol: LanguageServerProtocol) -> None:
         loop.add_reader(source, lambda: feed(os.read(source, _CHUNK)))
     except (NotImplementedError, OSError):  # Windows, or a plain file
         threading.Thread(target=pump, daemon=True).start()
-    await run_async(threading.Event(), reader, protocol)
+    length = 0
+    while header := await reader.readline():
+        if found := _LENGTH.fullmatch(header):
+            length = int(found[1])
+        elif not header.strip():
+            # The last message's handler starts first, so that it reads its positions before the text changes.
+            await asyncio.sleep(0)
+            protocol.receive(await reader.readexactly(length))
+            length = 0

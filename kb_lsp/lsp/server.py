@@ -18,6 +18,7 @@ from kb_lsp.rules.context import Context
 from kb_lsp.session.display import Display
 from kb_lsp.session.session import Session
 from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.markdown import without_markup
 from kb_lsp.syntax.text import Lines, Span
 from kb_lsp.workspace.store import Store
 
@@ -38,6 +39,7 @@ class Server(LanguageServer):
         super().__init__("kb-lsp", __version__, protocol_cls=Protocol)
         self.protocol.wait_for = self._wait_for
         self.flags = flags
+        self._capabilities: dict[str, Any] = {}
         self.units = "utf-16"
         self._spellings: dict[str, str] = {}  # a library folder's real path, to the path that the editor uses
 
@@ -68,10 +70,22 @@ class Server(LanguageServer):
 
     def supports(self, path: str) -> Any:
         """A client capability, by its dotted name."""
-        value: Any = self.client_capabilities
-        for name in path.split("."):
-            value = getattr(value, name, None)
-        return value
+        if path not in self._capabilities:
+            value: Any = self.client_capabilities
+            for name in path.split("."):
+                value = getattr(value, name, None)
+            self._capabilities[path] = value
+        return self._capabilities[path]
+
+    def markup(self, formats: str, markdown: str) -> Json:
+        """As Markdown only if that is among the `formats`, which names a capability."""
+        if "markdown" in (self.supports(formats) or ()):
+            return {"kind": "markdown", "value": markdown}
+        return {"kind": "plaintext", "value": without_markup(markdown)}
+
+    def declared(self, capability: str, values: Mapping[str, tuple[str, object]]) -> Json:
+        """Those optional properties that the client supports. Each has a value, and its name under `capability`."""
+        return {key: value for key, (name, value) in values.items() if value and self.supports(f"{capability}.{name}")}
 
     def _wait_for(self, method: str) -> Awaitable[None] | None:
         """Holds back a request that needs every citation, so that typing goes on while a large library is read."""

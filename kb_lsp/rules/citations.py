@@ -25,7 +25,7 @@ _MAX_GUESSES = 3
 def unknown_fact(doc: Document, context: Context) -> Iterator[Finding]:
     """A fact, spike or card cites an ID that no file in the library has.
 
-    IDs in fenced code and HTML comments are not citations.
+    IDs in code blocks and comments are not citations.
 
     ```markdown
     The refresh runs first.
@@ -105,7 +105,7 @@ def _may_be_a_name(doc: Document, mention: Mention) -> bool:
     return bool(in_code or doc.text.startswith(("    ", "\t"), start) or mention.slug(doc.text))
 
 
-@rule(Severity.WARNING, CITED_FACTS, LIBRARY_FILES)
+@rule(Severity.WARNING, CITED_FACTS, (*LIBRARY_FILES, Kind.NOTE))
 def broken_link(doc: Document, context: Context) -> Iterator[Finding]:
     """A link spells a fact's file name, and no file has that name.
 
@@ -138,7 +138,7 @@ def _present_names(doc: Document, mention: Mention, library: Library) -> Iterato
         yield Fix(f"Change to {os.path.basename(path)[:-3]}", repoint(library, doc, mention, path))
 
 
-@rule(Severity.WARNING, CITED_FACTS, LIBRARY_FILES, Stage.SUMMARIES)
+@rule(Severity.WARNING, CITED_FACTS, (*LIBRARY_FILES, Kind.NOTE), Stage.SUMMARIES)
 def unsettled_citation(doc: Document, context: Context) -> Iterator[Finding]:
     """Two facts had this ID, one was renumbered, and nothing showed which of them this file meant.
 

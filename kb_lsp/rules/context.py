@@ -60,8 +60,11 @@ class Insights:
         self.stale = {path: reason for path, reason in self.stale.items() if path not in pins}
         self.broken.difference_update(pins)
         self.anchored = {file: [each for each in here if each[0] not in pins] for file, here in self.anchored.items()}
+        nowhere = Cause.NO_REPOSITORY.value
         for path, own in pins.items():
-            for verdict in filter(None, map(self.verdicts.get, own)):
+            for pin in own:
+                if (verdict := self.verdicts.get(pin)) is None or verdict.cause == nowhere:
+                    continue
                 if verdict.is_stale:
                     self.stale.setdefault(path, verdict.reason)
                 if verdict.cause == Cause.BROKEN:

@@ -9,11 +9,11 @@ from kb_lsp.rules.scope import THIS_FILE
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.editing import quote, set_field
 from kb_lsp.syntax.fact import ASSERTED, DEAD, FIELDS, VALIDATED, Fact
-from kb_lsp.syntax.front_matter import CONFLICT_MESSAGE, conflict_markers
+from kb_lsp.syntax.front_matter import CONFLICT_MESSAGE
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.sections import INVALIDATED, sections_named
-from kb_lsp.syntax.text import Edit, Span, apply_edits, insert, within
+from kb_lsp.syntax.text import Edit, Span, apply_edits, insert
 from kb_lsp.workflows.naming import default_title
 
 _ENTRY = lazy(r"[ \t]*(?:- )?[\w-]+:([ \t]*)(.*)")
@@ -21,12 +21,13 @@ _YAML_LINE = lazy(r"[\w-]+:(?!\S)|[ \t]+\S|- ")
 _CLOSERS = {'"': '"', "'": "'", "[": "]", "{": "}"}
 
 
-@rule(Severity.ERROR, THIS_FILE, LIBRARY_FILES, on_broken=True)
+@rule(Severity.ERROR, THIS_FILE, (*LIBRARY_FILES, Kind.NOTE), on_broken=True)
 def invalid_front_matter(doc: Document, context: Context) -> Iterator[Finding]:
-    """The front matter is missing, never closed or not YAML, repeats a key, or the file holds a merge conflict.
+    """The front matter is missing, never closed, not YAML or in two blocks, repeats a key,
+    or the file holds a merge conflict.
 
     A fact in this state gets no other finding but `duplicate-id`, and no workflow edits it. Its ID
-    still resolves, by the file's name. Spikes and cards need no front matter.
+    still resolves, by the file's name. Spikes and cards need no front matter, and a note's is not checked.
 
     ```yaml
     title: Retry: only once
@@ -34,7 +35,7 @@ def invalid_front_matter(doc: Document, context: Context) -> Iterator[Finding]:
 
     Fix: quote the value, close the quote, bracket or block, or add the front matter.
     """
-    problem = doc.front.problem
+    problem = None if doc.kind is Kind.NOTE else doc.front.problem
     if doc.unreadable or (problem and problem.past_limit):
         return
     if problem:
@@ -42,10 +43,8 @@ def invalid_front_matter(doc: Document, context: Context) -> Iterator[Finding]:
     elif doc.fence is None and doc.number is not None:
         message = "A fact starts with front matter between `---` lines: id, title, confidence and created."
         yield Finding(first_line(doc), message, _new_front_matter(doc, doc.number, context))
-    elif "<<<<<<<" in doc.text:
-        markers = (span for span in conflict_markers(doc.text) if not within(doc.fences, span.start))
-        if marker := next(markers, None):
-            yield Finding(marker, CONFLICT_MESSAGE)
+    elif doc.conflict:
+        yield Finding(doc.conflict, CONFLICT_MESSAGE)
 
 
 def _repairs(doc: Document, at: Span) -> Iterator[Fix]:
@@ -101,12 +100,13 @@ def _defaults(doc: Document, context: Context) -> dict[str, str]:
     return values if doc.number is None else values | {"id": fact_id(doc.number)}
 
 
-@rule(Severity.ERROR, THIS_FILE, LIBRARY_FILES, on_broken=True)
+@rule(Severity.ERROR, THIS_FILE, (*LIBRARY_FILES, Kind.NOTE), on_broken=True)
 def unreadable_file(doc: Document, context: Context) -> Iterator[Finding]:
     """The file is not text, can't be opened, or is past a limit.
 
     The limits are 2 MB a file, and 64 KB and 32 levels of front matter. YAML aliases are not expanded.
-    The rest of the library keeps working.
+    The rest of the library keeps working, but for the workflows that must know all that cites a fact.
+    `check` reports a folder that can't be read under this code too. On a note, it is only information.
 
     ```yaml
     tags: &all [auth]
@@ -114,8 +114,10 @@ def unreadable_file(doc: Document, context: Context) -> Iterator[Finding]:
     ```
     """
     if doc.unreadable:
-        yield Finding(Span(0, 0), doc.unreadable)
-    elif (problem := doc.front.problem) and problem.past_limit:
+        yield Finding(
+            Span(0, 0), doc.unreadable, at_most=Severity.INFORMATION if doc.kind is Kind.NOTE else Severity.ERROR
+        )
+    elif (problem := doc.front.problem) and problem.past_limit and doc.kind is not Kind.NOTE:
         yield Finding(problem.span, problem.message)
 
 

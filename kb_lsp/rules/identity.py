@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from kb_lsp.library.layout import copied_name
 from kb_lsp.library.library import Library
 from kb_lsp.rules.context import Context, Stage
 from kb_lsp.rules.rule import Finding, Fix, Invocation, Related, Severity, code, field_span, first_line, rule
@@ -17,7 +18,7 @@ from kb_lsp.workflows.adopt import adopt
 from kb_lsp.workflows.naming import MAX_SLUG_WORDS, slugify
 from kb_lsp.workflows.rename import rename_file
 
-_NO_FACT = lazy(r"_|(?:readme|index|template)\b", re.IGNORECASE)
+_NO_FACT = lazy(r"(?:readme|index)\b", re.IGNORECASE)
 
 
 @rule(Severity.ERROR, THIS_FILE)
@@ -72,7 +73,7 @@ def _has_no_number(path: str, now: Overview) -> bool:
 def unnumbered_fact(doc: Document, context: Context) -> Iterator[Finding]:
     """A file in the facts folder has no ID of its own, so nothing can cite it.
 
-    A README, an index, and a name that starts with `_` are left alone.
+    A README and an index are left alone, and a template is not in the library at all.
 
     ```text
     facts/emails.md
@@ -115,6 +116,26 @@ def duplicate_id(doc: Document, context: Context) -> Iterator[Finding]:
             ],
             [Related(path, f"The other {name}") for path in others],
         )
+
+
+@rule(Severity.WARNING, THIS_FILE, (Kind.COPY,), on_broken=True)
+def sync_conflict(doc: Document, context: Context) -> Iterator[Finding]:
+    """A sync tool's conflict copy. It is no fact, spike or card, and cites nothing, but it may hold a lost edit.
+
+    It goes by the names that Syncthing, Dropbox, Nextcloud, OneDrive, iCloud, Obsidian Sync and others give them.
+
+    ```text
+    facts/FACT-001-retries.sync-conflict-20260301-101500-ABCDEFG.md
+    ```
+
+    Fix: compare the two. Then move what you want to keep, and delete the copy.
+    """
+    message = (
+        f"This is a conflict copy of {code(copied_name(doc.name) or '')}. Keep what you need of it, and delete it."
+    )
+    yield Finding(
+        first_line(doc), message, [Fix("Compare the two", command=Invocation("kb.compareCopy", {"path": doc.path}))]
+    )
 
 
 @rule(Severity.WARNING, THIS_FILE)

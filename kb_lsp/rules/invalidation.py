@@ -82,11 +82,11 @@ def incomplete_cascade(doc: Document, context: Context) -> Iterator[Finding]:
         )
 
 
-@rule(Severity.WARNING, CITED_FACTS, (*LIBRARY_FILES, Kind.OTHER))
+@rule(Severity.WARNING, CITED_FACTS, (*LIBRARY_FILES, Kind.NOTE, Kind.OTHER))
 def invalidated_reference(doc: Document, context: Context) -> Iterator[Finding]:
     """A citation of an invalidated fact. Editors strike it through.
 
-    In spikes and in invalidated facts, which are history, it is only a hint. It is not reported on a Cascade or
+    In spikes, notes and invalidated facts, which may be history, it is a hint. It is not reported on a Cascade or
     Replaced by line, or under Depends on. This is the only rule for files outside the library.
 
     ```yaml
@@ -98,7 +98,7 @@ def invalidated_reference(doc: Document, context: Context) -> Iterator[Finding]:
     """
     library = context.library
     dead = [m for m in doc.citations if m.number != doc.number and library.is_dead(m.number)]
-    is_past = doc.kind is Kind.SPIKE
+    is_past = doc.kind in (Kind.SPIKE, Kind.NOTE)
     if dead and doc.kind is Kind.FACT:
         fact = Fact(doc)
         entries = filter(None, map(fact.invalidation.get, ("cascade", REPLACED_BY)))
@@ -106,7 +106,7 @@ def invalidated_reference(doc: Document, context: Context) -> Iterator[Finding]:
         dead = [mention for mention in dead if mention not in exempt]
         is_past = fact.is_dead
     for mention in dead:
-        if (mention.well_formed or doc.kind is not Kind.OTHER) and not is_history(doc, mention):
+        if (mention.well_formed or not doc.kind.is_free_form) and not is_history(doc, mention):
             name, present = fact_id(mention.number), library.successor(mention.number)
             advice = "Hover over it to see why." if is_past else "Check what relies on it here, then drop it."
             yield Finding(

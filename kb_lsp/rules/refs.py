@@ -6,6 +6,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from itertools import islice
 
+from kb_lsp.evidence.repos import repo_of
 from kb_lsp.library.library import Library
 from kb_lsp.rules.context import Context, Stage
 from kb_lsp.rules.rule import Finding, Fix, Related, Severity, code, rule
@@ -77,6 +78,7 @@ def missing_from_card(doc: Document, context: Context) -> Iterator[Finding]:
     ```
 
     Fix: add it to the card. `check --fix` does, if the card names the fact or its spike, or is inside the library.
+    In a library that is not kept in git, it also does if the card lists another fact that names it.
     """
     fact, library, number = Fact(doc), context.library, doc.number
     if number is None or fact.is_dead or doc.path not in library:
@@ -86,15 +88,20 @@ def missing_from_card(doc: Document, context: Context) -> Iterator[Finding]:
         if not cards or any(each.broken or number in each.depends_on for each in map(library.summary, cards)):
             continue
         is_sure = len(cards) == 1 and not _shares_only_a_number(library, doc.path, cards[0])
+        naming = library.naming_card(node.text.strip())
+        strangers = (path for path in naming if _shares_only_a_number(library, path, cards[0]))
+        is_rare = is_sure or len(list(islice(strangers, _FEW + 1))) <= _FEW
+        has_sibling = is_rare and any(
+            library.number_of(path) in library.summary(cards[0]).depends_on for path in naming
+        )
+        is_likely = has_sibling and len(cards) == 1 and repo_of(library.layout.facts) is None
         finding = Finding(
             node.span,
             f"Card {code(node.text)} does not list {fact_id(number)}. If it is the card meant, add it to its `facts:`.",
-            [_add(library, doc.path, number, card, safe=is_sure) for card in cards],
+            [_add(library, doc.path, number, card, safe=is_sure or is_likely) for card in cards],
             [Related(card, "The card") for card in cards],
         )
-        naming = library.naming_card(node.text.strip())
-        strangers = (path for path in naming if _shares_only_a_number(library, path, cards[0]))
-        if is_sure or len(list(islice(strangers, _FEW + 1))) <= _FEW:
+        if is_rare:
             yield finding
         elif not any(path < doc.path and _shares_only_a_number(library, path, cards[0]) for path in naming):
             message = f"Many facts name card {code(node.text)}, which lists none of them. It may be someone else's."

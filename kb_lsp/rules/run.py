@@ -64,7 +64,7 @@ def _rules_for(doc: Document, context: Context) -> Iterator[Rule]:
         return
     # A note in the facts folder that does not claim to be a fact is checked like any prose.
     kind = Kind.SPIKE if doc.kind is Kind.FACT and not claims_to_be_fact(doc) else doc.kind
-    broken = doc.unreadable or (kind is Kind.FACT and (doc.fence is None or doc.front.problem))
+    broken = doc.unreadable or doc.conflict or (kind is Kind.FACT and (doc.fence is None or doc.front.problem))
     ignored, stage = ignored_codes(doc), context.stage
     for rule in RULES.values():
         is_on = rule.code not in ignored and context.levels.get(rule.code) != "off"

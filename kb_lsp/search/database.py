@@ -5,6 +5,7 @@ import os
 import sqlite3
 from array import array
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from kb_lsp.library.layout import Layout
 from kb_lsp.search.passages import describe, keywords
@@ -33,14 +34,14 @@ CREATE TABLE IF NOT EXISTS model (fingerprint);
 
 class Database:
     def __init__(self, file: str) -> None:
+        """With no `file`, or one that can't be made, it is kept in memory."""
         self.file = file
-        try:
+        self._inode: int | None = None
+        with contextlib.suppress(OSError):
             os.makedirs(os.path.dirname(file), exist_ok=True)
             if not os.path.exists(file):  # closing it would drop the locks of a connection that is open already
                 os.close(os.open(file, os.O_RDWR | os.O_CREAT, 0o600))
-            self._inode: int | None = os.stat(file).st_ino if os.access(file, os.W_OK) else None
-        except OSError:
-            self._inode = None  # with nowhere to keep a cache, search still works
+            self._inode = os.stat(file).st_ino if os.access(file, os.W_OK) else None
         self.sql = sqlite3.connect(file if self._inode else ":memory:", timeout=60, isolation_level=None)
 
     def prepare(self) -> None:
@@ -78,8 +79,9 @@ class Database:
 
     def sync(self, layout: Layout) -> None:
         stamps = dict(self.sql.execute("SELECT path, stamp FROM files"))
-        for kind, paths in Listing(layout):
-            if kind is not Kind.CARD:
+        listing = Listing(layout)
+        for kind, paths in chain(listing.of_kinds(Kind.FACT, Kind.SPIKE), listing.notes(deep=False)):
+            if kind in (Kind.FACT, Kind.SPIKE):
                 known = ((path, stamps.pop(os.fsencode(path), None)) for path in paths)
                 if outdated := [path for path, mark in known if mark is None or mark != stamp(path)]:
                     self._update(outdated, kind)

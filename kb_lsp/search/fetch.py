@@ -1,6 +1,8 @@
 """Finds the model's files, and fetches them once. The download is a child process, so that it can't hang us."""
 
 import contextlib
+import hashlib
+import importlib.util
 import os
 import re
 import subprocess
@@ -9,13 +11,16 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from kb_lsp.storage.places import cache_folder, own_module
+from kb_lsp.storage.places import cache_folder
+from kb_lsp.storage.programs import own_module, take_stdin
 from kb_lsp.storage.settings import resolve
 
 _NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _STALL_SECONDS = 20
 _RETRY_SECONDS = 900
+
+NO_RUNTIME = "the model needs onnxruntime and tokenizers, which are not both installed"
 
 Progress = Callable[[str], None]
 
@@ -53,7 +58,31 @@ def find_model(name: str) -> ModelFiles | None:
     return ModelFiles(network, tokenizer) if network and os.path.isfile(tokenizer) else None
 
 
+def discard_if_damaged(name: str, files: ModelFiles) -> bool:
+    """For a model that does not load. In the hub's cache, a file whose bytes don't give its blob's name is removed."""
+    damaged = [file for file in files if _is_hub_name(name) and not _is_intact(file)]
+    for path in {*damaged, *map(os.path.realpath, damaged)}:
+        with contextlib.suppress(OSError):
+            os.unlink(path)
+    return bool(damaged)
+
+
+def _is_intact(file: str) -> bool:
+    """A blob is named by its SHA-256, or by git's hash. Without links, as on Windows, there is no name to go by."""
+    with contextlib.suppress(OSError), open(file, "rb") as stream:
+        data = stream.read()
+        names = (hashlib.sha256(data).hexdigest(), hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest())
+        return os.path.basename(os.readlink(file)) in names
+    return False
+
+
+def _check_runtime() -> None:
+    if not all(map(importlib.util.find_spec, ("onnxruntime", "tokenizers"))):
+        raise NoModel(NO_RUNTIME)
+
+
 def downloaded_model(name: str) -> ModelFiles:
+    _check_runtime()
     if files := find_model(name):
         return files
     raise NoModel(f"{name} is not downloaded; run `kb-lsp init`")
@@ -63,6 +92,7 @@ def fetch_model(name: str, progress: Progress, *, insist: bool = False) -> Model
     """Downloads the model if need be. After a failure it waits 15 minutes to try again, unless told to `insist`."""
     from huggingface_hub import constants
 
+    _check_runtime()
     if files := find_model(name):
         return files
     if not _is_hub_name(name):
@@ -106,9 +136,11 @@ def _size(folder: str) -> int:
 
 def _download(name: str) -> str:
     """Downloads the model's files. Returns why that failed, or an empty string."""
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
     from huggingface_hub.errors import LocalEntryNotFoundError
 
+    # Our parent takes a file that does not grow for a stall, and these two would keep megabytes in memory.
+    constants.DOWNLOAD_CHUNK_SIZE, constants.HF_HUB_DISABLE_XET = 16 * 1024, True
     reason = ""
     for choices in (("tokenizer.json",), _NETWORKS):
         for file in choices:
@@ -128,6 +160,6 @@ if __name__ == "__main__":
     import threading
 
     # Standard input closes when the parent dies.
-    threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
+    threading.Thread(target=lambda source: (os.read(source, 1), os._exit(1)), args=[take_stdin()], daemon=True).start()
     print(_download(sys.argv[1]), flush=True)
     os._exit(0)

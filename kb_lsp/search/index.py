@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from kb_lsp.search.database import VERSION, Database
-from kb_lsp.search.fetch import ModelFiles, NoModel
+from kb_lsp.search.fetch import ModelFiles, NoModel, discard_if_damaged
 from kb_lsp.search.passages import Hit
 from kb_lsp.search.queries import Query
 from kb_lsp.storage.places import library_cache
@@ -34,9 +34,9 @@ class Index:
         self.no_model = "" if settings.search_semantic else "`semantic` is off"  # why, once that is known
         self._open()
 
-    def _open(self) -> None:
+    def _open(self, *, in_memory: bool = False) -> None:
         name = f"search-{VERSION}-{digest(self.settings.search_model)[:8]}.sqlite"
-        self._database = Database(os.path.join(library_cache(self.layout.root), name))
+        self._database = Database("" if in_memory else os.path.join(library_cache(self.layout.root), name))
         self._is_synced = False
         self._vectors: Vectors | None = None
         self._ranker: tuple[object, Ranker] | None = None
@@ -48,10 +48,16 @@ class Index:
                 raise sqlite3.DatabaseError("the cache was deleted")
             return self._synced(action)
         except (sqlite3.DatabaseError, ValueError, TypeError, IndexError):  # the last three: rows that are garbage
-            self._database.discard()
-            self._open()
-            self._synced(self._refill)
-            return action()
+            try:
+                return self._afresh(action, in_memory=False)
+            except sqlite3.OperationalError:  # the disk is full
+                return self._afresh(action, in_memory=True)
+
+    def _afresh(self, action: Callable[[], Result], *, in_memory: bool) -> Result:
+        self._database.discard()
+        self._open(in_memory=in_memory)
+        self._synced(self._refill)
+        return action()
 
     def _refill(self) -> None:
         """A small library gets its vectors back at once. A large one's are left to whoever calls `embed_some`."""
@@ -84,14 +90,22 @@ class Index:
     def use_model(self, get: Callable[[], ModelFiles]) -> bool:
         if self.model is None and self.settings.search_semantic:
             try:
-                files = get()
-                from kb_lsp.search.embedding import Model
-
-                self.model, self.no_model = Model(files), ""
+                self.model, self.no_model = self._load(get), ""
                 self._safely(self._get_vectors)
             except NoModel as reason:
                 self.no_model = str(reason)
         return self.model is not None
+
+    def _load(self, get: Callable[[], ModelFiles]) -> "Model":
+        files = get()
+        from kb_lsp.search.embedding import Model
+
+        try:
+            return Model(files)
+        except NoModel:
+            if not discard_if_damaged(self.settings.search_model, files):
+                raise
+        return Model(get())
 
     def _get_vectors(self) -> "Vectors":
         from kb_lsp.search.vectors import Vectors

@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -16,6 +15,7 @@ from typing import IO, NamedTuple
 
 from kb_lsp.search.passages import Hit
 from kb_lsp.search.queries import Query, weighted
+from kb_lsp.storage.programs import find_program
 from kb_lsp.storage.settings import Settings, resolve
 from kb_lsp.syntax.text import digest, one_line
 
@@ -51,9 +51,7 @@ class Qmd:
     def __init__(self, settings: Settings, stop: Callable[[], bool] = lambda: False) -> None:
         self.root, self.stop = settings.layout().root, stop
         name = settings.qmd_path
-        # Never from the current folder, which may be someone else's repository.
-        folders = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
-        self.program = shutil.which(resolve(name) if re.search(r"[/\\]", name) else name, path=folders)
+        self.program = find_program(resolve(name) if re.search(r"[/\\]", name) else name)
 
     def run(self, *arguments: str, seconds: float = 60, stop: Callable[[], bool] = lambda: False) -> tuple[str, str]:
         """Returns qmd's stdout and stderr. Without `--index`, a stray `.qmd/` would replace the global index."""

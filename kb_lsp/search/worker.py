@@ -20,6 +20,7 @@ from kb_lsp.search.passages import Hit
 from kb_lsp.search.qmd import Interrupted, Qmd, QmdFailed
 from kb_lsp.search.qmd_sync import QmdSync, keep_in_step
 from kb_lsp.search.queries import Query
+from kb_lsp.storage.programs import take_stdin
 from kb_lsp.storage.settings import Settings
 
 _MODEL_RETRY_SECONDS = 900
@@ -49,7 +50,7 @@ class Worker:
         self._start_qmd_thread(
             lambda: keep_in_step(self.settings, self._qmd_due, self._stopped, lambda status: self.send(qmd=status))
         )
-        threading.Thread(target=self._listen, daemon=True).start()
+        threading.Thread(target=self._listen, args=[take_stdin()], daemon=True).start()
         while True:
             try:
                 message = self.inbox.get(block=not (self._left or self._is_outdated))
@@ -63,8 +64,8 @@ class Worker:
         (thread := threading.Thread(target=work, daemon=True)).start()
         self._qmd_threads = [each for each in self._qmd_threads if each.is_alive()] + [thread]
 
-    def _listen(self) -> None:
-        for line in sys.stdin:
+    def _listen(self, source: int) -> None:
+        for line in os.fdopen(source, "rb"):
             message = json.loads(line)
             if message["op"] == "changed":
                 self._qmd_due.set()
@@ -85,6 +86,9 @@ class Worker:
         if wants_model and not self._has_loaded and find_model(self.settings.search_model):
             self._has_loaded = self._is_outdated = True
             index.use_model(lambda: downloaded_model(self.settings.search_model))
+            if index.model is None and not find_model(self.settings.search_model):  # it was damaged, and is gone
+                self._has_loaded = False
+                return self.index
         elif wants_model and not self._has_loaded and is_due:
             self._fetched, index.no_model = time.monotonic(), "the model is not downloaded yet"
             threading.Thread(target=self._fetch, daemon=True).start()

@@ -68,7 +68,7 @@ class Diagnostics:
         return True
 
     def _findings(self, doc: Document, context: Context) -> list[Finding]:
-        findings = check(doc, context) if self.store.exists else []
+        findings = check(doc, context) if self.store.exists and not self.store.is_blind else []
         self._problems.pop(doc.path, None)
         if serious := sum(finding.severity in (Severity.ERROR, Severity.WARNING) for finding in findings):
             self._problems[doc.path] = serious

@@ -14,7 +14,7 @@ from typing import IO, Any
 
 from kb_lsp.search.passages import Hit
 from kb_lsp.search.queries import Query
-from kb_lsp.storage.places import own_module
+from kb_lsp.storage.programs import own_module
 from kb_lsp.storage.settings import Settings
 from kb_lsp.workflows.plan import Refusal
 

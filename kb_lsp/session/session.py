@@ -19,6 +19,7 @@ from kb_lsp.storage.settings import Settings, load_settings
 from kb_lsp.storage.watcher import Watcher
 from kb_lsp.syntax.document import Kind
 from kb_lsp.workflows.create import Draft
+from kb_lsp.workflows.gate import fault_messages
 from kb_lsp.workspace.buffer import Buffer
 from kb_lsp.workspace.store import Store
 
@@ -41,6 +42,7 @@ class Session:
         self._collector = Collector()
         self._turn = asyncio.Lock()  # commands go on in the order that they came in
         self._has_offered = False
+        self._faults: list[str] = []
         self.unwritten: dict[str, Draft] = {}
         self._status: Status | None = None
 
@@ -78,7 +80,7 @@ class Session:
 
     def saved(self, buffer: Buffer) -> None:
         self.store.saved(buffer)
-        self.staleness.is_due |= buffer.doc.kind is Kind.OTHER
+        self.staleness.is_due |= buffer.doc.kind.is_free_form
         self.changed(buffer)
 
     def closed(self, buffer: Buffer) -> None:
@@ -112,7 +114,9 @@ class Session:
 
     async def ensure_library(self, *, once: bool = False) -> bool:
         """Offers to create a missing library."""
-        if not self.store.exists and not (once and self._has_offered):
+        if not self.store.exists and self.store.settings.doubt:
+            self.display.tell(self.store.settings.doubt, "error")
+        elif not self.store.exists and not (once and self._has_offered):
             self._has_offered = True
             layout = self.store.library.layout
             question = f"There is no library at {layout.root}. Create it?"
@@ -174,6 +178,9 @@ class Session:
         if self._diagnostics.is_whole and self.store.exists:
             self.search.start_indexing()
         self.staleness.start_if_due()
+        if (faults := fault_messages(self.store.disk.faults)) and faults != self._faults:
+            self.display.tell(" ".join(faults), "error")
+        self._faults = faults
         if (status := self.status()) != self._status:
             self._status = status
             self.display.status(status)

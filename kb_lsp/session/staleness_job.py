@@ -10,8 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from kb_lsp.evidence.repos import repo_of, signs_of_change
 from kb_lsp.evidence.verdict import DELETED, Verdict, unclaimed
 from kb_lsp.session.scheduler import spawn
-from kb_lsp.storage.places import own_module
-from kb_lsp.syntax.document import Kind
+from kb_lsp.storage.programs import own_module
 from kb_lsp.syntax.pins import Pin
 from kb_lsp.workflows.plan import Failure
 from kb_lsp.workspace.anchoring import known_repos, live_pins
@@ -41,7 +40,7 @@ class StalenessJob:
         return [*self.workspace, *reversed(self._visited), *([] if self.workspace else [repo_of(os.curdir) or ""])]
 
     def note_opened(self, path: str) -> None:
-        if self._store.library.layout.kind_of(path) is Kind.OTHER and (top := repo_of(os.path.dirname(path))):
+        if self._store.library.layout.kind_of(path).is_free_form and (top := repo_of(os.path.dirname(path))):
             self.is_due |= top not in self._visited or path in self._store.insights.anchored
             self._visited[top] = None
 

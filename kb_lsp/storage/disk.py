@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 import time
 from bisect import bisect_left
 from collections.abc import Container, Iterator
@@ -10,11 +11,11 @@ from itertools import islice
 
 from kb_lsp.library.catalog import Recalled
 from kb_lsp.library.layout import Layout, is_inside
-from kb_lsp.storage.listing import Batch, Listing
+from kb_lsp.storage.listing import Batch, Listing, top_faults
 from kb_lsp.storage.memo import read_memo, write_memo
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.encoding import MAX_FILE_BYTES, Unreadable, decode
-from kb_lsp.syntax.ids import WELL_FORMED, fact_id, number_in_name
+from kb_lsp.syntax.ids import fact_id
 
 # File times are coarse (2 s on FAT): a stamp this young could survive another write, so it is not trusted.
 _SETTLED_NS = 2_100_000_000
@@ -50,12 +51,14 @@ def read_document(path: str, kind: Kind) -> tuple[Document, int | None, bytes]:
         doc = Document(path, "", kind, unreadable=f"This file can't be read: {reason}. Check it and its permissions.")
         data = doc.unreadable.encode()
     except Unreadable as error:
-        doc = Document(path, "", kind, unreadable=str(error))
+        doc, mark = Document(path, "", kind, unreadable=str(error)), None  # so that no cache takes it for empty
     return doc, mark, blake2b(data, digest_size=8).digest()
 
 
 def _stamp(status: os.stat_result) -> int:
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+    """On Windows, ctime means one thing to `stat` and another to `fstat`."""
+    changed = 0 if sys.platform == "win32" else status.st_ctime_ns
+    return hash((status.st_mtime_ns, changed, status.st_size, status.st_ino))
 
 
 def stamp(path: str) -> int | None:
@@ -81,8 +84,9 @@ class Disk:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self.seen: dict[str, tuple[int | None, bytes]] = {}  # stamp and digest, as the library first read each file
-        self.links: dict[str, str] = {}  # these two as the last walk found them
+        self.links: dict[str, str] = {}  # these three as the last walk found them
         self.subfolders: list[str] = []
+        self.faults: dict[str, str] = top_faults(layout)
         self._names: list[str] | None = None
 
     def identity(self, path: str) -> str:
@@ -90,7 +94,7 @@ class Disk:
         folder, name = os.path.split(os.path.abspath(os.path.expanduser(path)))
         near = os.path.join(os.path.realpath(folder), name)
         for candidate in (near, os.path.realpath(near)):
-            if self.layout.kind_of(candidate) is not Kind.OTHER:
+            if not self.layout.kind_of(candidate).is_free_form:
                 return candidate
             for target, link in self.links.items():
                 if is_inside(candidate, target):
@@ -99,7 +103,7 @@ class Disk:
 
     def walk(self) -> Iterator[Batch]:
         yield from (listing := Listing(self.layout))
-        self.links, self.subfolders, self._names = listing.links, listing.subfolders, None
+        self.links, self.subfolders, self.faults, self._names = listing.links, listing.subfolders, listing.faults, None
 
     def facts_named(self, number: int) -> list[str]:
         """Those directly in facts/ whose ID is well spelled. It costs one plain listing of that folder."""
@@ -110,16 +114,11 @@ class Disk:
                 return []
         first, last = (bisect_left(self._names, fact_id(number) + after) for after in ("", "0"))
         paths = (os.path.join(self.layout.facts, name) for name in self._names[first:last] if name.endswith(".md"))
-        return list(filter(os.path.isfile, paths))
+        return [path for path in paths if os.path.isfile(path) and self.layout.kind_of(path) is Kind.FACT]
 
-    def numbers_elsewhere(self) -> set[int]:
-        """The IDs in the names of files in the library's other folders, such as `archive/`."""
-        own, found = {top for top, _ in self.layout.folders}, set[int]()
-        for folder, inner, names in os.walk(self.layout.root):
-            inner[:] = [name for name in inner if name[0] != "." and os.path.join(folder, name) not in own]
-            named = (name for name in names if WELL_FORMED.match(name) and name.lower().endswith(".md"))
-            found.update(number_in_name(name) or 0 for name in named if folder != self.layout.root)
-        return found
+    def facts_named_now(self, number: int) -> list[str]:
+        self._names = None
+        return self.facts_named(number)
 
     def read(self, path: str, kind: Kind) -> Document:
         doc, mark, digest = read_document(path, kind)
@@ -156,6 +155,12 @@ class Disk:
         layout = self.layout
         known = (layout.root, *(top for top, _ in layout.folders), *self.links, *self.links.values(), *self.subfolders)
         return not paths.isdisjoint(known) or any(os.path.isdir(path) or os.path.islink(path) for path in paths)
+
+    @property
+    def folders(self) -> list[str]:
+        """Every folder that holds a file of the library."""
+        tops = (self.layout.root, *(top for top, _ in self.layout.folders))
+        return [*tops, *self.subfolders, *map(os.path.dirname, self.links)]
 
     def exists(self, path: str) -> bool:
         return os.path.exists(path)

@@ -1,6 +1,5 @@
-"""Lists a library's files."""
+"""Lists a library's files, and says which of its folders can't be listed."""
 
-import contextlib
 import os
 from collections.abc import Iterator
 from itertools import islice
@@ -9,31 +8,56 @@ from kb_lsp.library.layout import Layout, is_inside
 from kb_lsp.syntax.document import Kind
 
 _BATCH = 256
+_LEADS_NOWHERE = "it is a link to nothing"
 
 Batch = tuple[Kind, list[str]]
 
 
 class Listing:
-    """Iterate over it once. By the end, it has also found the links and subfolders."""
+    """Iterate over it once. By the end, it has also found the links, the subfolders and the faults."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._visited = {folder for folder, _ in layout.folders}
         self.links: dict[str, str] = {}  # a link's target, to its path in the library
         self.subfolders: list[str] = []  # with links resolved
+        self.faults = dict.fromkeys(layout.dangling, _LEADS_NOWHERE)  # why each folder can't be listed
 
     def __iter__(self) -> Iterator[Batch]:
         yield from self.of_kinds(*Kind)
-        if self._layout.root not in self._visited:
-            yield from self._strays()
+        yield from self.notes()
 
     def of_kinds(self, *kinds: Kind) -> Iterator[Batch]:
-        """The files in the folders of these kinds."""
+        """The files in the folders of these kinds. A conflict copy among them has a kind of its own."""
         for top, kind in dict(reversed(self._layout.folders)).items():
             folders = [top] if kind in kinds else []
             while folders:
-                for entries in _scan(folders.pop()):
-                    yield kind, [each.path for each in entries if _is_plain(each) or self._sort_out(each, folders)]
+                is_usual = self._layout.kind_of(os.path.join(folder := folders.pop(), "a.md")) is kind
+                for entries in self._scan(folder):
+                    yield kind, (plain := [each.path for each in entries if is_usual and _is_plain(each)])
+                    if len(plain) < len(entries):
+                        odd = (each for each in entries if not (is_usual and _is_plain(each)))
+                        yield from self._by_kind([each.path for each in odd if self._sort_out(each, folders)])
+
+    def notes(self, *, deep: bool = True) -> Iterator[Batch]:
+        """The library's other Markdown files, with any facts in its top folder. Links to folders are not followed."""
+        folders = [] if self._layout.root in self._visited else [self._layout.root]
+        while folders:
+            folder = folders.pop()
+            for entries in self._scan(folder, is_vital=folder == self._layout.root):
+                inner = [each.path for each in entries if each.is_dir(follow_symlinks=False)]
+                inner = [path for path in inner if self._layout.kind_of(os.path.join(path, "a.md")) is Kind.NOTE]
+                self.subfolders += inner
+                folders += inner if deep else []
+                named = (each.path for each in entries if each.name[-3:].lower() == ".md")
+                for kind, paths in self._by_kind([path for path in named if not os.path.isdir(path)]):
+                    yield kind, paths if kind is Kind.FACT else [path for path in paths if not os.path.islink(path)]
+
+    def _by_kind(self, paths: list[str]) -> Iterator[Batch]:
+        kinds: dict[Kind, list[str]] = {}
+        for path in paths:
+            kinds.setdefault(self._layout.kind_of(path), []).append(path)
+        return (batch for batch in kinds.items() if batch[0] is not Kind.OTHER)
 
     def _sort_out(self, entry: os.DirEntry[str], folders: list[str]) -> bool:
         """Whether it is a file of the library after all. A folder to go into is added to `folders`."""
@@ -46,26 +70,36 @@ class Listing:
                 return False
             self._visited.add(target)
             self.links[target] = entry.path
+            if not 1 < len(os.path.splitext(entry.name)[1]) < 6 and not os.path.exists(
+                target
+            ):  # it was most likely a folder
+                self.faults[entry.path] = _LEADS_NOWHERE
         if is_folder and entry.path not in self._visited:
             folders.append(entry.path)
             self.subfolders.append(os.path.realpath(entry.path))
         return not is_folder and entry.name[-3:].lower() == ".md"
 
-    def _strays(self) -> Iterator[Batch]:
-        """Facts in the library's top folder. Other folders there are noted for qmd's sake, and not gone into."""
-        for entries in _scan(self._layout.root):
-            folders = (each for each in entries if each.is_dir(follow_symlinks=False))
-            self.subfolders += [each.path for each in folders if each.name[0] != "."]
-            named = (each.path for each in entries if self._layout.kind_of(each.path) is Kind.FACT)
-            yield Kind.FACT, [path for path in named if not os.path.isdir(path)]
+    def _scan(self, folder: str, *, is_vital: bool = True) -> Iterator[list[os.DirEntry[str]]]:
+        """A folder that is not there is empty. So is one of notes that is closed to us, as `lost+found` is."""
+        try:
+            with os.scandir(folder) as entries:
+                while batch := list(islice(entries, _BATCH)):
+                    yield batch
+        except OSError as error:
+            if is_vital and not isinstance(error, FileNotFoundError):
+                self.faults[folder] = (error.strerror or str(error)).lower()
+
+
+def top_faults(layout: Layout) -> dict[str, str]:
+    """The faults that can be seen without listing anything."""
+    listing = Listing(layout)
+    for folder, _ in layout.folders:
+        next(listing._scan(folder), None)
+    return listing.faults
 
 
 def _is_plain(entry: os.DirEntry[str]) -> bool:
     """Nearly all are, and need no more looking at."""
-    return entry.name.endswith(".md") and entry.name[0] != "." and entry.is_file(follow_symlinks=False)
-
-
-def _scan(folder: str) -> Iterator[list[os.DirEntry[str]]]:
-    with contextlib.suppress(OSError), os.scandir(folder) as entries:
-        while batch := list(islice(entries, _BATCH)):
-            yield batch
+    name = entry.name
+    is_usual = name.endswith(".md") and name[0] not in "._" and "onflict" not in name and "emplate" not in name
+    return is_usual and " " not in name and "TOP-" not in name and entry.is_file(follow_symlinks=False)

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 
@@ -44,13 +43,6 @@ def short(path: str) -> str:
     """A path as the user would type it: relative, if it is under the current folder."""
     here = os.path.realpath(os.getcwd())
     return os.path.relpath(path, here) if is_inside(path, here) else path
-
-
-def own_module(name: str) -> list[str]:
-    """The command that runs one of our modules, and never a file of that name in the current folder."""
-    top = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-    start = "import sys, runpy; sys.path.append(sys.argv.pop(1)); runpy.run_module(sys.argv.pop(1), None, '__main__')"
-    return [sys.executable, "-P", "-c", start, top, name]
 
 
 def load_json(file: str) -> object:

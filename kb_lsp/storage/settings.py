@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from pathlib import PurePath
 from typing import Any
 
 from kb_lsp.library.layout import Layout
@@ -26,16 +27,25 @@ class Settings:
     search_model: str = "Xenova/all-MiniLM-L6-v2"
     qmd_sync: bool = True
     qmd_path: str = "qmd"
+    doubt: str = ""  # why `library` may not be the one that the user means. Nothing is written then
 
     def layout(self) -> Layout:
         root = resolve(self.library)
         facts, spikes, cards = (resolve(os.path.join(root, name)) for name in ("facts", "spikes", "cards"))
-        return Layout(root, facts, spikes, tuple(dict.fromkeys([*map(resolve, self.cards), cards])), resolve("~"))
+        named = [*(os.path.join(root, name) for name in ("facts", "spikes", "cards")), *map(_absolute, self.cards)]
+        ways = (str(each) for folder in named for each in (folder, *PurePath(folder).parents))
+        dangling = tuple(each for each in dict.fromkeys(ways) if os.path.islink(each) and not os.path.exists(each))
+        all_cards = tuple(dict.fromkeys([*map(resolve, self.cards), cards]))
+        return Layout(root, facts, spikes, all_cards, resolve("~"), dangling)
 
 
 def resolve(path: str) -> str:
     """A relative path starts at the home folder, so that every editor and shell means the same place."""
-    return os.path.realpath(os.path.join(os.path.expanduser("~"), os.path.expanduser(path)))
+    return os.path.realpath(_absolute(path))
+
+
+def _absolute(path: str) -> str:
+    return os.path.join(os.path.expanduser("~"), os.path.expanduser(path))
 
 
 def _text(value: object) -> str:
@@ -82,13 +92,18 @@ _READERS: dict[str, Callable[[object], object]] = {
 _TABLES = ("rules", "search", "qmd")
 
 
+def is_setting(key: str) -> bool:
+    return key.split(".")[0] in (*_READERS, *_TABLES)
+
+
 def load_settings(overrides: Mapping[str, object], codes: Collection[str]) -> tuple[Settings, list[str]]:
     """The settings, and one message for each bad value, which is left at its default."""
     config, problems = _read_config()
+    doubts = list(problems)
     environment = os.environ.get("KB_LSP_LIBRARY", "")
     readers = _READERS | {f"rules.{code}": _level for code in codes}
     # Editors keep settings of their own beside ours.
-    ours = {key: value for key, value in overrides.items() if key.split(".")[0] in (*_READERS, *_TABLES)}
+    ours = {key: value for key, value in overrides.items() if is_setting(key)}
     values: dict[str, Any] = {}
     for origin, table in (
         (config_file(), config),
@@ -99,11 +114,14 @@ def load_settings(overrides: Mapping[str, object], codes: Collection[str]) -> tu
             if key not in readers:
                 guess = "".join(f" Did you mean `{name}`?" for name in get_close_matches(key, readers, 1))
                 problems.append(f"`{key}` in {origin} is not a setting, and is ignored.{guess}")
+                doubts += problems[-1:] if "`library`" in guess or key.endswith(".library") else []
                 continue
             try:
                 values[key] = readers[key](value)
             except ValueError as wanted:
                 problems.append(f"`{key}` in {origin} must be {wanted}, and is ignored.")
+                doubts += problems[-1:] if key == "library" else []
+    values["doubt"] = "" if "library" in values else "".join(doubts[:1])
     rules = {key.removeprefix("rules."): values.pop(key) for key in list(values) if key.startswith("rules.")}
     return Settings(rules=rules, **{key.replace(".", "_"): value for key, value in values.items()}), problems
 

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import platform
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -63,7 +64,9 @@ class Watcher:
         while not self._stopped.is_set():
             present = self._present()
             try:
-                if present.inodes:
+                if present.inodes and _must_poll(present.inodes):
+                    self._poll(present, _POLL_SECONDS)
+                elif present.inodes:
                     self._watch(present)
                 else:
                     self._poll(present, _TICK_MS / 1000)
@@ -83,6 +86,7 @@ class Watcher:
         batches = watchfiles.watch(
             *watched,
             recursive=False,
+            force_polling=False,
             watch_filter=None,
             debounce=300,
             step=50,
@@ -125,6 +129,15 @@ class Watcher:
         if changed := {path for path, mark in stamps.items() if self._stamps.get(path, -1) != mark}:
             self._report(changed)
         self._stamps = stamps
+
+
+def _must_poll(folders: Iterable[str]) -> bool:
+    """watchfiles would poll on all of WSL, at a tenth of a core, and miss a second write within one second.
+
+    Only Windows's own drives send no events there, so only they are polled, and by us.
+    """
+    is_asked = os.environ.get("WATCHFILES_FORCE_POLLING", "").lower() not in ("", "false", "disable", "disabled")
+    return is_asked or (any(each.startswith("/mnt/") for each in folders) and "microsoft" in platform.release().lower())
 
 
 def _stamps_in(folders: Iterable[str]) -> dict[str, int | None]:

@@ -4,7 +4,7 @@ import contextlib
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from kb_lsp.storage.disk import read_bytes
 
@@ -52,6 +52,12 @@ def move(path: str, to: str) -> None:
 def remove(path: str, before: bytes) -> None:
     _expect(path, before)
     os.unlink(path)
+
+
+def clear_leftovers(folders: Iterable[str]) -> None:
+    for temporary in filter(os.path.lexists, (os.path.join(folder, _TEMPORARY) for folder in folders)):
+        with contextlib.suppress(OSError):
+            os.unlink(temporary)
 
 
 def _expect(path: str, data: bytes) -> None:

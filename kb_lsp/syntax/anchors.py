@@ -6,6 +6,7 @@ Each word is read with a bounded stretch of the text around it, so the time take
 import re
 from typing import Literal, NamedTuple
 
+from kb_lsp.syntax.escapes import ESCAPED, as_typed
 from kb_lsp.syntax.names import STAND_IN, Look, read_name
 from kb_lsp.syntax.paths import is_file, is_file_at, is_folder, may_be_file
 from kb_lsp.syntax.patterns import lazy
@@ -104,7 +105,12 @@ def is_watchable(evidence: str) -> bool:
 
 def find_anchors(text: str, span: Span | None = None) -> list[Anchor]:
     """In the order in which they are written."""
-    return _Reader(text, *(span or (0, len(text)))).read()
+    start, end = span or (0, len(text))
+    if not ESCAPED.search(text, start, end):
+        return _Reader(text, start, end).read()
+    plain, offsets = as_typed(text, start, end)
+    found = _Reader(plain, 0, len(plain)).read()
+    return [each._replace(span=Span(offsets[each.span.start], offsets[each.span.end])) for each in found]
 
 
 class _Reader:

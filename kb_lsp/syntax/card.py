@@ -7,11 +7,14 @@ from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.ids import Mention
 from kb_lsp.syntax.patterns import lazy
 
+_ID_LINE = lazy(r"""(?<![^\r\n])id: *["']?([\w-]+)""")
 _NUMBERED = lazy(r"#?\[{0,2}([0-9]+)(?![^\W_])")
 
 
 def card_id(doc: Document) -> str:
-    return doc.front.text("id") or card_id_in(doc.name[: -len(".md")])
+    """Front matter that does not parse may still show its `id`."""
+    written = _ID_LINE.search(doc.text, 0, 2000) if doc.front.problem else None
+    return doc.front.text("id") or (written[1] if written else card_id_in(doc.name[: -len(".md")]))
 
 
 def card_id_in(text: str) -> str:

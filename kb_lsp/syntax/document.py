@@ -9,13 +9,16 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from kb_lsp.syntax.encoding import UTF8, Encoding
-from kb_lsp.syntax.front_matter import Fence, FrontMatter, find_fence, parse_front_matter
+from kb_lsp.syntax.front_matter import Fence, FrontMatter, conflict_markers, find_fence, parse_front_matter
 from kb_lsp.syntax.ids import Mention, find_mentions, number_in_name
-from kb_lsp.syntax.markdown import Block, blank_out, find_comments, parse_blocks
+from kb_lsp.syntax.markdown import Block, blank_out, find_comments, parse_blocks, unwrapped
 from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.text import LINE_END, Lines, Span, within
 
-_URL = lazy(r"://[^\s)>\]]++(?<!\.md)")
+_URL = lazy(r"://[^\s)>\]|]++")
+_IN_URL = lazy(r"://[^\s)>\]|]*+\Z")
+_INDENTED = lazy(r"    |\t")
+_TOO_FAR_IN = lazy(r"(?:[-*+] |→|->|↳)")
 _YAML_COMMENT = lazy(r""""[^"\r\n]*"|(?<!\w)'[^'\r\n]*'|(?<!\S)(#[^\r\n]*)""")
 _ID_LINE = lazy(r"(?<![^\r\n])[ \t]*id[ \t]*:[^\r\n]*", re.IGNORECASE)
 
@@ -26,7 +29,14 @@ class Kind(StrEnum):
     FACT = "fact"
     SPIKE = "spike"
     CARD = "card"
-    OTHER = "other"
+    NOTE = "note"  # any other Markdown file in the library
+    COPY = "copy"  # what a sync tool leaves after a conflict
+    OTHER = "other"  # not in the library
+
+    @property
+    def is_free_form(self) -> bool:
+        """Such a file may be a source file too, with facts anchored in it."""
+        return self in (Kind.NOTE, Kind.OTHER)
 
 
 class Document:
@@ -98,7 +108,14 @@ class Document:
 
     @cached_property
     def comments(self) -> list[Span]:
-        return find_comments(self.text, self.body.start, self.fences) if self.markdown and "<!--" in self.text else []
+        may_have_some = self.markdown and ("<!--" in self.text or "%%" in self.text)
+        return find_comments(self.text, self.body.start, self.fences) if may_have_some else []
+
+    @cached_property
+    def conflict(self) -> Span | None:
+        """The first marker of a merge conflict that is not quoted in fenced code."""
+        markers = conflict_markers(self.text) if "<<<" in self.text else ()
+        return next((span for span in markers if not within(self.fences, span.start)), None)
 
     @cached_property
     def visible(self) -> str:
@@ -109,6 +126,11 @@ class Document:
     def prose(self) -> str:
         """The text with its comments and fenced code blanked."""
         return blank_out(self.visible, self.fences)
+
+    @cached_property
+    def flowing(self) -> str:
+        """The prose with each paragraph on one line. What is matched here reads the same however it is wrapped."""
+        return unwrapped(self.prose, self.blocks)
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -157,23 +179,36 @@ class Document:
 
     @cached_property
     def citations(self) -> list[Mention]:
-        """The IDs outside fenced code, comments, other sites' URLs and a fact's own `id:`."""
-        mentions = self.mentions
+        """The IDs outside code blocks, comments, other sites' URLs and a fact's own `id:`."""
+        mentions = [] if self.kind is Kind.COPY else self.mentions
         if mentions:
-            for regions in (self.fences, self.comments, self._urls(), *self._silent_front_matter()):
+            for regions in (self.fences, self._indented(), self.comments, self._urls(), *self._silent_front_matter()):
                 if regions:
                     mentions = [mention for mention in mentions if not within(regions, mention.span.start)]
         return mentions
 
+    def _indented(self) -> list[Span]:
+        """Indented code. A list or a theorem's details that are merely indented too far are not taken for that."""
+        if not self.markdown or not _INDENTED.search(self.text, self.body.start):
+            return []
+        code = (block.span for block in self._raw_blocks if block.kind == "code")
+        return [span for span in code if not _TOO_FAR_IN.match(self.text, span.start)]
+
+    def is_in_url(self, offset: int) -> bool:
+        before = self.text[max(0, offset - 300) : offset]
+        return "://" in before and _IN_URL.search(before) is not None
+
     def _urls(self) -> list[Span]:
-        return [Span(*match.span()) for match in _URL.finditer(self.text)]
+        return [Span(*match.span()) for match in _URL.finditer(self.text) if not match[0].endswith(".md")]
 
     def _silent_front_matter(self) -> list[list[Span]]:
         inner = self.fence.inner if self.fence else Span(0, 0)
         regions = []
         if self.text.find("#", *inner) >= 0:
             regions.append([Span(*match.span()) for match in _YAML_COMMENT.finditer(self.text, *inner) if match[1]])
-        if self.kind is Kind.FACT and (own := _ID_LINE.search(self.text, *(inner if self.fence else self.body))):
+        if (self.kind is Kind.FACT or (self.kind is Kind.NOTE and self.fence)) and (
+            own := _ID_LINE.search(self.text, *(inner if self.fence else self.body))
+        ):
             regions.append([Span(*own.span())])
         return regions
 

@@ -27,7 +27,8 @@ _MARK = lazy(
 _REASONS = list(_MARKS)
 _SCOPE = lazy(r"\W{0,4}\[SCOPE-?[0-9]+\]")
 _APART = lazy(
-    r"(?:\A|[.!?;]\s|[(\[\]—–↳|]|\s--?\s|\n\s*[-+] |(?:\A|[\n.(↳])\W*(?:status|verdict|result|note|todo|confidence):)"
+    r"(?:\A|[.!?;]\s|[(\[\]—–↳|]|\s--?\s|\n\s*[-+] |(?:\A|[\n.(↳])\W*(?:status|verdict|result|note|todo|confidence):"
+    r"|\s(?-i:Status|Verdict):)"
     r"[^\w,`\"']*(?:(?:still|currently|now|later)\s)?\Z",
     re.IGNORECASE,
 )

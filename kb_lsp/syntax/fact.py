@@ -10,7 +10,16 @@ from kb_lsp.syntax.front_matter import Node, Pair
 from kb_lsp.syntax.history import is_history
 from kb_lsp.syntax.ids import Mention, slug_in_name
 from kb_lsp.syntax.patterns import lazy
-from kb_lsp.syntax.sections import DEPENDS_ON, EVIDENCE, INVALIDATED, STATEMENT, section_text, sections_named, unescape
+from kb_lsp.syntax.sections import (
+    DEPENDS_ON,
+    EVIDENCE,
+    INVALIDATED,
+    STATEMENT,
+    escape,
+    section_text,
+    sections_named,
+    unescape,
+)
 from kb_lsp.syntax.text import Span
 
 ASSERTED, VALIDATED, DEAD = "asserted", "validated", "invalidated"
@@ -22,10 +31,9 @@ UNSETTLED = "unsettled"  # a renumbered fact's key for the files whose citations
 PLACEHOLDER = lazy(r"YYYY-MM-DD|FACT-NNN|(?:TODO|TBD|FIXME)\W*|What changed or what was wrong\.")
 
 _LINK_DEFINITION = lazy(r"\[[^\]\r\n]{1,200}\]: ")
-_LABEL = lazy(
-    rf"(?<![^\r\n])[ \t]*+(?:[-*+] )?([*_]{{0,2}}(date|reason|cascade|{REPLACED_BY})[*_]{{0,2}}:(?:\*\*|__)?)",
-    re.IGNORECASE,
-)
+_NAME = r"(date|reason|cascade|replaced +by)"
+_LABEL = lazy(rf"(?<!\S)(?:[-*+] )?([*_]{{0,2}}{_NAME}[*_]{{0,2}}:(?:\*\*|__|[*_](?=\s))?)", re.IGNORECASE)
+_BOLD_LABEL = lazy(rf"(?<!\S)(?=\\*+(?:\*\*|__){_NAME}[*_]*:)", re.IGNORECASE)
 _UNSETTLED = lazy(r"([0-9]{1,9}) in (.+)")
 
 
@@ -117,7 +125,7 @@ class Fact:
                     continue
                 if block.kind == "heading" and claims:  # what follows explains the claim
                     break
-                if block.kind == "heading" or _LINK_DEFINITION.match(self.doc.text, *block.span):
+                if block.kind in ("heading", "footnote") or _LINK_DEFINITION.match(self.doc.text, *block.span):
                     continue
                 start = self.doc.lines.around(block.span.start).start if block.nested else block.span.start
                 span = Span(max(start, section.body.start), min(block.span.end, section.body.end))
@@ -148,13 +156,14 @@ class Fact:
         """Date, Reason, Cascade and Replaced by, by lower-case label."""
         entries: dict[str, Labelled] = {}
         for section in sections_named(self.doc, INVALIDATED)[-1:]:
-            labels = list(_LABEL.finditer(self.doc.prose, *section.body))
+            labels = _labels(self.doc, section.body)
             ends = [*(label.start() for label in labels[1:]), section.body.end]
             for label, end in zip(labels, ends, strict=False):
-                if label[2].lower() == "date":
+                name = " ".join(label[2].lower().split())
+                if name == "date" and self.doc.visible[label.end() : self.doc.lines.around(label.end()).end].strip():
                     end = min(end, self.doc.lines.around(label.end()).end)
-                value = Span(label.end(), end).trimmed(self.doc.visible)
-                entries.setdefault(label[2].lower(), Labelled(Span(*label.span(1)), value))
+                value = Span(label.end(), end).trimmed(self.doc.visible if self.doc.fences else self.doc.flowing)
+                entries.setdefault(name, Labelled(Span(*label.span(1)), value))
         return entries
 
     @property
@@ -170,4 +179,27 @@ class Fact:
 
     def invalidation_text(self, label: str) -> str:
         entry = self.invalidation.get(label)
-        return unescape(self.doc.content(entry.value)) if entry else ""
+        text = unescape(self.doc.content(entry.value)) if entry else ""
+        return re.sub(rf"(?i)(?<!\S)\\(?=\\*+(?:\*\*|__){_NAME}[*_]*:)", "", text) if "\\" in text else text
+
+
+def _labels(doc: Document, body: Span) -> list[re.Match[str]]:
+    """A formatter may join the labels' lines, or wrap a word such as "date:" to the start of one.
+
+    So beside bold labels, a plain one must start a line, be capitalised, and have no bold namesake.
+    """
+    found = list(_LABEL.finditer(doc.flowing, *body))
+    bold = {label[2].lower() for label in found if label[1].startswith(("**", "__"))}
+
+    def is_label(label: re.Match[str]) -> bool:
+        leads = not doc.text[doc.lines.around(label.start()).start : label.start()].strip(" \t>")
+        if not bold:
+            return leads or label[2][0].isupper()
+        return label[1].startswith(("**", "__")) or (leads and label[2][0].isupper() and label[2].lower() not in bold)
+
+    return list(filter(is_label, found))
+
+
+def as_value(text: str) -> str:
+    """Text for a label under `## Invalidated`: on one line, and with nothing in it that reads as the next label."""
+    return _BOLD_LABEL.sub(r"\\", escape("x " + " ".join(text.split()))[2:])

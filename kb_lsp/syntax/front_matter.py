@@ -22,8 +22,13 @@ _LINE_END = r"[ \t]*(?:\r\n|\r|\n|\Z)"
 _HANDLER = YAMLHandler(fm_boundary=re.compile(rf"(?:-(?<![^\r\n]-)--+|\.(?<=[\r\n]\.)\.\.){_LINE_END}"))
 _RULE = lazy(rf"(-+){_LINE_END}")
 _CONFLICT = lazy(r"<<<<<<<(?<![^\r\n]<<<<<<<) [^\r\n]*")
-_CONFLICT_END = lazy(r"[\r\n]>>>>>>> ")
+# In the body, a formatter may have taken the markers for a heading and a quote.
+_CONFLICT_START = lazy(r"(?<![^\r\n])(?:# )?(?:<{7}|\\<<\\<<\\<<<) [^\r\n]*")
+_CONFLICT_END = lazy(r"[\r\n](?:>{7} |(?:> ){7})")
 _KEY_LINE = lazy(r"(?<![^\r\n])[\w-]+:(?!\S)")
+_BLOCK = r"(?<![^\r\n])(---)[ \t]*(?:\r\n?|\n)(?:(?:[\w-]+:|[ \t]|- )[^\r\n]*+(?:\r\n?+|\n)){0,50}?"
+_SECOND = lazy(rf"\s*{_BLOCK}(?:id|title|facts|status|tags|confidence|created|aliases):")
+_LATE = lazy(rf"[\r\n]{_BLOCK}facts:")  # below other text, where no tool reads it
 _TOO_DEEP = f"The front matter nests over {MAX_DEPTH} levels. Flatten it."
 _NULLS = ("~", "null", "Null", "NULL")
 
@@ -127,10 +132,14 @@ def parse_front_matter(text: str, fence: Fence | None, *, expected: bool) -> Fro
         end = fence.body if fence else len(text) if expected else 0
         if (conflict := _CONFLICT.search(text, 0, end)) is not None:
             raise Problem(Span(*conflict.span()), CONFLICT_MESSAGE)
+        if expected and fence and (second := _SECOND.match(text, fence.body)):
+            raise Problem(Span(*second.span(1)), "This is a second block of front matter. Join the two.")
         if fence:
             return FrontMatter(fence, _fields(text, fence))
         if expected and (opening := _opening(text)):
             raise Problem(Span(*opening.span(1)), "The front matter is never closed. End it with a line of `---`.")
+        if expected and (late := _LATE.search(text, 0, MAX_BYTES)):
+            raise Problem(Span(*late.span(1)), "Front matter comes first in a file. Move this block to the top.")
     except Problem as problem:
         problem.__traceback__ = problem.__context__ = None  # their frames hold the document that will hold this
         return FrontMatter(fence, problem=problem)
@@ -142,7 +151,7 @@ CONFLICT_MESSAGE = "This is an unresolved merge conflict. Keep one side and dele
 
 def conflict_markers(text: str) -> Iterator[Span]:
     last_end = max((match.start() for match in _CONFLICT_END.finditer(text)), default=0)
-    return (Span(*match.span()) for match in _CONFLICT.finditer(text, 0, last_end))
+    return (Span(*match.span()) for match in _CONFLICT_START.finditer(text, 0, last_end))
 
 
 def _fields(text: str, fence: Fence) -> dict[str, Pair]:

@@ -1,4 +1,4 @@
-"""Markdown's block structure, and the regions that are not content: fenced code and HTML comments."""
+"""Markdown's block structure, and the regions that are not content: fenced code and comments."""
 
 from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -11,14 +11,18 @@ if TYPE_CHECKING:
     from markdown_it.rules_block import StateBlock
 
 _CONTAINER_MARKS = lazy(r"(?:[ \t\ufeff]*(?:>|[-*+][ \t]|\d{1,9}[.)][ \t]))*+[ \t\ufeff]*(?:\[[ xX]\] +)?")
-_CODE_OR_COMMENT = lazy(r"(?<!`)(`{1,3})(?!`)[^\r\n]{1,300}?(?<!`)\1(?!`)|(?<!\\)<!--")
+_CODE_OR_COMMENT = lazy(r"(?<!`)(`{1,3})(?!`)[^\r\n]{1,300}?(?<!`)\1(?!`)|(?<!\\)<!--|(?<![^\s>])%%")
 _PLAIN_LINE = lazy(
-    r"(?:(#{1,6} |- )?((?![0-9]+[.)]|\[[ xX]\])(?:[^\W_]|[→\[(]|`(?!`)|\*\*(?=[^\W_]))"
+    r"(?:(#{1,6} |- )?((?![0-9]+[.)]|\[[ xX]\])(?:[^\W_]|[→(]|\[(?!\^)|`(?!`)|\*\*(?=[^\W_]))"
     r"[^\r\n\0\xa0]*+(?<![\s#])))?(?:\r?\n|\Z)"
 )
+_CLOSERS = {"<!--": "-->", "%%": "%%"}  # the second kind is Obsidian's
+_SOFT_BREAK = lazy(r"\\?(?:\r\n?|\n)[ \t>]*")
+_BLANK_LINE = lazy(r"(?:\r\n?+|\n)[ \t]*+[\r\n]")
+_MAY_BE_MARKED_UP = lazy(r"[*_`\[\\~&]")
 _NOT_LINE_END = lazy(r"[^\r\n]")
 
-BlockKind = Literal["heading", "paragraph", "fence", "code", "comment", "rule"]
+BlockKind = Literal["heading", "paragraph", "fence", "code", "comment", "rule", "table", "footnote"]
 _KINDS: dict[str, BlockKind] = {
     "heading_open": "heading",
     "paragraph_open": "paragraph",
@@ -26,6 +30,8 @@ _KINDS: dict[str, BlockKind] = {
     "code_block": "code",
     "html_block": "comment",
     "hr": "rule",
+    "table_open": "table",
+    "footnote_reference_open": "footnote",
 }
 
 
@@ -39,7 +45,7 @@ class Block(NamedTuple):
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser(*, footnotes: bool) -> "MarkdownIt":
     from markdown_it import MarkdownIt
     from markdown_it.rules_block import html_block
 
@@ -52,8 +58,12 @@ def _parser() -> "MarkdownIt":
             state.env["last_close"] = state.src.rfind("-->")
         return at < state.env["last_close"] and html_block(state, line, end, silent)
 
-    parser = MarkdownIt("commonmark").disable(["inline", "text_join", "reference"])
+    parser = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join", "reference"])
     parser.block.ruler.at("html_block", closed_comment, {"alt": ["paragraph", "blockquote"]})
+    if footnotes:
+        from mdit_py_plugins.footnote import footnote_plugin
+
+        parser.use(footnote_plugin, inline=False, move_to_end=False)
     return parser
 
 
@@ -83,12 +93,13 @@ def plain_blocks(text: str, start: int) -> list[Block] | None:
 
 def full_blocks(lines: Lines, start: int) -> list[Block]:
     text, first = lines.text, lines.number(start)
-    tokens = _parser().parse(text[start:].removeprefix("\ufeff").replace("\xa0", " "))
-    blocks = []
+    tokens = _parser(footnotes="[^" in text).parse(text[start:].removeprefix("\ufeff").replace("\xa0", " "))
+    blocks, done = [], 0
     for index, token in enumerate(tokens):
         kind = _KINDS.get(token.type)
-        if kind is None or token.map is None:
+        if kind is None or token.map is None or token.map[0] < done:  # a footnote's paragraphs are part of it
             continue
+        done = token.map[1]
         begin, end = lines.span(first + token.map[0]).start, lines.span(first + token.map[1] - 1).end
         if token.level and (marks := _CONTAINER_MARKS.match(text, begin, end)):
             begin = marks.end()
@@ -103,19 +114,34 @@ def full_blocks(lines: Lines, start: int) -> list[Block]:
 
 def find_comments(text: str, start: int, fences: list[Span]) -> list[Span]:
     comments: list[Span] = []
-    last_close = text.rfind("-->")
+    last = {closer: text.rfind(closer) for closer in _CLOSERS.values()}
     at = start
     for fence in [*fences, Span(len(text), len(text))]:
         while at < fence.start and (match := _CODE_OR_COMMENT.search(text, at, fence.start)):
             at = match.end()
-            if match[0] == "<!--" and match.start() + 2 <= last_close:
-                close = text.find("-->", match.start() + 2, fence.start)
+            closer = _CLOSERS.get(match[0], "")
+            if closer and match.start() + 2 <= last[closer]:
+                close = text.find(closer, match.start() + 2, fence.start)
                 if close < 0:
                     break
-                at = close + 3
-                comments.append(Span(match.start(), at))
+                if closer == "-->" or _is_meant_as_comment(text, Span(match.start(), close + 2)):
+                    at = close + len(closer)
+                    comments.append(Span(match.start(), at))
         at = max(at, fence.end)
     return comments
+
+
+def _is_meant_as_comment(text: str, span: Span) -> bool:
+    """`%%` may also be a word, as in a note on format strings. Two such must not hide all that is between them."""
+    before, after = (
+        text[max(0, span.start - 80) : span.start].rstrip(" \t>"),
+        text[span.end : span.end + 80].lstrip(" \t"),
+    )
+    starts_line, ends_line = before[-1:] in "\r\n", after[:1] in "\r\n"
+    if _BLANK_LINE.search(text, *span):
+        return (starts_line and (ends_line or text[span.start + 2].isspace())) or (ends_line and before[-1] in ".!?")
+    is_mid_sentence = (before[-1:].isalpha() or before[-1:] == ",") and after[:1].isalpha()
+    return not is_mid_sentence or "FACT-" in span.of(text)
 
 
 def blank_out(text: str, regions: list[Span]) -> str:
@@ -125,3 +151,29 @@ def blank_out(text: str, regions: list[Span]) -> str:
         parts += [text[done : region.start], _NOT_LINE_END.sub(" ", region.of(text))]
         done = region.end
     return "".join(parts) + text[done:]
+
+
+def unwrapped(text: str, blocks: list[Block]) -> str:
+    """The same text with spaces for the line breaks inside paragraphs, which formatters move as they please."""
+    parts, done = [], 0
+    for span in (block.span for block in blocks if block.kind == "paragraph" and block.span.start >= done):
+        parts += [text[done : span.start], _SOFT_BREAK.sub(lambda match: " " * len(match[0]), span.of(text))]
+        done = span.end
+    return "".join(parts) + text[done:]
+
+
+@cache
+def _inline_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
+
+
+def without_markup(markdown: str) -> str:
+    """What a reader sees of inline Markdown. `__init__` is taken for a name, not for bold type."""
+    if not _MAY_BE_MARKED_UP.search(markdown):
+        return markdown
+    tokens = _inline_parser().parseInline(markdown)[0].children or ()
+    return "".join(
+        "\n" if each.type.endswith("break") else "__" if each.markup == "__" else each.content for each in tokens
+    )

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from kb_lsp.syntax.anchors import Anchor
@@ -14,6 +15,9 @@ from kb_lsp.syntax.sections import EVIDENCE, sections_named
 from kb_lsp.syntax.text import Span
 
 _MAX_PINS = 50
+_THEN_ITS_PLACE = lazy(r"[`*]*(?: *\(|: +)[`*]*")
+_THEN_ITS_COMMIT = lazy(r"[`*, ]*(?:\(|@|(?:at|as +of|in|since) ) *(?:commit +)?[`*]*")
+_AND = lazy(r"`?(?:, +|,? +and +)`?")
 _SCRIPT = lazy(r"`?(([\w-]+(?:/[\w-]+)+):([0-9]{1,7}))`?")
 
 
@@ -95,16 +99,19 @@ def _pinned_script(fact: Fact) -> list[tuple[Anchor, Pin]]:
 
 
 def _nearest(doc: Document, anchor: Anchor, written: list[Anchor]) -> Anchor | None:
-    """The commit that goes with an anchor, looked for in its line and then in its paragraph.
+    """The commit that goes with an anchor: one that is joined to it, or else one in its paragraph.
 
     If the first anchor there is a commit, as in "C (a.py:1), D (b.py:2)", each commit goes with what follows it.
     Otherwise, as in "a.py:1 at C, b.py:2 at D", each goes with what precedes it.
     """
     paragraph = doc.blocks[bisect_right(doc.blocks, anchor.span.start, key=lambda block: block.span.start) - 1].span
-    for around in (doc.lines.around(anchor.span.start), paragraph):
-        near = [other for other in written if around.covers(other.span)]
-        before = [other for other in near if other.kind == "commit" and other.span < anchor.span]
-        after = [other for other in near if other.kind == "commit" and other.span > anchor.span]
-        if found := (before[-1:] or after) if near and near[0].kind == "commit" else (after or before[-1:]):
-            return found[0]
-    return None
+    near = [other for other in written if paragraph.covers(other.span)]
+    before = [other for other in near if other.kind == "commit" and other.span < anchor.span][-1:]
+    after = [other for other in near if other.kind == "commit" and other.span > anchor.span][:1]
+    if before and _THEN_ITS_PLACE.fullmatch(doc.flowing, before[0].span.end, anchor.span.start):
+        return before[0]
+    listed = [other.span for other in near if after and anchor.span <= other.span < after[0].span]
+    is_one_list = all(_AND.fullmatch(doc.flowing, one.end, other.start) for one, other in pairwise(listed))
+    if listed and is_one_list and _THEN_ITS_COMMIT.fullmatch(doc.flowing, listed[-1].end, after[0].span.start):
+        return after[0]
+    return next(iter(before + after if near and near[0].kind == "commit" else after + before), None)

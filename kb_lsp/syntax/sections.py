@@ -20,7 +20,9 @@ _ANY_NAME = r"(?i:statement|evidence|depends[ _-]?on|notes|invalidated|objective
 _ALMOST_HEADING = rf"(?:(?:#{{1,6}}|\*\*|__){_ANY_NAME}[*_:]{{0,4}}|{_ANY_NAME}:)[ \t]*"
 _ALMOST_HEADING_LINE = lazy(rf"(?<![^\r\n]){_ALMOST_HEADING}(?![^\r\n])")
 _RECORD = lazy(r"[\s*_-]*(?:(?:date|reason|cascade|replaced by)[*_]*:|\Z)", re.IGNORECASE)
-_CLOSED_FENCE = lazy(r"^(```[\w+#-]*\n(?:(?! *```).*\n)*+```)$", re.MULTILINE)
+_CLOSED_FENCE = lazy(r"^((```++|~~~++)[\w+#-]*\n(?:(?! *\2).*\n)*+\2)$", re.MULTILINE)
+_TO_BREAK = lazy(r"(<(?=\\*+!--)|(?<![^\s>])%(?=\\*+%))")  # the first character of what opens a comment
+_TO_JOIN = lazy(r"(<(?=\\++!--)|(?<![^\s>])%(?=\\++%))\\")
 _STRUCTURE = rf"(?:#{{1,6}}(?:\s|$)|[-=]+[ \t]*$|(?:[-*_][ \t]*){{3,}}$|```|~~~|<{{7}}|{_ALMOST_HEADING}$)"
 _TO_ESCAPE = lazy(rf"^([ \t]*+)(?=\\*+{_STRUCTURE})", re.MULTILINE)
 _TO_UNESCAPE = lazy(rf"^([ \t]*+)\\(?=\\*+{_STRUCTURE})", re.MULTILINE)
@@ -90,14 +92,15 @@ def _without_closing_rule(text: str) -> str:
 def escape(text: str) -> str:
     """Text that cannot open a section or a comment, or leave a fence open. `section_text` reads it back the same."""
     text = "\n".join(line.rstrip() for line in LINE_END.split(text)).strip()
-    return _outside_fences(text, lambda part: re.sub(r"<(\\*!--)", r"<\\\1", _TO_ESCAPE.sub(r"\1\\", part)))
+    return _outside_fences(text, lambda part: _TO_BREAK.sub(r"\1\\", _TO_ESCAPE.sub(r"\1\\", part)))
 
 
 def unescape(text: str) -> str:
     if "\\" not in text:
         return text
-    return _outside_fences(text, lambda part: re.sub(r"<\\(\\*!--)", r"<\1", _TO_UNESCAPE.sub(r"\1", part)))
+    return _outside_fences(text, lambda part: _TO_JOIN.sub(r"\1", _TO_UNESCAPE.sub(r"\1", part)))
 
 
 def _outside_fences(text: str, convert: Callable[[str], str]) -> str:
-    return "".join(part if index % 2 else convert(part) for index, part in enumerate(_CLOSED_FENCE.split(text)))
+    parts = _CLOSED_FENCE.split(text)  # text, a fenced block, that block's fence, text, and so on
+    return "".join(convert(words) + code for words, code in zip(parts[::3], [*parts[1::3], ""], strict=True))

@@ -17,7 +17,18 @@ from kb_lsp.syntax.history import is_history
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.spike import spike_card
 from kb_lsp.workflows.citations import repoint, unlist
-from kb_lsp.workflows.plan import Change, Named, Plan, Refusal, Step, change, changes, check_editable, the_file
+from kb_lsp.workflows.plan import (
+    Change,
+    Named,
+    Plan,
+    Refusal,
+    Step,
+    change,
+    changes,
+    check_editable,
+    check_read,
+    the_file,
+)
 
 _CLOSED = ("done", "closed", "complete", "completed", "cancelled", "canceled", "archived")
 
@@ -61,6 +72,7 @@ def cards_of_spike(library: Library, spike: Document, *, is_mine: bool = True) -
 def find_card(library: Library, identifier: str) -> Document:
     cards = library.cards(identifier)
     if not cards:
+        check_read(library, Kind.CARD)
         raise Refusal(f"There is no card {identifier}.")
     if len(cards) > 1:
         raise Refusal(f"Card {identifier} is ambiguous: it is {' and '.join(map(library.layout.display, cards))}.")

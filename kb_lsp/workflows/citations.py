@@ -18,7 +18,7 @@ def file_link(doc: Document, mention: Mention) -> Span | None:
     """Where a citation spells a file's name, less its `.md`. A URL names no file of this library."""
     text, start = doc.text, mention.span.start
     before = text[max(doc.lines.around(start).start, start - 300) : start]
-    if "://" in before.replace("(", " ").rpartition(" ")[2]:
+    if doc.is_in_url(start):
         return None
     if before.rpartition("]]")[2].rpartition("|")[2].count("[[") and text[mention.span.end :][:1] not in "]|#":
         rest = text[start : start + 300].partition("]]")[0].partition("|")[0].partition("#")[0]

@@ -149,7 +149,7 @@ def create(library: Library, draft: Draft, today: date, number: int | None = Non
     written = find_written(library, draft, [path for path in same if _is_titled(library, path, draft)])
     if number is not None and same and not written:
         raise Refusal(f"{fact_id(number)} exists already.")
-    if number is not None and number in library.source.numbers_elsewhere():
+    if number is not None and number in library.numbers_elsewhere():
         raise Refusal(f"{fact_id(number)} is the ID of a file in another folder of the library. Move it to facts/.")
     plan = plan_fact(library, draft, today, written, number)
     number, path = the_number(plan.result["id"]), plan.result["path"]

@@ -9,12 +9,12 @@ from kb_lsp.library.library import Library
 from kb_lsp.library.walks import reach
 from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.editing import add_section, append_to_section, set_field
-from kb_lsp.syntax.fact import DEAD, PLACEHOLDER, REPLACED_BY, Fact
+from kb_lsp.syntax.fact import DEAD, PLACEHOLDER, REPLACED_BY, Fact, as_value
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.patterns import lazy
-from kb_lsp.syntax.sections import INVALIDATED, escape, sections_named
+from kb_lsp.syntax.sections import INVALIDATED, sections_named
 from kb_lsp.syntax.text import Edit, insert, one_line
-from kb_lsp.workflows.plan import Named, Plan, Refusal, change, check_text, the_fact
+from kb_lsp.workflows.plan import Named, Plan, Refusal, change, check_read, check_text, the_fact
 
 _MAX_INDENT = 12
 _NOTHING = lazy(r"(?:none(?: known)?|nothing|no dependents|n/a|[-–—])\.?(?=[ \t]*(?:[\r\n]|\Z))", re.IGNORECASE)
@@ -37,10 +37,10 @@ def invalidate(
     doc, name, cascade = fact.doc, fact_id(number), library.cascade(number)
     result = Invalidated(id=name, path=doc.path, cascade=list(map(fact_id, cascade)))
     check_text(reason)
-    # On one line, a reason can't be mistaken for the next label.
-    reason = escape("x " + " ".join(reason.split()))[2:]
+    check_read(library, Kind.FACT)
+    said, reason = " ".join(reason.split()), as_value(reason)
     values = {"date": str(today), "reason": reason, "cascade": cascade_text(cascade)}
-    has_other_reason = reason and _written(fact, "reason") not in ("", reason)
+    has_other_reason = reason and _written(fact, "reason") not in ("", said)
     if by is not None:  # a fact that fell earlier keeps the Reason for that
         values[REPLACED_BY] = fact_id(by) + (f". {reason}" if fact.is_dead and has_other_reason else "")
     edits = complete_invalidation(fact, values)
@@ -78,7 +78,7 @@ def complete_invalidation(fact: Fact, values: dict[str, str]) -> list[Edit]:
             has_gap = fact.doc.text.startswith(" ", entry.label.end)
             edits.append(insert(entry.label.end + 1, value) if has_gap else insert(entry.label.end, f" {value}"))
         elif value and not _written(fact, label):
-            edits.append(Edit(entry.value._replace(end=fact.doc.lines.around(entry.value.start).end), value))
+            edits.append(Edit(entry.value, " ".join([value, *fact.doc.comments_in(entry.value)])))
     if lines:
         gap = "\n" if fact.invalidation and sections_named(fact.doc, INVALIDATED) else "\n\n"
         edits.append(append_to_section(fact.doc, INVALIDATED, "\n".join(lines), gap))
@@ -91,7 +91,7 @@ def _entry(label: str, value: str) -> str:
 
 def _written(fact: Fact, label: str) -> str:
     text = fact.invalidation_text(label)
-    return "" if PLACEHOLDER.fullmatch(text) else text
+    return "" if PLACEHOLDER.fullmatch(text := " ".join(text.split())) else text
 
 
 def listed_in_cascade(fact: Fact) -> set[int]:
@@ -113,7 +113,7 @@ def add_to_cascade(fact: Fact, missing: list[int]) -> list[Edit]:
     if last and bullet:
         return [insert(last.span.end, "".join(doc.newline + bullet[0] + fact_id(number) for number in missing))]
     # The user's own words say nothing about these facts, so they get a line of their own.
-    return [insert(doc.lines.around(value.end).end, f"{doc.newline}To review: {names}")]
+    return [insert(value.end, f"{doc.newline}To review: {names}")]
 
 
 def what_falls(library: Library, number: int, standing: Callable[[str], str]) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from kb_lsp.syntax.markdown import without_markup
 from kb_lsp.syntax.text import fold, one_line
 
 MAX_SLUG_WORDS = 5
@@ -31,6 +32,8 @@ def slugify(title: str, fallback: str = "fact") -> str:
 
 def default_title(statement: str) -> str:
     """The statement's first clause."""
-    clause = re.split(r"(?<!\.\w)(?<!\bvs)(?<!\betc)[.;!?](?:\s|$)|。| — ", one_line(statement, 400), maxsplit=1)[0]
-    clause = clause.rstrip(".") or one_line(statement, 80)
+    first = re.split(r"\n(?:\n| *(?:[-*+]|[0-9]+[.)]) )", statement.strip()[:2000], maxsplit=1)[0]
+    words = without_markup(re.sub(r"\[\^[^\]\s]*\]|(?<![\w\]])\[([^\[\]]+)\]\[[^\[\]]*\]", r"\1", first))
+    clause = re.split(r"(?<!\.\w)(?<!\bvs)(?<!\betc)[.;!?](?:\s|$)|。| — ", one_line(words, 400), maxsplit=1)[0]
+    clause = clause.rstrip(".:") or one_line(statement, 80)
     return clause if len(clause) <= 80 else clause[:80].rsplit(" ", 1)[0].rstrip(",:")

@@ -89,18 +89,39 @@ class Plan(Generic[Result]):
         return any(isinstance(step, Create) for step in self.steps)
 
 
+def check_no_conflict(doc: Document) -> None:
+    if doc.conflict:
+        raise Refusal(f"{doc.name} has an unresolved merge conflict. Settle that first.")
+
+
 def check_editable(doc: Document) -> None:
     if doc.unreadable:
         raise Refusal(f"{doc.name}: {doc.unreadable}")
-    if doc.front.problem or (doc.kind is Kind.FACT and doc.fence is None):
-        raise Refusal(f"The front matter of {doc.name} can't be parsed. Mend it first.")
+    check_no_conflict(doc)
+    if (doc.front.problem and doc.kind is not Kind.NOTE) or (doc.kind is Kind.FACT and doc.fence is None):
+        why = (
+            f" Line {doc.lines.number(problem.span.start) + 1}: {problem.message}"
+            if (problem := doc.front.problem)
+            else ""
+        )
+        raise Refusal(f"The front matter of {doc.name} can't be parsed. Mend it first.{why}")
+
+
+def check_read(library: Library, *kinds: Kind) -> None:
+    """For a workflow that would take what it could not read of these files to be nothing."""
+    library.finish_index()
+    for path, reason in sorted(library.unreadable.items()):
+        if library.kind_of(path) in kinds:
+            raise Refusal(f"{library.layout.display(path)} may bear on this. {reason}")
 
 
 def change(doc: Document, edits: list[Edit]) -> Change:
     """A change that is known to leave the file readable."""
     check_editable(doc)
     step = Change(doc, edits)
-    if step.after.front.problem:
+    if (problem := step.after.front.problem) and problem.past_limit:
+        raise Refusal(f"{doc.name} would pass a limit. {problem.message}")
+    if problem and not doc.front.problem:
         raise Refusal(f"The front matter of {doc.name} has a shape that can't be edited safely. Edit it by hand.")
     return step
 

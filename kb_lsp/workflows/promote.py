@@ -13,7 +13,7 @@ from kb_lsp.syntax.ids import fact_id, find_mentions
 from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.sections import NOTES, section_text
 from kb_lsp.syntax.spike import LABEL_USE, Theorem, parse_theorems, theorem_at
-from kb_lsp.syntax.text import Span, insert
+from kb_lsp.syntax.text import Edit, Span, insert
 from kb_lsp.workflows.cards import SpikesCards, cards_of_spike, cite_existing, list_on_cards
 from kb_lsp.workflows.create import Draft, dead_notes, find_written, plan_fact
 from kb_lsp.workflows.extract import cite_instead
@@ -107,7 +107,7 @@ def cite_for(
     under = insert(theorem.span.end, f"{doc.newline}{lead[0] if lead else ''}{doc.arrow} {fact['id']}")
     plan = cite_existing(library, number, fact["path"], cards)
     _link_waiting(library, doc, theorem, number, library.dependencies(number), plan)
-    plan.steps.append(change(doc, [under if keep else cite_instead(doc, theorem.span, number)]))
+    plan.steps.append(change(doc, [under] if keep else _cite_in_place(doc, theorem, number)))
     return plan
 
 
@@ -133,8 +133,16 @@ def promote(
     plan.notes += notes
     list_on_cards(library, plan, draft.cards, {number: path})
     _link_waiting(library, doc, theorem, number, draft.depends_on, plan)
-    plan.steps.append(change(doc, [cite_instead(doc, theorem.span, number)]))
+    plan.steps.append(change(doc, _cite_in_place(doc, theorem, number)))
     return plan
+
+
+def _cite_in_place(doc: Document, theorem: Theorem, number: int) -> list[Edit]:
+    cuts = (Span(len(doc.text[: each.start].rstrip()), each.end) for each in theorem.footnotes)
+    return [
+        cite_instead(doc, theorem.span, number),
+        *(Edit(cut, " ".join(["", *doc.comments_in(cut)])) for cut in cuts),
+    ]
 
 
 def _link_waiting(
@@ -147,7 +155,8 @@ def _link_waiting(
         if spike.path not in map(library.spike, library.summary(path).spikes[:1]):
             continue
         fact = Fact(library.document(path))
-        said = " ".join(part.partition("\n\n")[0] for part in section_text(fact.doc, NOTES).split(AS_WRITTEN)[1:])
+        paragraphs = (" ".join(each.split()) for each in section_text(fact.doc, NOTES).split("\n\n"))
+        said = " ".join(each for each in paragraphs if each.startswith(AS_WRITTEN))
         if theorem.label not in LABEL_USE.findall(said) or fact.is_dead:
             continue
         name = fact_id(library.number_of(path))

@@ -29,10 +29,16 @@ def links_to(doc: Document, name: str) -> Iterator[Span]:
 
 
 def relink(library: Library, doc: Document, name: str, plan: Plan[Named]) -> list[Step]:
-    """Points the links to `doc` at `name`. A file that can't be edited costs a note."""
+    """Points the links to `doc` at `name`. A URL is left alone. A file that can't be edited costs a note."""
     steps: list[Step] = []
+    library.finish_index()
+    plan.notes += [
+        f"{library.layout.display(path)} can't be read, so no link in it follows." for path in library.unreadable
+    ]
     for other in map(library.document, sorted(library.citing(doc.number)) if doc.number is not None else ()):
-        if edits := [Edit(span, name[: -len(".md")]) for span in links_to(other, doc.name)]:
+        if edits := [
+            Edit(span, name[: -len(".md")]) for span in links_to(other, doc.name) if not other.is_in_url(span.start)
+        ]:
             try:
                 steps.append(change(other, edits))
             except Refusal as refusal:

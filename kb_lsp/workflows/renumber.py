@@ -15,7 +15,19 @@ from kb_lsp.syntax.ids import Mention, fact_id, link_around, number_in_name, slu
 from kb_lsp.syntax.text import LINE_END, Edit, Span, apply_edits
 from kb_lsp.workflows.cards import add_to_card, is_tied
 from kb_lsp.workflows.naming import slugify
-from kb_lsp.workflows.plan import Change, Create, Named, Plan, Refusal, Remove, Step, change, changes, check_editable
+from kb_lsp.workflows.plan import (
+    Change,
+    Create,
+    Named,
+    Plan,
+    Refusal,
+    Remove,
+    Step,
+    change,
+    changes,
+    check_editable,
+    check_read,
+)
 from kb_lsp.workflows.rename import links_to
 from kb_lsp.workflows.unsettled import with_unsettled
 
@@ -64,6 +76,7 @@ class _Renumbering:
         self._to: dict[str, str] = {}  # each new path, by the old one
         self._results: dict[str, Renumbered] = {}
         self._spelled: dict[tuple[str, str], list[Span]] = {}
+        check_read(library, *((Kind.FACT, Kind.SPIKE, Kind.CARD) if moving else ()))
         numbers = library.next_numbers()
         for doc in moving:
             check_editable(doc)
@@ -104,6 +117,7 @@ class _Renumbering:
             mention: self._meant(doc, mention)
             for mention in doc.citations
             if any(path in self._moving for path in self._library.files(mention.number))
+            if not doc.is_in_url(mention.span.start)
         }
         moved = {mention: paths[0] for mention, paths in meanings.items() if len(paths) == 1 and paths[0] in self._to}
         unsure = {mention: paths for mention, paths in meanings.items() if len(paths) > 1}

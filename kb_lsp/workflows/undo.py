@@ -81,7 +81,7 @@ def _by_file(writes: Iterable[Write]) -> list[_File]:
         file = files.pop(write.path, None) or files.pop(write.to, None) or _File(write, write.to, [], set())
         if write.path == write.to:
             # Someone else wrote between two attempts. Only what came after that is ours to take back.
-            if not file.texts or not (_is_same(file.texts[-1], write.before) or _is_same(file.texts[0], write.before)):
+            if not any(_is_same(text, write.before) for text in file.texts):
                 file.texts = [write.before]
             file.texts.append(write.after)
         file.to = write.to

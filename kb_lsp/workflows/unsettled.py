@@ -33,7 +33,9 @@ def may_mean(library: Library, doc: Document, mention: Mention) -> list[str]:
     if not (moved := library.renumbered_from(mention.number)):
         return []
     entry = (mention.number, _known_as(library, doc.path))
-    if any(file_link(doc, each) for each in doc.citations_in(link_around(doc.text, mention.span))):
+    if doc.is_in_url(mention.span.start) or any(
+        file_link(doc, each) for each in doc.citations_in(link_around(doc.text, mention.span))
+    ):
         return []
     return sorted(path for path in moved if entry in library.summary(path).unsettled)
 

@@ -44,7 +44,9 @@ def _every_cards_repo(library: Library) -> list[str]:
         return _card_repos(library, sorted(library.paths(Kind.CARD)))
     saved: dict[str, tuple[int | None, str]] = next(read_memo(library.layout.root, "card-repos"), {})
     found = {}
-    for path in (path for _, paths in Listing(library.layout).of_kinds(Kind.CARD) for path in paths):
+    for path in (
+        path for kind, paths in Listing(library.layout).of_kinds(Kind.CARD) for path in paths if kind is Kind.CARD
+    ):
         if (entry := saved.get(path)) is None or entry[0] is None or entry[0] != stamp(path):
             doc, mark, _ = read_document(path, Kind.CARD)
             entry = (mark, summarize(doc).repo if "repo" in doc.text else "")
@@ -74,7 +76,7 @@ class Anchoring:
         self._near = [top for top in near if top != root]  # a library in git is not where the code is
         self._tops = list(dict.fromkeys([*self._near, *known_repos(store, folders)]))
         buffers = store.buffers.values()
-        self._open = {buffer.path: buffer.text for buffer in buffers if buffer.doc.kind is Kind.OTHER}
+        self._open = {buffer.path: buffer.text for buffer in buffers if buffer.doc.kind.is_free_form}
 
     def _unsaved(self) -> dict[str, str]:
         def differs(path: str, text: str) -> bool:

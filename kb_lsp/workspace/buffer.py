@@ -50,7 +50,7 @@ class Buffer:
             self.base = self.disk
         if self.disk is None and self.base is not None and not self.is_modified:
             kind = Kind.OTHER  # a deleted file that lingers in a tab
-        elif kind is Kind.OTHER and self.markdown and self._lists_facts():
+        elif kind.is_free_form and self.markdown and self._lists_facts():
             kind = Kind.CARD
         if len(self.text) > MAX_FILE_BYTES:
             self.doc = Document(self.path, "", kind, unreadable=TOO_LARGE)

@@ -16,7 +16,10 @@ def diff_of(plan: Plan[object]) -> str:
             continue
         old = "" if isinstance(step, Create) else step.doc.text
         new = step.text if isinstance(step, Create) else step.after.text if isinstance(step, Change) else ""
-        names = (name if old else "/dev/null", name if new else "/dev/null")
-        for line in difflib.unified_diff(split_lines(old), split_lines(new), *names):
-            parts.append(line if line.endswith(("\n", "\r")) else f"{line}\n\\ No newline at end of file\n")
+        parts.append(unified(old, new, name if old else "/dev/null", name if new else "/dev/null"))
     return "".join(parts)
+
+
+def unified(old: str, new: str, old_name: str, new_name: str) -> str:
+    lines = difflib.unified_diff(split_lines(old), split_lines(new), old_name, new_name)
+    return "".join(line if line.endswith(("\n", "\r")) else f"{line}\n\\ No newline at end of file\n" for line in lines)

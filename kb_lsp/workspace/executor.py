@@ -13,7 +13,10 @@ from kb_lsp.library.library import Library
 from kb_lsp.storage import writes
 from kb_lsp.storage.disk import read_bytes
 from kb_lsp.storage.lock import try_lock
+from kb_lsp.syntax.document import Kind
+from kb_lsp.syntax.ids import number_in_name
 from kb_lsp.syntax.text import plain
+from kb_lsp.workflows.gate import gated
 from kb_lsp.workflows.plan import Change, Create, Failure, Move, Plan, Refusal, Remove, Step
 from kb_lsp.workspace.buffer import Buffer
 from kb_lsp.workspace.editor import Editor
@@ -88,7 +91,7 @@ class _Run:
         outcome = None
         for attempt in range(_ATTEMPTS):
             await self._catch_up()
-            plan = planner(self.store.library)
+            plan = gated(self.store.library, self.store.settings, planner)
             # A plan that is made again midway says that the fact is there already, so the first one's message is kept.
             outcome = outcome if outcome and self.done else plan
             self.left = list(plan.steps)
@@ -105,6 +108,9 @@ class _Run:
                 continue
             if plan.is_undo:
                 self.journal.drop_last()
+            for rival in (rival for step in self.done for rival in self._rivals(step)):
+                self.notes.append(f"{os.path.basename(rival)} has just taken the same ID. Renumber one of the two.")
+            writes.clear_leftovers(self.store.disk.folders)
             notes = [*outcome.notes, *self.notes, *filter(None, [self.journal.fault])]
             return replace(outcome, steps=self.done, notes=notes)
         if self.store.buffer_at(self.left[0].path):
@@ -131,8 +137,6 @@ class _Run:
             for buffer in self.store.buffers.values():
                 if buffer.path == step.path and not isinstance(step, Create):
                     self._check_buffer(buffer, name)
-            if isinstance(step, Change) and not step.doc.encoding.can_hold(step.after.text):
-                raise Refusal(f"{name} is in Windows-1252, which can't hold this text. Save it as UTF-8 first.")
 
     def _check_buffer(self, buffer: Buffer, name: str) -> None:
         is_current = buffer is self.store.buffer_at(buffer.path)
@@ -150,7 +154,7 @@ class _Run:
         if isinstance(step, Change | Remove) and buffer and buffer.text != step.doc.text:
             raise writes.Changed(step.path)
         if isinstance(step, Create):
-            writes.create(step.path, step.encoding.encode(step.text), step.like)
+            self._create(step)
         elif isinstance(step, Change) and buffer and self.editor.can_edit:
             await self._edit(buffer, step)
         elif isinstance(step, Change):
@@ -158,6 +162,20 @@ class _Run:
         else:
             await self._move(step, buffer)
         self.store.refresh(step.path)
+
+    def _create(self, step: Create) -> None:
+        """A script that follows the protocol takes no lock, and may have taken the same ID just now. We step aside."""
+        writes.create(step.path, data := step.encoding.encode(step.text), step.like)
+        if self._rivals(step):
+            writes.remove(step.path, data)
+            raise writes.Changed(step.path)
+
+    def _rivals(self, step: Step) -> list[str]:
+        """The files with a new fact's ID that the plan did not know of."""
+        number, library = number_in_name(os.path.basename(step.path)), self.store.library
+        if not isinstance(step, Create) or number is None or library.layout.kind_of(step.path) is not Kind.FACT:
+            return []
+        return [path for path in self.store.disk.facts_named_now(number) if path != step.path and path not in library]
 
     def _rewrite(self, step: Change, buffer: Buffer | None) -> None:
         before = step.doc.encoding.encode(step.doc.text)

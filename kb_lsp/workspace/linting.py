@@ -1,10 +1,11 @@
 """Checks, or fixes, many files at once."""
 
 from collections.abc import Iterator
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from kb_lsp.rules.run import check, fix_text, safe_fixes
 from kb_lsp.syntax.text import differences
+from kb_lsp.workflows.gate import fault_messages
 from kb_lsp.workflows.plan import Change, Plan, Refusal
 from kb_lsp.workflows.transaction import Transaction
 from kb_lsp.workspace.recheck import Recheck
@@ -50,6 +51,9 @@ def fix_plan(store: Store, paths: list[str]) -> Plan[None]:
 def lint(store: Store, paths: list[str] | None) -> Iterator[list[Row]]:
     """The findings, a file at a time. With no paths it takes the whole library, and reuses the last run's."""
     store.library.finish_summaries()
+    yield from (_fault_rows(*fault) for fault in sorted(store.disk.faults.items()))
+    if store.is_blind:
+        return
     if paths is not None:
         yield from (_rows(store, path) for path in paths)
         return
@@ -60,6 +64,24 @@ def lint(store: Store, paths: list[str] | None) -> Iterator[list[Row]]:
             recheck.note(path, rows, {row["code"] for row in rows})
         yield rows
     recheck.save()
+
+
+def _fault_rows(folder: str, reason: str) -> list[Row]:
+    (message,) = fault_messages({folder: reason})
+    place = {"line": 1, "column": 1, "end_line": 1, "end_column": 1}
+    return [
+        cast(
+            Row,
+            {
+                "path": folder,
+                **place,
+                "code": "unreadable-file",
+                "severity": "error",
+                "message": message,
+                "related": [],
+            },
+        )
+    ]
 
 
 def _rows(store: Store, path: str) -> list[Row]:

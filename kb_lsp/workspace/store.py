@@ -54,7 +54,7 @@ class Store:
         self.dirty |= {*self.library.known_paths, *self.library.buffers}
 
     def _rebuild(self) -> None:
-        self.dirty |= set(self.library.known_paths)
+        self.dirty |= {*self.library.known_paths, *self.library.buffers}
         self._build()
         self.dirty |= set(self.library.known_paths)
 
@@ -70,6 +70,11 @@ class Store:
             self.library.list_some()
         for buffer in self.buffers.values():
             self._follow_disk(buffer)
+
+    @property
+    def is_blind(self) -> bool:
+        """The facts folder can't be read, so every citation would seem to lead nowhere."""
+        return any(os.path.realpath(path) == self.library.layout.facts for path in self.disk.faults)
 
     @property
     def context(self) -> Context:
@@ -182,12 +187,14 @@ class Store:
         if self.settings.layout() != self.library.layout or os.path.isdir(self.library.layout.root) != self.exists:
             self._rebuild()
             return
+        was_blind = self.is_blind
         unseen = {*self.library.known_paths, *self.library.buffers}
         for _, paths in self.disk.walk():
             self._pending.update(path for path in paths if path not in unseen or self.disk.may_have_changed(path))
             unseen.difference_update(paths)
             yield
         self._pending |= unseen
+        self.dirty |= {*self.library.known_paths, *self.library.buffers} if self.is_blind != was_blind else set()
 
     def step(self) -> bool:
         """Takes in one queued change. False if there was none."""

@@ -70,6 +70,10 @@ def test_github_and_sarif(sample):
     text = cli("check", "--format", "sarif", cwd=sample, status=1).stdout
     (run,) = Sarif.model_validate(json.loads(text)).runs
     assert len(run.results) == len(lines)
+    assert all(
+        0 < len(rule["fullDescription"]["text"]) <= 1024
+        for rule in json.loads(text)["runs"][0]["tool"]["driver"]["rules"]
+    )
     assert {result.rule_id for result in run.results} <= {rule.id for rule in run.tool.driver.rules}
     uris = {result.locations[0].physical_location.artifact_location.uri for result in run.results}
     assert ".knowledge/spikes/a%2C%20b%25.md" in uris
@@ -90,7 +94,9 @@ def test_diff_shows_what_fix_does(sample):
 
 
 def test_fix_adds_several_facts_to_one_card_and_keeps_the_encoding(home):
-    card = write("cards/007-x.md", "---\r\nid: 007\r\nfacts: []\r\n---\r\nSee fact-001, é.\r\n".encode("utf-16"))
+    card = write(
+        ".knowledge/cards/007-x.md", "---\r\nid: 007\r\nfacts: []\r\n---\r\nSee fact-001, é.\r\n".encode("utf-16")
+    )
     for number in (1, 2):
         write_fact(number, refs='{card: "007"}')
     cli("check", "--fix")

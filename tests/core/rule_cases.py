@@ -294,5 +294,5 @@ TABLE = {
     ],
 }
 # These need the model or git, and have tests of their own.
-ELSEWHERE = {"similar-fact", "stale-evidence", "broken-anchor"}
+ELSEWHERE = {"similar-fact", "stale-evidence", "broken-anchor", "sync-conflict"}
 CASES = [Case(code, underlined, files) for code, rows in TABLE.items() for underlined, files in rows]

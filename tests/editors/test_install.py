@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from scripts import tools
-from tests.support import AUTH, cli_json
+from tests.support import AUTH, cli, cli_json
 
 
 @pytest.fixture(scope="session")
@@ -30,7 +30,9 @@ def installed(tmp_path_factory):
     (wheel,) = folder.glob("*.whl")
     assert {name.split("/")[0].split("-")[0] for name in zipfile.ZipFile(wheel).namelist()} == {"kb_lsp"}
     sources = {"wheel": str(wheel), "git": f"git+{(folder / 'source').as_uri()}"}
-    return {name: tools.make_venv(folder / name, source) for name, source in sources.items()}
+    venvs = {name: tools.make_venv(folder / name, source) for name, source in (sources | {"bare": str(wheel)}).items()}
+    subprocess.run([venvs["bare"] / "python", "-m", "pip", "uninstall", "-qy", "onnxruntime", "tokenizers"], check=True)
+    return venvs
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -38,6 +40,15 @@ def test_the_installed_program_works(installed, model, sample, monkeypatch, sour
     monkeypatch.setenv("PATH", str(installed[source]), prepend=os.pathsep)
     assert cli_json("search", "are charging periods immutable, or can we amend them?")[0]["id"] == "FACT-002"
     assert cli_json("check", status=1)
+
+
+def test_d7_the_main_job_runs_without_onnxruntime(installed, sample, monkeypatch):
+    monkeypatch.setenv("PATH", str(installed["bare"]), prepend=os.pathsep)
+    assert "onnxruntime" in cli("init").stdout
+    assert cli_json("promote", "001-auth-investigation.md:A1", "--confirmed")["id"] == "FACT-009"
+    done = cli("search", "refresh token accepted once")
+    assert "FACT-009" in done.stdout and "keyword only: the model needs onnxruntime" in done.stderr
+    assert cli_json("doctor")["ok"] and cli_json("check", status=1)
 
 
 def test_the_vsix_works_against_the_installed_wheel(installed, vsix_path, sample, launch, monkeypatch):

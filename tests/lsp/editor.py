@@ -52,12 +52,22 @@ class Editor:
                 show_document=types.ShowDocumentClientCapabilities(support=True), work_done_progress=True
             ),
             text_document=types.TextDocumentClientCapabilities(
+                hover=types.HoverClientCapabilities(content_format=[types.MarkupKind.Markdown]),
+                publish_diagnostics=types.PublishDiagnosticsClientCapabilities(
+                    related_information=True, tag_support=types.ClientDiagnosticsTagOptions(list(types.DiagnosticTag))
+                ),
+                code_action=types.CodeActionClientCapabilities(
+                    code_action_literal_support=types.ClientCodeActionLiteralOptions(
+                        types.ClientCodeActionKindOptions([])
+                    ),
+                    is_preferred_support=True,
+                ),
                 completion=types.CompletionClientCapabilities(
                     completion_item=types.ClientCompletionItemOptions(
                         documentation_format=[types.MarkupKind.Markdown],
                         tag_support=types.CompletionItemTagOptions([types.CompletionItemTag.Deprecated]),
                     )
-                )
+                ),
             ),
             experimental={"kbLsp": {"version": 1}} if self.prompts else None,
         )

@@ -17,7 +17,11 @@ return {
   reuse_client = function(client, config)
     return client.name == config.name and not client:is_stopped()
   end,
-  capabilities = { experimental = { kbLsp = { version = 1 } }, workspace = { codeLens = { refreshSupport = true } } },
+  capabilities = {
+    experimental = { kbLsp = { version = 1 } },
+    -- Neovim handles versioned edits, but does not say so.
+    workspace = { codeLens = { refreshSupport = true }, workspaceEdit = { documentChanges = true } },
+  },
   settings = {},
   before_init = settings.before_init,
   handlers = {

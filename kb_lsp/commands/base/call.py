@@ -16,6 +16,7 @@ from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.ids import number_in_name
 from kb_lsp.syntax.pins import Pin
 from kb_lsp.syntax.text import Span
+from kb_lsp.workflows.gate import gated
 from kb_lsp.workflows.plan import Failure, Plan
 from kb_lsp.workspace.store import Store
 
@@ -70,6 +71,11 @@ class Call(ABC):
         """Notes that the user is looking at a source file, so that its repository counts among `folders`."""
         return
 
+    @property
+    def faults(self) -> dict[str, str]:
+        """Why each of the library's folders can't be read, as far as this call has looked."""
+        return self.library.source.faults
+
     def status(self) -> Status:
         return status_of(self.store.context, exists=self.store.exists)
 
@@ -88,7 +94,8 @@ class Call(ABC):
     async def write(self, planner: Callable[[Library], Plan[Result]]) -> Result:
         """Plans under the library's lock, and carries the plan out. A dry run only plans."""
         self.has_begun_writing = not self.dry_run
-        self.plan = plan = planner(self.library) if self.dry_run else await self._carry_out(planner)
+        plan = gated(self.library, self.settings, planner) if self.dry_run else await self._carry_out(planner)
+        self.plan = plan
         return plan.result
 
     @abstractmethod

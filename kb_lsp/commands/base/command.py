@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import os
 import pkgutil
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -9,7 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from kb_lsp import commands
 from kb_lsp.commands.base.call import Call
-from kb_lsp.workflows.plan import Refusal
+from kb_lsp.workflows.gate import check_library, fault_messages
+from kb_lsp.workflows.plan import Failure, Refusal
 
 Body = TypeVar("Body", bound=Callable[[Call, Any], Awaitable[object]])
 
@@ -32,6 +34,7 @@ class Command(NamedTuple):
         return inspect.getdoc(self.body) or ""
 
 
+_REPORTS_FAULTS = "kb.check"  # as findings
 _BY_FILE: dict[str, Command] = {}
 
 
@@ -65,14 +68,26 @@ class Outcome(NamedTuple):
     notes: list[str]
 
 
+def _check_library(command: Command, call: Call) -> None:
+    """Before any question is asked. With its facts or spikes out of reach, a library would only seem to be empty."""
+    if command.writes:
+        check_library(call.library, call.settings)
+    elif not command.passive and command.name != _REPORTS_FAULTS and (faults := call.faults):
+        layout = call.settings.layout()
+        if any(os.path.realpath(path) in (layout.root, layout.facts, layout.spikes) for path in faults):
+            raise Failure(" ".join(fault_messages(faults)))
+
+
 async def perform(command: Command, call: Call, read_arguments: Callable[[], object]) -> Outcome:
     """Raises Refusal or Cancelled. The refusal of a command that writes always says what was written."""
     try:
+        _check_library(command, call)
         result = await command.body(call, read_arguments())
     except Refusal as refusal:
         if command.writes and not call.has_begun_writing:
             refusal.args = (f"{refusal} Nothing was written.",)
         raise
+    call.notes += [] if command.passive or command.name == _REPORTS_FAULTS else fault_messages(call.faults)
     if (plan := call.plan) is None:
         return Outcome(result, "", call.notes)
     notes = list(dict.fromkeys([*plan.notes, *call.notes]))

@@ -118,10 +118,12 @@ local function show(review, step)
     return ("[%s] %s"):format(way.key, way.label)
   end, step.ways)
   local evidence = step.evidence ~= "" and step.evidence or "none"
-  local words = ("%s\n\n%s\n\nEvidence: %s"):format(step.title, step.statement, evidence)
+  -- The keys are text in the pane, since a window's bar would cut them off.
+  local legend = table.concat(vim.list_extend(keys, { "[s] Skip", "[o] Open", "[q] Quit" }), "\n")
+  local words = ("%s\n\n%s\n\nEvidence: %s\n\n%s"):format(step.title, step.statement, evidence, legend)
   fill(review.panes[1], ("%s %s (%d left)"):format(step.id, step.standing, step.left), words)
   local diff = step.diff ~= "" and step.diff or ("# %s."):format(step.reason)
-  fill(review.panes[2], table.concat(keys, "  ") .. "  [s] Skip  [o] Open  [q] Quit", diff)
+  fill(review.panes[2], step.diff ~= "" and "What changed" or "Why", diff)
 end
 
 --- Show the worst fact that the review has not been through.

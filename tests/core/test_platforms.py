@@ -1,0 +1,79 @@
+"""Windows, WSL and machines without onnxruntime, as far as Linux can stand in for them."""
+
+import os
+import queue
+import subprocess
+import sys
+import tomllib
+from types import SimpleNamespace
+
+import pytest
+from packaging.requirements import Requirement
+
+from kb_lsp.storage import disk, programs, watcher
+from scripts.tools import ROOT
+from tests.support import load, write, write_fact
+
+
+def test_d6_on_windows_a_program_is_never_taken_from_the_current_folder(home, monkeypatch):
+    for name in ("git.BAT", "bin/git.EXE"):
+        write(name, "").chmod(0o755)
+    monkeypatch.setattr(programs, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setenv("PATH", os.pathsep.join([".", "", str(home / "bin")]))
+    assert programs.find_program("git") == programs.find_program("git.EXE") == str(home / "bin/git.EXE")
+
+
+def test_d6_no_thread_reads_the_standard_input_that_a_library_would_look_at():
+    code = "import os; from kb_lsp.storage.programs import take_stdin; own = take_stdin()\n"
+    code += "print(os.read(0, 9), os.read(own, 9))"
+    assert subprocess.run([sys.executable, "-c", code], input=b"mine", capture_output=True).stdout.split() == [
+        b"b''",
+        b"b'mine'",
+    ]
+
+
+def test_d6_on_windows_a_stamp_leaves_out_ctime(monkeypatch):
+    monkeypatch.setattr(disk, "sys", SimpleNamespace(platform="win32"))
+    stats = (SimpleNamespace(st_mtime_ns=1, st_ctime_ns=ctime, st_size=1, st_ino=1) for ctime in (1, 2))
+    assert len({*map(disk._stamp, stats)}) == 1
+
+
+def test_d4_on_wsl_only_windows_drives_are_polled(monkeypatch):
+    monkeypatch.setattr("platform.release", lambda: "5.15.167.4-microsoft-standard-WSL2")
+    assert (watcher._must_poll(["/mnt/c/notes"]), watcher._must_poll(["/home/notes"])) == (True, False)
+
+
+def test_d4_polling_sees_a_second_write_of_the_same_size_and_time(monkeypatch):
+    monkeypatch.setenv("WATCHFILES_FORCE_POLLING", "1")
+    monkeypatch.setattr("watchfiles.watch", lambda *_, **__: pytest.fail("watchfiles must not do the polling"))
+    monkeypatch.setattr(watcher, "_POLL_SECONDS", 0.05)
+    path, reports = write_fact(1), queue.Queue()
+    store = load()
+    watching = watcher.Watcher(lambda: [store.library.layout.facts], list, list, reports.put)
+    watching.start()
+    for statement in ("First.", "Again."):
+        os.utime(write_fact(1, statement=statement), (1000, 1000))
+        while store.library.summary(str(path)).statement != statement:
+            store.rescan() if (paths := reports.get(timeout=15)) is None else store.notice(paths)
+            while store.step():
+                pass
+    watching.stop()
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "python", "is_wanted"),
+    [
+        ("linux", "x86_64", "3.11", True),
+        ("win32", "AMD64", "3.14", True),
+        ("darwin", "arm64", "3.14", True),
+        ("darwin", "x86_64", "3.14", False),
+        ("linux", "x86_64", "3.15", False),
+        ("linux", "armv7l", "3.11", False),
+        ("win32", "x86", "3.11", False),
+        ("freebsd14", "amd64", "3.11", False),
+    ],
+)
+def test_d7_onnxruntime_is_asked_for_only_where_it_has_a_wheel(system, machine, python, is_wanted):
+    listed = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"])
+    (marker,) = (each.marker for each in listed if each.name == "onnxruntime")
+    assert marker.evaluate({"sys_platform": system, "platform_machine": machine, "python_version": python}) == is_wanted
