@@ -37,7 +37,7 @@ _MARK = lazy(
     rf"|(?P<status>{STATUS.pattern}))|(?P<aside>↳)|(?P<arrow>{ARROW.pattern}))"
 )
 _CALLOUT = lazy(r"\\?\[![\w-]+\\?\][-+]? *")
-_BLOCK_ID = lazy(r"\s\^[A-Za-z0-9-]+\Z")  # Obsidian's name for the block, which links to it need
+_BLOCK_ID = lazy(r"\s\^[A-Za-z0-9-]+\Z")
 _DEPENDENCY = lazy(r"[\s`*_\[\\]*(?:FACT-|[A-Z]{1,3}-?[0-9]|(?i:none|nothing)\b)")
 _QUOTE_MARKS = lazy(r"[ \t>]*")
 _LEADS_ON = lazy(r"(?:[:,(]|\b(?:an?|the|in|by|see|of|on|to|with|and|or|from|as|than|like|per|also))\Z", re.IGNORECASE)
@@ -63,7 +63,7 @@ def pieces(doc: Document, block: Span) -> list[tuple[Span, str]]:
     callout = _CALLOUT.match(text, *block)
     if callout and (len(starts) == 1 or any(at < doc.lines.around(block.start).end for at in marks)):
         starts.add(callout.end())  # a formatter has joined its heading and its text
-    name = _BLOCK_ID.search(text, max(block.start, block.end - 80), block.end)
+    name = block_id(doc, block)
     cuts = [
         *sorted(at for at in starts | {*marks} if not name or at < name.start()),
         name.start() if name else block.end,
@@ -74,6 +74,11 @@ def pieces(doc: Document, block: Span) -> list[tuple[Span, str]]:
         for span in spans
         if span.end > span.start
     ]
+
+
+def block_id(doc: Document, block: Span) -> re.Match[str] | None:
+    """Obsidian's name for a paragraph, at its end. Links to the paragraph need it, so it stays in the spike."""
+    return _BLOCK_ID.search(doc.flowing, max(block.start, block.end - 80), block.end)
 
 
 def lines_of(doc: Document, span: Span, block: Span | None = None) -> list[Span]:

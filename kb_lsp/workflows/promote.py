@@ -14,6 +14,7 @@ from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.sections import NOTES, section_text
 from kb_lsp.syntax.spike import LABEL_USE, Theorem, parse_theorems, theorem_at
 from kb_lsp.syntax.text import Edit, Span, insert
+from kb_lsp.syntax.theorem_marks import block_id
 from kb_lsp.workflows.cards import SpikesCards, cards_of_spike, cite_existing, list_on_cards
 from kb_lsp.workflows.create import Draft, dead_notes, find_written, plan_fact
 from kb_lsp.workflows.extract import cite_instead
@@ -138,9 +139,12 @@ def promote(
 
 
 def _cite_in_place(doc: Document, theorem: Theorem, number: int) -> list[Edit]:
+    citation = cite_instead(doc, theorem.span, number)
+    names = (block_id(doc, block.span) for block in doc.blocks if theorem.span.holds(block.span.end))
+    citation = citation._replace(text=citation.text + "".join(name[0] for name in names if name))
     cuts = (Span(len(doc.text[: each.start].rstrip()), each.end) for each in theorem.footnotes)
     return [
-        cite_instead(doc, theorem.span, number),
+        citation,
         *(Edit(cut, " ".join(["", *doc.comments_in(cut)])) for cut in cuts),
     ]
 

@@ -68,6 +68,7 @@ def promoted(text, at="Owls"):
         ("> Owls hunt:\n>\n> | a |\n> |---|\n\nMore.", "Owls hunt:\n\n| a |\n|---|", "", "> → FACT-001\n\nMore."),
         ("Owls hunt.\\\nAnchor: test_x\\\nDepends on: none", "Owls hunt.", "test_x", "→ FACT-001"),
         ("Owls hunt. ^owls", "Owls hunt.", "", "→ FACT-001 ^owls"),
+        ("Owls hunt. ^owls\n\nAnchor: x.py:6", "Owls hunt.", "x.py:6", "→ FACT-001 ^owls"),
         ("- Owls hunt:\n  1. mice", "Owls hunt:\n1. mice", "", "- → FACT-001"),
         ("[A1] Owls hunt. [A2] iOS sleeps.", "Owls hunt.", "", "[A1] → FACT-001 [A2] iOS sleeps."),
         ("Owls hunt. %% mine %%", "Owls hunt.", "", "→ FACT-001 %% mine %%"),
