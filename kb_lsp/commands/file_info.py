@@ -4,7 +4,6 @@ from typing import NamedTuple, TypedDict
 
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
-from kb_lsp.syntax.document import Kind
 
 
 class FileInfo(NamedTuple):
@@ -18,10 +17,10 @@ class Info(TypedDict):
 
 @command("kb.fileInfo", passive=True)
 async def file_info(call: Call, args: FileInfo) -> Info:
-    """Say whether a file is a fact, spike or card, and whether a fact is anchored in it."""
+    """Say whether a file is in the library and as what, and whether a fact is anchored in it."""
     library, path = call.library, call.store.disk.identity(args.file)
     kind = library.buffers[path].kind if path in library.buffers else library.layout.kind_of(path)
-    if kind is Kind.OTHER and call.store.exists:
+    if kind.is_free_form and call.store.exists:
         call.visit(path)
         await call.judge()
     return {"kind": kind.value, "anchored": path in call.store.insights.anchored}

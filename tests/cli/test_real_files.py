@@ -72,7 +72,7 @@ def test_c2_a_link_to_an_unmounted_folder_is_not_an_empty_one(sample, folder):
     assert str(sample / folder) in refused("init", status=2)
     assert str(sample / folder) in [row["path"] for row in cli_json("check", status=1) if row["severity"] == "error"]
     assert str(sample / folder) in cli("doctor", status=1).stdout
-    for line in (["list"], ["search", "billing"], ["show", "1"]):
+    for line in (["list"], ["review"], ["search", "billing"], ["show", "1"]):
         assert str(sample / folder) in cli(*line, status=0 if folder == ".work" else 2).stderr
 
 

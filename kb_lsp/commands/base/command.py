@@ -34,7 +34,6 @@ class Command(NamedTuple):
         return inspect.getdoc(self.body) or ""
 
 
-_REPORTS_FAULTS = "kb.check"  # as findings
 _BY_FILE: dict[str, Command] = {}
 
 
@@ -68,11 +67,16 @@ class Outcome(NamedTuple):
     notes: list[str]
 
 
+def _tells_of_faults(command: Command, call: Call) -> bool:
+    """`check` has them among its findings, and a server tells of them once, not at each command sent unasked."""
+    return command.name != "kb.check" and not (command.passive and call.has_editor)
+
+
 def _check_library(command: Command, call: Call) -> None:
     """Before any question is asked. With its facts or spikes out of reach, a library would only seem to be empty."""
     if command.writes:
         check_library(call.library, call.settings)
-    elif not command.passive and command.name != _REPORTS_FAULTS and (faults := call.faults):
+    elif _tells_of_faults(command, call) and (faults := call.faults):
         layout = call.settings.layout()
         if any(os.path.realpath(path) in (layout.root, layout.facts, layout.spikes) for path in faults):
             raise Failure(" ".join(fault_messages(faults)))
@@ -87,7 +91,7 @@ async def perform(command: Command, call: Call, read_arguments: Callable[[], obj
         if command.writes and not call.has_begun_writing:
             refusal.args = (f"{refusal} Nothing was written.",)
         raise
-    call.notes += [] if command.passive or command.name == _REPORTS_FAULTS else fault_messages(call.faults)
+    call.notes += fault_messages(call.faults) if _tells_of_faults(command, call) else []
     if (plan := call.plan) is None:
         return Outcome(result, "", call.notes)
     notes = list(dict.fromkeys([*plan.notes, *call.notes]))
