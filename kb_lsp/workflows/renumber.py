@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import TypedDict
 
+from kb_lsp.evidence.repos import repo_of
 from kb_lsp.evidence.sides import Sides
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.card import listed_facts
@@ -57,20 +58,22 @@ def renumber_all(library: Library, sides: Sides) -> Plan[list[Renumbered]]:
         oldest = min(files, key=lambda path: (library.summary(path).created or "9", path))
         stays = sides.stays[number] if sides.stays.get(number) in files else oldest
         moving += [library.document(path) for path in files if path != stays]
-    return _Renumbering(library, moving, sides).plan()
+    return _Renumbering(library, moving, sides, is_shared=True).plan()
 
 
 def renumber(library: Library, doc: Document, sides: Sides | None = None) -> Plan[Renumbered]:
     if doc.number is None or doc.path not in library.files(doc.number):
         raise Refusal(f"{doc.name} is not a fact in the library.")
-    plan = _Renumbering(library, [doc], sides or Sides()).plan()
+    plan = _Renumbering(library, [doc], sides or Sides(), is_shared=repo_of(doc.path) is not None).plan()
     return Plan(plan.message, plan.result[0], plan.steps, plan.notes)
 
 
 class _Renumbering:
     """Copies each fact to its new ID, then moves the citations, and removes the old files last."""
 
-    def __init__(self, library: Library, moving: Sequence[Document], sides: Sides) -> None:
+    def __init__(self, library: Library, moving: Sequence[Document], sides: Sides, *, is_shared: bool) -> None:
+        """In a library that `is_shared`, two facts that name one card's number may mean two people's cards."""
+        self._is_shared = is_shared
         self._library, self._sides, self._notes = library, sides, list[str]()
         self._moving = {doc.path: doc for doc in moving}
         self._to: dict[str, str] = {}  # each new path, by the old one
@@ -124,7 +127,9 @@ class _Renumbering:
         try:
             after = change(doc, [self._edit(doc, *each) for each in moved.items()]).after if moved else doc
             for mention in (each for each in listed_facts(doc) if each in unsure and doc.kind is Kind.CARD):
-                if all(doc.path in self._sources(path, surely=True) for path in unsure[mention]):  # it lists both
+                if all(
+                    doc.path in self._sources(path, surely=self._is_shared) for path in unsure[mention]
+                ):  # it lists both
                     new = {_number(to): to for path in unsure.pop(mention) if (to := self._to.get(path))}
                     after = next((step.after for step in add_to_card(after, new) if isinstance(step, Change)), after)
         except Refusal as refusal:

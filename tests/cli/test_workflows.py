@@ -160,7 +160,7 @@ def test_renumber_moves_only_what_provably_means_it(home):
     assert {path: read(path) for path in paths} == paths
     assert result["ambiguous"] == [{"path": str(home / ".knowledge/spikes/other.md"), "line": 2}]
     assert stat.S_IMODE(fact_path(43).stat().st_mode) == 0o640
-    cli("check", "--strict")
+    assert [row["code"] for row in cli_json("check")] == ["unsettled-citation"]
 
 
 @pytest.mark.parametrize(
