@@ -1,6 +1,5 @@
 """Compare a sync tool's conflict copy with its original."""
 
-import os
 from typing import NamedTuple
 
 from kb_lsp.commands.base.arguments import Place
@@ -8,7 +7,7 @@ from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
 from kb_lsp.commands.base.showing import show_text
 from kb_lsp.commands.base.targets import the_place
-from kb_lsp.library.layout import copied_name
+from kb_lsp.library.layout import original_of
 from kb_lsp.workflows.plan import Refusal
 from kb_lsp.workspace.diff import unified
 
@@ -21,7 +20,7 @@ class CompareCopy(NamedTuple):
 async def compare_copy(call: Call, args: CompareCopy) -> str:
     """Show how a conflict copy differs from the file that it was made of."""
     copy = the_place(args.place).doc
-    original = call.library.document(os.path.join(os.path.dirname(copy.path), copied_name(copy.name) or copy.name))
+    original = call.library.document(original_of(copy.path) or copy.path)
     for doc in (each for each in (original, copy) if each.unreadable):
         raise Refusal(f"{doc.name}: {doc.unreadable}")
     if diff := unified(original.text, copy.text, original.name, copy.name):

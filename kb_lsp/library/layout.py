@@ -22,15 +22,17 @@ _COPY = lazy(
     r"|_conflict-[0-9]{8}-[0-9]{6}|\.conflict[0-9]+"  # ownCloud, rclone
     r"|-(?:DESK|LAP)TOP-[A-Z0-9]{5,8})(?=\.md\Z)"  # OneDrive
 )
-# iCloud and Google Drive only add a number, which is a sure sign only after a slug, since a slug has no space.
+# iCloud and Google Drive only add a number.
 _NUMBERED_COPY = lazy(r"(FACT-[0-9]+(?:-[^\s-]+)+) (?:[2-9]|\([0-9]+\))\.md")
 _LINK = lazy(r"\[[^\]]*\]\(<?([^<>]*?)>?\)")
 
 
-def copied_name(name: str) -> str | None:
-    """The name of the file that this one is a sync tool's conflict copy of."""
-    original = f"{numbered[1]}.md" if (numbered := _NUMBERED_COPY.fullmatch(name)) else _COPY.sub("", name)
-    return None if original == name else original
+def original_of(path: str) -> str | None:
+    """The file that this one is a sync tool's conflict copy of."""
+    folder, name = os.path.split(path)
+    if numbered := _NUMBERED_COPY.fullmatch(name):  # alone, `FACT-007-oauth 2.md` is a fact with an odd name
+        return original if os.path.exists(original := os.path.join(folder, f"{numbered[1]}.md")) else None
+    return os.path.join(folder, _COPY.sub("", name)) if _COPY.search(name) else None
 
 
 def is_inside(path: str, folder: str) -> bool:
@@ -59,7 +61,7 @@ class Layout:
         for top, kind in (*self.folders, (self.root, Kind.NOTE)):
             if is_inside(folder, top) and not _UNSEEN.search(inner := path[len(top) :]):
                 has_id = number_in_name(name) is not None
-                if copied_name(name):
+                if original_of(path):
                     return Kind.COPY
                 if not has_id and (_TEMPLATE.search(inner) or (kind is Kind.FACT and _FACT_TEMPLATE.search(name))):
                     return Kind.OTHER

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from kb_lsp.library.layout import copied_name
+from kb_lsp.library.layout import original_of
 from kb_lsp.library.library import Library
 from kb_lsp.rules.context import Context, Stage
 from kb_lsp.rules.rule import Finding, Fix, Invocation, Related, Severity, code, field_span, first_line, rule
@@ -130,9 +130,8 @@ def sync_conflict(doc: Document, context: Context) -> Iterator[Finding]:
 
     Fix: compare the two. Then move what you want to keep, and delete the copy.
     """
-    message = (
-        f"This is a conflict copy of {code(copied_name(doc.name) or '')}. Keep what you need of it, and delete it."
-    )
+    name = os.path.basename(original_of(doc.path) or "")
+    message = f"This is a conflict copy of {code(name)}. Keep what you need of it, and delete it."
     yield Finding(
         first_line(doc), message, [Fix("Compare the two", command=Invocation("kb.compareCopy", {"path": doc.path}))]
     )

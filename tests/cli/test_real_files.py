@@ -183,9 +183,15 @@ def test_c13_every_link_in_the_library_follows_and_a_url_stays(line, name):
 def test_c10_a_numbered_copy_is_one_and_a_fact_about_templates_is_none():
     write_fact(1)
     write("facts/FACT-001-claim 2.md", fact_text(1))
+    write("facts/FACT-003-oauth 2.md", fact_text(3))
     write("facts/templates/FACT-002-jinja.md", fact_text(2))
     write("facts/email-templates.md", "Mail has a footer.")
-    assert sorted(row["code"] for row in cli_json("check")) == ["misplaced-fact", "sync-conflict", "unnumbered-fact"]
+    assert sorted(row["code"] for row in cli_json("check")) == [
+        "invalid-slug",
+        "misplaced-fact",
+        "sync-conflict",
+        "unnumbered-fact",
+    ]
 
 
 def test_a_note_gets_only_the_findings_of_its_links():
