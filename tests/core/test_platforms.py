@@ -2,6 +2,7 @@
 
 import os
 import queue
+import re
 import subprocess
 import sys
 import tomllib
@@ -77,3 +78,8 @@ def test_d7_onnxruntime_is_asked_for_only_where_it_has_a_wheel(system, machine, 
     listed = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"])
     (marker,) = (each.marker for each in listed if each.name == "onnxruntime")
     assert marker.evaluate({"sys_platform": system, "platform_machine": machine, "python_version": python}) == is_wanted
+
+
+def test_d10_the_manual_pins_the_pre_commit_hook_to_a_commit():
+    """pre-commit warns of a `rev` that has no dot and is not a hash."""
+    assert re.search(r"(?m)^ +rev: [0-9a-f]{7,40}\b", (ROOT / "docs/cli.md").read_text("utf-8"))
