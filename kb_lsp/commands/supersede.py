@@ -19,6 +19,7 @@ from kb_lsp.syntax.ids import fact_id, parse_id
 from kb_lsp.workflows import supersede as workflow
 from kb_lsp.workflows.amend import is_reworded
 from kb_lsp.workflows.create import Draft, create
+from kb_lsp.workflows.invalidate import check_reason
 from kb_lsp.workflows.plan import Failure, Named, Plan, Refusal, the_fact, the_number
 
 _USE = Choice("Let it be the replacement", "no new fact is created")
@@ -82,8 +83,7 @@ async def supersede(call: Call, args: Supersede) -> workflow.Superseded:
 
 
 def _check_usage(call: Call, args: Supersede) -> None:
-    if args.reason is not None and not args.reason.strip():
-        raise Refusal("The reason is empty. Say what changed or what was wrong.")
+    check_reason(args.reason)
     bare = Supersede(args.id, args.reason, args.by, force=args.force, suggestion=args.suggestion, place=args.place)
     if args.by is not None and args._replace(validated=args.validated or None) != bare:
         raise Failure("Give either --by, or the options of a new fact.")

@@ -70,9 +70,8 @@ class Listing:
                 return False
             self._visited.add(target)
             self.links[target] = entry.path
-            if not 1 < len(os.path.splitext(entry.name)[1]) < 6 and not os.path.exists(
-                target
-            ):  # it was most likely a folder
+            is_named_like_a_file = 1 < len(os.path.splitext(entry.name)[1]) < 6
+            if not is_named_like_a_file and not os.path.exists(target):
                 self.faults[entry.path] = _LEADS_NOWHERE
         if is_folder and entry.path not in self._visited:
             folders.append(entry.path)

@@ -1,5 +1,6 @@
 """Fact IDs, in file names and in text."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -60,6 +61,10 @@ def parse_id(text: str) -> int | None:
 def number_in_name(name: str) -> int | None:
     match = _FILE_NAME.match(name)
     return int(match[1]) if match else None
+
+
+def number_in_path(path: str) -> int | None:
+    return number_in_name(os.path.basename(path))
 
 
 def slug_in_name(name: str) -> str:

@@ -17,7 +17,7 @@ from kb_lsp.syntax.names import read_name
 from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.sections import unescape
 from kb_lsp.syntax.text import Span
-from kb_lsp.syntax.theorem_marks import ARROW, DETAIL, FRAME, LABEL, LABELLED, MARKED, lines_of, pieces
+from kb_lsp.syntax.theorem_marks import ARROW, DETAIL, FRAME, LABEL, LABELLED, MARKED, QUOTE_MARKS, lines_of, pieces
 
 LABEL_USE = lazy(rf"(?<![\w-]){LABEL.pattern}(?![\w-])")
 
@@ -34,7 +34,6 @@ _FRAME_MARKUP = lazy(r"<[^<>]*>|\\?\[![\w-]+\\?\][-+]?")
 _STRESSED = lazy(r"\A(\*{1,3}|_(?!_))(?=[^\s*_])((?:(?!\1).)++)\1(?=\s|\Z|[.:,])", re.S)
 _INTRODUCES = lazy(r":[*_]{0,2}\Z")
 _ITEM = lazy(r" *(?:[-*+]|[0-9]{1,9}[.)]) ")
-_QUOTE_MARKS = lazy(r"[ \t>]*")
 
 
 class _Line(NamedTuple):
@@ -296,7 +295,7 @@ def _leads(doc: Document, lines: list[_Line]) -> list[str]:
     if not raw:
         return []
     raw[1:] = [lead if not lead.strip(" >-*+0123456789.)[]xX") else "" for lead in raw[1:]]  # not one mid-line
-    depth = _QUOTE_MARKS.findall(raw[0])[0].count(">")
+    depth = QUOTE_MARKS.findall(raw[0])[0].count(">")
     leads = [re.sub(rf"^(?: *> ?){{0,{depth}}}", "", lead) for lead in raw]
     plain = (lead for lead, line in zip(leads[1:], lines[1:], strict=True) if line.mark != "detail")
     hang = min(len(leads[0]), *(len(lead) - len(lead.lstrip()) for lead in plain), len(raw[0]))

@@ -39,7 +39,7 @@ _MARK = lazy(
 _CALLOUT = lazy(r"\\?\[![\w-]+\\?\][-+]? *")
 _BLOCK_ID = lazy(r"\s\^[A-Za-z0-9-]+\Z")
 _DEPENDENCY = lazy(r"[\s`*_\[\\]*(?:FACT-|[A-Z]{1,3}-?[0-9]|(?i:none|nothing)\b)")
-_QUOTE_MARKS = lazy(r"[ \t>]*")
+QUOTE_MARKS = lazy(r"[ \t>]*")
 _LEADS_ON = lazy(r"(?:[:,(]|\b(?:an?|the|in|by|see|of|on|to|with|and|or|from|as|than|like|per|also))\Z", re.IGNORECASE)
 _WRAPPED_AT = 60  # a line this long that stops mid-sentence was broken for its length
 
@@ -87,7 +87,7 @@ def lines_of(doc: Document, span: Span, block: Span | None = None) -> list[Span]
     is_quoted = ">" in doc.text[doc.lines.around(first).start : first]
     lines = []
     for line in doc.lines.split(span):
-        marks = _QUOTE_MARKS.match(doc.visible, *line)
+        marks = QUOTE_MARKS.match(doc.visible, *line)
         lines.append(Span(marks.end() if marks and is_quoted else line.start, line.end).trimmed(doc.visible))
     return [line for line in lines if line.end > line.start]
 

@@ -11,7 +11,7 @@ from kb_lsp.syntax.fact import VALIDATED, Fact
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import NOTES, STATEMENT, escape, unescape
 from kb_lsp.workflows.create import Draft, as_fact, check_dependencies, dead_notes
-from kb_lsp.workflows.invalidate import cascade_text
+from kb_lsp.workflows.invalidate import to_review
 from kb_lsp.workflows.merge import absorb
 from kb_lsp.workflows.parts import add_dependencies, add_evidence, retag, retire
 from kb_lsp.workflows.plan import Change, Named, Plan, Refusal, change, changes, check_text
@@ -72,7 +72,7 @@ def amend(library: Library, fact: Fact, wanted: Amendment, today: date) -> Plan[
         doc = change(doc, lower_to_asserted(doc)).after
         notes.append("It is now asserted, since no anchor was found for its new Statement.")
     dependents = library.dependents(number)
-    notes += [f"Review what rests on it: {cascade_text(dependents)}."] if is_new_claim and dependents else []
+    notes += to_review(dependents) if is_new_claim else []
     with Transaction(library) as transaction:
         transaction.notes += notes
         transaction.add(*changes(fact.doc, doc))
@@ -98,8 +98,7 @@ def amend_from(library: Library, fact: Fact, draft: Draft, today: date) -> Plan[
         doc = mark_validated(doc, today)
     elif is_reworded(fact, draft.statement):
         doc = change(doc, lower_to_asserted(doc)).after
-    if dependents := library.dependents(number):
-        notes.append(f"Review what rests on it: {cascade_text(dependents)}.")
+    notes += to_review(library.dependents(number))
     message = f"Amended {fact_id(number)}, which is {Fact(doc).confidence}."
     return Plan(message, Named(id=fact_id(number), path=doc.path), changes(fact.doc, doc), notes)
 

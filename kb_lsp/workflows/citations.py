@@ -8,7 +8,7 @@ from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.editing import remove_item
 from kb_lsp.syntax.fact import Fact
 from kb_lsp.syntax.history import keep_as_history
-from kb_lsp.syntax.ids import Mention, fact_id, link_around, number_in_name
+from kb_lsp.syntax.ids import Mention, fact_id, link_around, number_in_name, number_in_path
 from kb_lsp.syntax.text import Edit, Span
 from kb_lsp.workflows.plan import change
 from kb_lsp.workflows.rename import links_to
@@ -64,7 +64,7 @@ def drop_dependency(doc: Document, mention: Mention) -> Edit | None:
 
 def redepend(library: Library, fact: Fact, old: int, path: str) -> Document:
     """The fact, resting on the one at `path` in place of `old`. It comes to rest on nothing twice, nor on itself."""
-    doc, new = fact.doc, number_in_name(os.path.basename(path))
+    doc, new = fact.doc, number_in_path(path)
     if new != doc.number and new not in fact.depends_on:
         edits = (edit for each in fact.dependencies if each.number == old for edit in repoint(library, doc, each, path))
         return change(doc, list(dict.fromkeys(edits))).after

@@ -29,6 +29,16 @@ def cascade_text(cascade: list[int]) -> str:
     return ", ".join(map(fact_id, cascade)) or "None"
 
 
+def to_review(dependents: list[int]) -> list[str]:
+    """The note, if any, for a fact whose claim has fallen or changed."""
+    return [f"Review what rests on it: {cascade_text(dependents)}."] if dependents else []
+
+
+def check_reason(reason: str | None) -> None:
+    if reason is not None and not reason.strip():
+        raise Refusal("The reason is empty. Say what changed or what was wrong.")
+
+
 def invalidate(
     library: Library, number: int, reason: str, today: date, path: str | None = None, by: int | None = None
 ) -> Plan[Invalidated]:
@@ -58,7 +68,7 @@ def invalidate(
         raise Refusal(f"{doc.name} ends inside a code fence. Close it first.")
     if Fact(step.after).replaced_by != by and by is not None:
         raise Refusal(f"`Replaced by` in {doc.name} holds other words. Remove them first.")
-    review = f"Review what rests on it: {cascade_text(cascade)}." if cascade else "Nothing depends on it."
+    review = "".join(to_review(cascade)) or "Nothing depends on it."
     done = f"Invalidated {name}" if by is None else f"Replaced {name} by {fact_id(by)}"
     plan = Plan(f"{done}. {review}", result, [step])
     if not Fact(step.after).invalidation_text("reason"):

@@ -12,7 +12,7 @@ from kb_lsp.syntax.card import listed_facts
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.editing import set_field
 from kb_lsp.syntax.fact import UNSETTLED, Fact
-from kb_lsp.syntax.ids import Mention, fact_id, link_around, number_in_name, slug_in_name
+from kb_lsp.syntax.ids import Mention, fact_id, link_around, number_in_path, slug_in_name
 from kb_lsp.syntax.text import LINE_END, Edit, Span, apply_edits
 from kb_lsp.workflows.cards import add_to_card, is_tied
 from kb_lsp.workflows.naming import slugify
@@ -200,7 +200,7 @@ class _Renumbering:
 
 
 def _number(path: str) -> int:
-    return number_in_name(os.path.basename(path)) or 0
+    return number_in_path(path) or 0
 
 
 def _name(doc: Document, number: int) -> str:

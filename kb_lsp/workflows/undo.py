@@ -9,7 +9,7 @@ from kb_lsp.library.library import Library
 from kb_lsp.syntax.card import card_key
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.encoding import Encoding
-from kb_lsp.syntax.ids import number_in_name
+from kb_lsp.syntax.ids import number_in_name, number_in_path
 from kb_lsp.syntax.spike import spike_card
 from kb_lsp.syntax.text import LINE_END, differences, plain
 from kb_lsp.workflows.plan import Change, Create, Move, Plan, Refusal, Remove, Step
@@ -96,7 +96,7 @@ def _take_back(library: Library, file: _File, like: str | None) -> list[Step]:
     path, steps = file.to if exists(file.to) else origin, list[Step]()
     name = library.layout.display(path)
     if not exists(path):
-        number = number_in_name(os.path.basename(path))
+        number = number_in_path(path)
         if file.is_new and not (number is not None and library.files(number)):
             return []
         if file.texts[-1:] != [None] or (text := file.texts[0]) is None:
@@ -135,7 +135,7 @@ def _in_the_style_of(doc: Document, recorded: str, text: str) -> str:
 
 
 def _is_new_id(old: str, new: str) -> bool:
-    return number_in_name(os.path.basename(old)) != number_in_name(os.path.basename(new))
+    return number_in_path(old) != number_in_path(new)
 
 
 def _pointing_at(library: Library, path: str, *, by_id: bool) -> list[str]:

@@ -11,7 +11,7 @@ from kb_lsp.library.library import Library
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.editing import append_items, quote, remove_item
 from kb_lsp.syntax.fact import UNSETTLED
-from kb_lsp.syntax.ids import Mention, fact_id, link_around, number_in_name
+from kb_lsp.syntax.ids import Mention, fact_id, link_around, number_in_path
 from kb_lsp.syntax.text import Edit
 from kb_lsp.workflows.citations import file_link, repoint
 from kb_lsp.workflows.plan import Named, Plan, change, changes
@@ -19,7 +19,7 @@ from kb_lsp.workflows.plan import Named, Plan, change, changes
 
 def _known_as(library: Library, path: str) -> str:
     """A fact goes by its number, since a new title renames its file."""
-    number = number_in_name(os.path.basename(path)) if library.layout.kind_of(path) is Kind.FACT else None
+    number = number_in_path(path) if library.layout.kind_of(path) is Kind.FACT else None
     return library.layout.display(path).replace(os.sep, "/") if number is None else f"facts/{number:03}"
 
 

@@ -14,7 +14,7 @@ from kb_lsp.storage import writes
 from kb_lsp.storage.disk import read_bytes
 from kb_lsp.storage.lock import try_lock
 from kb_lsp.syntax.document import Kind
-from kb_lsp.syntax.ids import number_in_name
+from kb_lsp.syntax.ids import number_in_path
 from kb_lsp.syntax.text import plain
 from kb_lsp.workflows.gate import gated
 from kb_lsp.workflows.plan import Change, Create, Failure, Move, Plan, Refusal, Remove, Step
@@ -172,7 +172,7 @@ class _Run:
 
     def _rivals(self, step: Step) -> list[str]:
         """The files with a new fact's ID that the plan did not know of."""
-        number, library = number_in_name(os.path.basename(step.path)), self.store.library
+        number, library = number_in_path(step.path), self.store.library
         if not isinstance(step, Create) or number is None or library.layout.kind_of(step.path) is not Kind.FACT:
             return []
         return [path for path in self.store.disk.facts_named_now(number) if path != step.path and path not in library]

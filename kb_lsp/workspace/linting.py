@@ -1,7 +1,7 @@
 """Checks, or fixes, many files at once."""
 
 from collections.abc import Iterator
-from typing import TypedDict, cast
+from typing import TypedDict
 
 from kb_lsp.rules.run import check, fix_text, safe_fixes
 from kb_lsp.syntax.text import differences
@@ -51,7 +51,7 @@ def fix_plan(store: Store, paths: list[str]) -> Plan[None]:
 def lint(store: Store, paths: list[str] | None) -> Iterator[list[Row]]:
     """The findings, a file at a time. With no paths it takes the whole library, and reuses the last run's."""
     store.library.finish_summaries()
-    yield from (_fault_rows(*fault) for fault in sorted(store.disk.faults.items()))
+    yield from ([_fault_row(*fault)] for fault in sorted(store.disk.faults.items()))
     if store.is_blind:
         return
     if paths is not None:
@@ -66,22 +66,18 @@ def lint(store: Store, paths: list[str] | None) -> Iterator[list[Row]]:
     recheck.save()
 
 
-def _fault_rows(folder: str, reason: str) -> list[Row]:
-    (message,) = fault_messages({folder: reason})
-    place = {"line": 1, "column": 1, "end_line": 1, "end_column": 1}
-    return [
-        cast(
-            Row,
-            {
-                "path": folder,
-                **place,
-                "code": "unreadable-file",
-                "severity": "error",
-                "message": message,
-                "related": [],
-            },
-        )
-    ]
+def _fault_row(folder: str, reason: str) -> Row:
+    return Row(
+        path=folder,
+        line=1,
+        column=1,
+        end_line=1,
+        end_column=1,
+        code="unreadable-file",
+        severity="error",
+        message=fault_messages({folder: reason})[0],
+        related=[],
+    )
 
 
 def _rows(store: Store, path: str) -> list[Row]:

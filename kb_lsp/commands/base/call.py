@@ -1,6 +1,5 @@
 """One run of a command: all that its body may use. Each front end has a subclass."""
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
@@ -13,7 +12,7 @@ from kb_lsp.search.passages import Hit
 from kb_lsp.search.queries import Query
 from kb_lsp.storage.settings import Settings
 from kb_lsp.syntax.document import Document
-from kb_lsp.syntax.ids import number_in_name
+from kb_lsp.syntax.ids import number_in_path
 from kb_lsp.syntax.pins import Pin
 from kb_lsp.syntax.text import Span
 from kb_lsp.workflows.gate import gated
@@ -121,9 +120,7 @@ class Call(ABC):
     async def standings(self, facts: Sequence[str]) -> dict[str, Standing]:
         """Judges these facts, and gives their standing by path. A file that has gone is left out."""
         for path in facts:
-            if (number := number_in_name(os.path.basename(path))) is not None and path not in self.library.files(
-                number
-            ):
+            if (number := number_in_path(path)) is not None and path not in self.library.files(number):
                 self.store.refresh(path)  # search can find a file before the library has
         try:
             await self.judge(facts)

@@ -18,6 +18,7 @@ from kb_lsp.syntax.fact import DEAD
 from kb_lsp.syntax.text import Span
 from kb_lsp.workflows.amend import amend_from
 from kb_lsp.workflows.create import Draft, as_fact, path_for
+from kb_lsp.workflows.invalidate import check_reason
 from kb_lsp.workflows.merge import merge_into
 from kb_lsp.workflows.plan import Named, Plan, Refusal, the_fact, the_number
 from kb_lsp.workflows.rename import rename_file
@@ -90,8 +91,9 @@ def _with_existing(library: Library, draft: Draft, cite: Cite, named: Named, way
 
 
 async def ask_reason(call: Call, name: str, suggestion: str = "") -> str:
-    if not (reason := await call.ask(f"Reason for replacing {name}", suggestion)).strip() and call.can_prompt:
-        raise Refusal("The reason is empty. Say what changed or what was wrong.")
+    reason = await call.ask(f"Reason for replacing {name}", suggestion)
+    if call.can_prompt:
+        check_reason(reason)
     return reason
 
 
