@@ -40,6 +40,7 @@ PROGRAMS = {
     "marksman": Program(conda="marksman"),
     "pyright-langserver": Program(conda="nodejs=22", npm="pyright@1"),
     "prettier": Program(conda="nodejs=22", npm="prettier@3"),
+    "uv": Program(conda="uv"),
     "hx": Program(conda="helix"),
     "stylua": Program(conda="stylua=2", minimum=(2,)),
     "selene": Program(conda="selene>=0.29,<1", minimum=(0, 29)),

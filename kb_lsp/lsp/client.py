@@ -79,7 +79,9 @@ class Client(Display):
     def __init__(self, server: Server, name: str) -> None:
         self.server = server
         experimental = server.supports("experimental")
-        self.can_prompt = self.can_save = isinstance(experimental, dict) and bool(experimental.get("kbLsp"))
+        own = experimental.get("kbLsp") if isinstance(experimental, dict) else None
+        self.can_prompt = self.can_save = bool(own)
+        self._wanted = own if isinstance(own, dict) else {}  # the optional notifications that it has asked for
         self.can_edit = bool(server.supports("workspace.apply_edit"))
         self._operations = server.supports("workspace.workspace_edit.resource_operations") or ()
         self.can_rename = self.can_edit and "rename" in self._operations
@@ -170,6 +172,8 @@ class Client(Display):
     def refresh(self) -> None:
         def ask() -> None:
             self._refresh = None
+            if self._wanted.get("changed"):
+                self.notify("kb/changed", {})
             for feature, method in _REFRESHES.items():
                 if self.server.supports(f"workspace.{feature}.refresh_support"):
                     spawn(self._request(method, None))

@@ -2,6 +2,10 @@
 
 import os
 import re
+import shutil
+import subprocess
+import sys
+import tomllib
 
 import pytest
 
@@ -20,6 +24,45 @@ def no_crashes(tmp_path):
     yield
     if found := crashes(tmp_path):
         pytest.fail("\n".join(f"A crash in {path}:\n{text}" for path, text in found.items()), pytrace=False)
+
+
+@pytest.fixture(scope="session")
+def wheelhouse(tmp_path_factory):
+    """Every wheel that installing kb-lsp takes, but for its own."""
+    folder = tmp_path_factory.mktemp("wheelhouse")
+    project = tomllib.loads((tools.ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    wanted = [*project["build-system"]["requires"], *project["project"]["dependencies"]]
+    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "-w", folder, *wanted], check=True)
+    return folder
+
+
+@pytest.fixture
+def no_server(home, monkeypatch):
+    """A machine with this Python, but with no kb-lsp and no uv. It gives the folder that is first on PATH."""
+    first = home.parent / "bin"
+    first.mkdir()
+    (first / "python3").symlink_to(os.path.realpath(sys.executable))
+    rest = [each for each in os.get_exec_path() if not any(shutil.which(name, path=each) for name in ("kb-lsp", "uv"))]
+    monkeypatch.setenv("PATH", os.pathsep.join([str(first), *rest]))
+    for name in list(os.environ):
+        if name.startswith(("PIP", "UV_")) or name == "PYTHONPATH":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    return first
+
+
+@pytest.fixture
+def packages(no_server, wheelhouse, monkeypatch):
+    """pip and uv install from the wheelhouse, and ask no index."""
+    for name, value in {"PIP_NO_INDEX": "1", "UV_OFFLINE": "1"}.items():
+        monkeypatch.setenv(name, value)
+    for name in ("PIP_FIND_LINKS", "UV_FIND_LINKS"):
+        monkeypatch.setenv(name, str(wheelhouse))
+
+
+@pytest.fixture(scope="session")
+def uv_path():
+    return program("uv")
 
 
 @pytest.fixture(scope="session")

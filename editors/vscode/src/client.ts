@@ -41,7 +41,8 @@ class Client extends LanguageClient {
 
 const capability: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    capabilities.experimental = { ...(capabilities.experimental as object | undefined), kbLsp: { version: 1 } };
+    const kbLsp = { version: 1, changed: true };
+    capabilities.experimental = { ...(capabilities.experimental as object | undefined), kbLsp };
   },
   initialize() {},
   clear() {},

@@ -2,7 +2,6 @@
 // kb.NAME at the cursor, and the server asks for the rest.
 
 import * as vscode from "vscode";
-import { type Graph, showGraph } from "./graph";
 
 interface Manifest {
   contributes: { commands: { command: string }[] };
@@ -19,16 +18,9 @@ export function registerCommands(
     const where = here();
     return (await ready()) ? vscode.commands.executeCommand<Result>(`kb.${name}`, where) : undefined;
   }
-  const handlers: Handlers = {
-    ...own,
-    async showGraph() {
-      const graph = await run<Graph | null>("graph");
-      if (graph) showGraph(graph);
-    },
-  };
   return (extension.packageJSON as Manifest).contributes.commands.map(({ command }) => {
     const name = command.replace("kbLsp.", "");
-    return vscode.commands.registerCommand(command, handlers[name] ?? (() => run(name)));
+    return vscode.commands.registerCommand(command, own[name] ?? (() => run(name)));
   });
 }
 

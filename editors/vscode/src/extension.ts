@@ -3,8 +3,9 @@
 import * as vscode from "vscode";
 import { DidChangeConfigurationNotification, type LanguageClient } from "vscode-languageclient/node";
 import { createClient, serverSettings } from "./client";
-import { registerCommands } from "./commands";
+import { here, registerCommands } from "./commands";
 import { Documents } from "./documents";
+import { Graphs } from "./graph";
 import { findServer } from "./locate";
 import { plain } from "./prompts";
 import { type Ask, Review } from "./review";
@@ -25,6 +26,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const ask: Ask = async (command, argument) =>
     client?.isRunning() ? vscode.commands.executeCommand(command, argument) : null;
   const views = new Views(ask);
+  const graphs = new Graphs(context.extensionUri, ask);
   const review = new Review(ask, views.refresh.bind(views, true));
 
   /** One step at a time, so that quick changes never leave two servers running. */
@@ -57,6 +59,7 @@ export function activate(context: vscode.ExtensionContext): void {
       status.show(state);
       views.follow(state);
     });
+    client.onNotification("kb/changed", graphs.refresh.bind(graphs));
     await client.start();
   }
 
@@ -79,10 +82,12 @@ export function activate(context: vscode.ExtensionContext): void {
     status,
     views,
     review,
+    graphs,
     ...registerCommands(context.extension, ready, {
       ...review.handlers,
       startReview: async (row: never) => (await ready()) && review.handlers.startReview(row),
       restart,
+      showGraph: async () => (await ready()) && graphs.show(here()),
       addRelated: views.addRelated,
       showLog: () => {
         log.show();

@@ -2,6 +2,7 @@
 
 import { graphlib, layout } from "@dagrejs/dagre";
 import * as vscode from "vscode";
+import type { Ask } from "./review";
 
 const [WIDTH, HEIGHT, MAX_NODES] = [220, 72, 400];
 
@@ -33,7 +34,24 @@ const STYLE = `
   a.undermined { background: #e1bee7; } a.stale { background: #ffcc80; } a.invalidated { background: #ffcdd2; }
   a.own { outline: 2px solid var(--vscode-focusBorder); }`;
 
-export function showGraph(graph: Graph): void {
+export class Graphs implements vscode.Disposable {
+  constructor(
+    readonly extension: vscode.Uri,
+    private readonly ask: Ask,
+  ) {}
+
+  /** `which` names a fact as any command's argument does. */
+  async show(which: object): Promise<void> {
+    const graph = await this.ask<Graph>("kb.graph", which);
+    if (graph) showGraph(graph);
+  }
+
+  refresh(): void {}
+
+  dispose(): void {}
+}
+
+function showGraph(graph: Graph): void {
   const options = { enableCommandUris: ["kb.openFact"], localResourceRoots: [] };
   const panel = vscode.window.createWebviewPanel("kbLsp.graph", `${graph.id} graph`, vscode.ViewColumn.Beside, options);
   const tooMany = `<p>${String(graph.nodes.length)} facts are too many to draw here. Try <code>kb-lsp graph</code>.</p>`;
