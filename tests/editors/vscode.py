@@ -23,6 +23,8 @@ SETTINGS = {
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.reduceMotion": "on",
     "editor.minimap.enabled": False,
+    # A lens that arrives above a scrolled view moves the scroll position, and that closes a hover.
+    "editor.scrollBeyondLastLine": False,
     "chat.disableAIFeatures": True,
     "breadcrumbs.enabled": False,
     "git.enabled": False,
