@@ -6,47 +6,49 @@ from typing import NamedTuple
 from kb_lsp.commands.base.arguments import Place
 from kb_lsp.commands.base.call import Call, Choice
 from kb_lsp.commands.base.command import command
-from kb_lsp.commands.base.hits import Found, records
-from kb_lsp.commands.base.showing import hit_choice, open_hit
-from kb_lsp.search.queries import search_for
-from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.commands.base.targets import OneFact
+from kb_lsp.commands.find_rows import query_for, rows_of
+from kb_lsp.commands.insert_citation import insert_citation
+from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.text import Span
 from kb_lsp.workflows.cards import cite_on_card
-from kb_lsp.workflows.plan import Named, Refusal
-
-_PICKED = 20
 
 
 class Find(NamedTuple):
     query: str | None = None
+    file: str | None = None  # with `line`, the row that a client's own picker chose
+    line: int = 1
     place: Place | None = None
 
 
 @command("kb.find", title="Search facts and spikes", quick=True)
-async def find(call: Call, args: Find) -> Found | Named | None:
+async def find(call: Call, args: Find) -> object:
     """Search, and then open, cite or add to the card what the user picks."""
-    text = await call.ask("Search facts and spikes") if args.query is None else args.query
-    if not (hits := await call.search(search_for(text, _PICKED), call.settings.search_engine)):
-        call.tell("Nothing was found.")
+    path, line = (args.file, args.line) if args.file else await _picked(call, args.query)
+    if not path:
         return None
-    rows = await records(call, hits)
-    index = await call.pick("Found", [hit_choice(row, call.library) for row in rows])
-    hit = hits[index]
+    found = call.library.document(path)
     doc, span = args.place or (None, None)
-    if hit.number is not None and doc and span and call.store.buffer_at(doc.path):
+    if found.number is not None and doc and span and call.store.buffer_at(doc.path):
         ways = ["Open", "Cite at the cursor", *(["Add to the card's facts"] if doc.kind is Kind.CARD else [])]
-        way = await call.pick(fact_id(hit.number), list(map(Choice, ways)))
+        way = await call.pick(fact_id(found.number), list(map(Choice, ways)))
         if way == 2:
-            return await call.write(partial(cite_on_card, path=doc.path, number=hit.number))
+            return await call.write(partial(cite_on_card, path=doc.path, number=found.number))
         if way == 1:
-            await _cite_at(call, doc, span.end, fact_id(hit.number))
-            return rows[index]
-    await open_hit(call, hit)
-    return rows[index]
+            return await insert_citation(call, OneFact(fact_id(found.number), args.place))
+    start = found.lines.span(max(min(line, len(found.lines.starts)) - 1, 0)).start
+    await call.show(found, Span(start, start))
+    return {"path": path, "line": line}
 
 
-async def _cite_at(call: Call, doc: Document, at: int, name: str) -> None:
-    before = " " if doc.text[at - 1 : at].strip(" \t\r\n([") else ""
-    after = " " if doc.text[at : at + 1].isalnum() else ""
-    if not await call.type_into(doc, at, before + name + after):
-        raise Refusal(f"The text changed meanwhile, so {name} was not cited.")
+async def _picked(call: Call, query: str | None) -> tuple[str | None, int]:
+    text = await call.ask("Search facts and spikes") if query is None else query
+    while rows := await rows_of(call, await call.search(query_for(text), call.settings.search_engine)):
+        choices = [Choice(f"(weak) {row['label']}" if row["weak"] else row["label"], row["detail"]) for row in rows]
+        title = "Only weak matches" if all(row["weak"] for row in rows) else "Found"
+        if (index := await call.pick(title, [*choices, Choice("Search again…")])) < len(rows):
+            return rows[index]["file"], rows[index]["line"]
+        text = await call.ask("Search facts and spikes", text)
+    call.tell("Nothing was found.")
+    return None, 0

@@ -8,11 +8,12 @@ from kb_lsp.commands.base.arguments import FactId, Option, Place
 from kb_lsp.commands.base.call import Call, Choice
 from kb_lsp.commands.base.command import command
 from kb_lsp.commands.base.hits import records
+from kb_lsp.commands.base.picking import pick_fact
 from kb_lsp.commands.base.showing import hit_choice, side_by_side
 from kb_lsp.commands.base.targets import fact_meant
 from kb_lsp.search.queries import related_to
 from kb_lsp.syntax.fact import Fact
-from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.ids import fact_id, number_in_path
 from kb_lsp.workflows import merge as workflow
 from kb_lsp.workflows.plan import Named, Refusal, the_fact, the_number
 from kb_lsp.workflows.supersede import check_replacement
@@ -48,7 +49,10 @@ async def _chosen(call: Call, fact: Fact) -> int:
     rows = await records(call, [hit for hit in hits if hit.number != fact.doc.number])
     choices = [*(hit_choice(row, call.library) for row in rows), Choice("Another fact")]
     index = await call.pick(f"Merge {name} into", choices) if rows else 0
-    into = the_number(rows[index]["id"] or "" if index < len(rows) else await call.ask(f"Merge {name} into", "FACT-"))
+    into = (
+        number_in_path(rows[index]["path"] if index < len(rows) else await pick_fact(call, f"Merge {name} into which?"))
+        or 0
+    )
     check_replacement(call.library, fact, into)
     statements = {name: fact.statement, fact_id(into): the_fact(call.library, into).statement}
     details = side_by_side("Do these make the same claim?", statements).split("\n")

@@ -13,6 +13,7 @@ from kb_lsp.commands.base.new_fact import AMEND, CITE, MERGE, REPLACE, Force, wr
 from kb_lsp.evidence.repos import repo_of
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.document import Kind
+from kb_lsp.syntax.text import Span
 from kb_lsp.workflows.cards import cite_existing
 from kb_lsp.workflows.create import Draft, create
 from kb_lsp.workflows.extract import Selection, and_cite, draft_for, selected
@@ -67,6 +68,9 @@ async def new(call: Call, args: New) -> Written:
     ways = [*([CITE] if words or draft.cards else []), MERGE, AMEND, REPLACE] if number is None else [REPLACE]
     result = await write_or_cite(call, draft, planner, cite, ways, args.force)
     call.unwritten.pop("new", None)
+    # Someone who started from a selection or a citation is in the middle of that file.
+    if call.can_prompt and not (span or args.id or args.statement or call.dry_run):
+        await call.show(call.library.document(result["path"]), Span(0, 0))
     return result
 
 

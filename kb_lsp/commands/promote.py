@@ -51,7 +51,7 @@ async def promote(call: Call, args: Promote) -> Written:
     With an anchor the fact is validated, and without one asserted. A label may stand for the line, as in
     SPIKE:A1. It is the safer choice, since a promotion moves the lines below it.
     """
-    doc, cursor = the_place(args.place)
+    doc, cursor = the_place(args.place, "Open a spike, and put the cursor on the theorem to promote.")
     span = cursor or Span(0, 0)
     theorem = workflow.find_theorem(doc, span, args.text)
     expected, title = theorem.span.of(doc.text), args.title or ""

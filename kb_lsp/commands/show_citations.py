@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from kb_lsp.commands.base.arguments import Place
-from kb_lsp.commands.base.call import Call, Choice
+from kb_lsp.commands.base.call import MAX_CHOICES, Call, Choice
 from kb_lsp.commands.base.command import command
-from kb_lsp.commands.base.showing import MAX_CHOICES, Line, go_to_one, lines_of
+from kb_lsp.commands.base.showing import Line, go_to_one, lines_of
 from kb_lsp.commands.base.targets import fact_meant
 from kb_lsp.features.navigation import references
 from kb_lsp.syntax.ids import fact_id

@@ -11,7 +11,7 @@ from kb_lsp.rules.run import check, fix_text
 from kb_lsp.search.passages import Hit
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.fact import Fact
-from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.ids import fact_id, number_in_path
 from kb_lsp.syntax.spike import theorem_at
 from kb_lsp.syntax.text import Edit, Span, differences
 from kb_lsp.workflows.extract import selected
@@ -29,6 +29,7 @@ class Action(NamedTuple):
     command: Invocation | None = None
     finding: Finding | None = None
     preferred: bool = False
+    about: str = ""  # the fact that it acts on, where its title leaves that open
 
 
 def actions(
@@ -45,7 +46,17 @@ def actions(
     adding = [Action(title, REFACTOR, command=run) for title, run in additions(doc, related, context)]
     candidates = [*_workflows(doc, selection, context), *(adding if selection.start < doc.body.start else ())]
     workflows = (action for action in candidates if not only or is_wanted(action.kind))
-    return offered + [action for action in workflows if action.title not in titles]
+    offered += [action for action in workflows if action.title not in titles]
+    has_two_facts = doc.number is not None and doc.citations_in(doc.lines.around(selection.start))
+    return [action._replace(about=_subject(action)) for action in offered] if has_two_facts else offered
+
+
+def _subject(action: Action) -> str:
+    """On a line where one fact cites another, a workflow could be taken to mean either."""
+    if action.command is None or action.command.name == "kb.applyFix":
+        return ""
+    number = number_in_path(str(action.command.argument.get("path", "")))
+    return "" if number is None or "FACT-" in action.title else fact_id(number)
 
 
 def _quick_fixes(doc: Document, selection: Span, context: Context) -> Iterator[Action]:

@@ -12,6 +12,7 @@ class QmdState(TypedDict):
 
 class Status(TypedDict):
     library: str | None
+    missing: str | None  # where the library should be, if it is not there
     facts: int
     problems: int | None  # None while the whole library is not being checked
     stale: int
@@ -24,6 +25,7 @@ def status_of(
 ) -> Status:
     return {
         "library": context.library.layout.root if exists else None,
+        "missing": None if exists else context.library.layout.root,
         "facts": len(context.library.numbers),
         "problems": problems,
         "stale": len(context.insights.stale),

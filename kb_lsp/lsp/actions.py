@@ -26,9 +26,9 @@ def on_code_action(server: Server, params: types.CodeActionParams) -> list[Json]
             results += [command(server, action.title, run, doc) for run in _as_command(action, doc)]
             continue
         result: Json = {"title": action.title, "kind": action.kind}
-        result |= server.declared(
-            "text_document.code_action", {"isPreferred": ("is_preferred_support", action.preferred)}
-        )
+        data = {"about": action.about} if action.about else None
+        optional = {"isPreferred": ("is_preferred_support", action.preferred), "data": ("data_support", data)}
+        result |= server.declared("text_document.code_action", optional)
         if action.edits:
             result["edit"] = workspace_edit(server, doc, action.edits, buffer)
         if action.command:

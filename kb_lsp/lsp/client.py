@@ -14,9 +14,11 @@ from kb_lsp.features.status import Status
 from kb_lsp.lsp.server import Json, Server
 from kb_lsp.rules.rule import Finding, Severity
 from kb_lsp.session.display import Display
+from kb_lsp.session.report import Report
 from kb_lsp.session.scheduler import spawn
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.text import Edit, Span, insert, printable
+from kb_lsp.workflows.plan import Spot
 from kb_lsp.workspace.buffer import Buffer
 
 log = logging.getLogger(__name__)
@@ -147,6 +149,16 @@ class Client(Display):
 
     def tell(self, message: str, level: Level = "info") -> None:
         self.notify(types.WINDOW_SHOW_MESSAGE, {"type": _LEVELS[level], "message": printable(message)})
+
+    def report(self, report: Report) -> None:
+        def place(spot: Spot) -> Json:
+            return {"uri": self.server.uri(spot.path), "line": spot.line, "text": spot.text}
+
+        if not self._wanted.get("report"):
+            return super().report(report)
+        words = {"brief": report.brief, "text": printable(report.text), "parts": list(map(printable, report.parts))}
+        places = {"places": list(map(place, report.places)), **({"made": place(report.made)} if report.made else {})}
+        return self.notify("kb/report", {"type": _LEVELS["info"], **words, **places})
 
     def progress(self, work: str, message: str) -> None:
         is_new = message and work not in self._progress

@@ -11,6 +11,7 @@ from kb_lsp.features.status import Status
 from kb_lsp.library.library import Library
 from kb_lsp.search.passages import Hit
 from kb_lsp.search.queries import Query
+from kb_lsp.session.report import report_of
 from kb_lsp.session.session import Session
 from kb_lsp.session.staleness_job import survey_in_child
 from kb_lsp.syntax.document import Document
@@ -38,10 +39,11 @@ async def run_command(
         return None
     except Cancelled:
         return None
-    if said := " ".join(filter(None, [outcome.message, *outcome.notes])):
-        call.tell(said)
-    if call.plan and call.plan.show and not dry_run:
-        path, offset = call.plan.show
+    plan = None if dry_run else call.plan
+    if (report := report_of(outcome, plan, plan.show[0] if plan and plan.show else call.shown)).parts:
+        session.display.report(report)
+    if plan and plan.show:
+        path, offset = plan.show
         await call.show(call.library.document(path), Span(offset, offset))
     return outcome.result
 
@@ -55,6 +57,7 @@ class EditorCall(Call):
         self._display, self._search, self._staleness = session.display, session.search, session.staleness
         self.can_prompt = session.display.can_prompt
         self.unwritten = session.unwritten
+        self.shown: str | None = None
         self._breathed = time.monotonic()
 
     @property
@@ -137,6 +140,7 @@ class EditorCall(Call):
         return index
 
     async def show(self, doc: Document, span: Span) -> None:
+        self.shown = doc.path
         await self._display.show(doc, span)
 
     async def type_into(self, doc: Document, offset: int, text: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from kb_lsp.commands.base.call import Choice, Level
 from kb_lsp.features.status import Status
 from kb_lsp.rules.rule import Finding
+from kb_lsp.session.report import Report
 from kb_lsp.syntax.document import Document
 from kb_lsp.syntax.text import Span
 from kb_lsp.workspace.buffer import Buffer
@@ -31,6 +32,9 @@ class Display(Editor):
 
     def tell(self, message: str, level: Level = "info") -> None:
         pass
+
+    def report(self, report: Report) -> None:
+        self.tell(report.text)
 
     def progress(self, work: str, message: str) -> None:
         """Reports on a piece of long work. An empty message ends the report."""

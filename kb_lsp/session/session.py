@@ -11,6 +11,7 @@ from kb_lsp.rules.run import CODES
 from kb_lsp.session.collector import Collector
 from kb_lsp.session.diagnostics import Diagnostics
 from kb_lsp.session.display import Display
+from kb_lsp.session.missing_library import MissingLibrary
 from kb_lsp.session.scheduler import Scheduler, spawn
 from kb_lsp.session.search_job import SearchJob
 from kb_lsp.session.staleness_job import StalenessJob
@@ -41,7 +42,7 @@ class Session:
         self._scheduler = Scheduler()
         self._collector = Collector()
         self._turn = asyncio.Lock()  # commands go on in the order that they came in
-        self._has_offered = False
+        self._missing = MissingLibrary(self.store, display)
         self._faults: list[str] = []
         self.unwritten: dict[str, Draft] = {}
         self._status: Status | None = None
@@ -114,20 +115,8 @@ class Session:
 
     async def ensure_library(self, *, once: bool = False) -> bool:
         """Offers to create a missing library."""
-        if not self.store.exists and self.store.settings.doubt:
-            self.display.tell(self.store.settings.doubt, "error")
-        elif not self.store.exists and not (once and self._has_offered):
-            self._has_offered = True
-            layout = self.store.library.layout
-            question = f"There is no library at {layout.root}. Create it?"
-            if not os.path.isdir(layout.root) and await self.display.offer(question, "Create it"):
-                try:
-                    for folder in (layout.facts, layout.spikes):
-                        os.makedirs(folder, exist_ok=True)
-                    self.display.tell(f"Created the library at {layout.root}.")
-                except OSError as error:
-                    self.display.tell(f"Can't create {layout.root}: {error.strerror}.", "error")
-            self.store.sync()
+        if not self.store.exists:
+            await self._missing.offer(once=once)
             self.changed()
         return self.store.exists
 
@@ -181,6 +170,7 @@ class Session:
         if (faults := fault_messages(self.store.disk.faults)) and faults != self._faults:
             self.display.tell(" ".join(faults), "error")
         self._faults = faults
+        self._missing.mention()
         if (status := self.status()) != self._status:
             self._status = status
             self.display.status(status)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, TypedDict, TypeVar
+from typing import Generic, NamedTuple, TypedDict, TypeVar
 
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.anchors import COMMIT
@@ -73,6 +73,12 @@ class Named(TypedDict):
     path: str
 
 
+class Spot(NamedTuple):
+    path: str
+    line: int  # counted from 1
+    text: str
+
+
 @dataclass
 class Plan(Generic[Result]):
     """What a workflow would write. Its steps are in an order that leaves a valid library after each."""
@@ -83,6 +89,7 @@ class Plan(Generic[Result]):
     notes: list[str] = field(default_factory=list)
     show: tuple[str, int] | None = None  # a file and offset where something is left to fill in
     is_undo: bool = False  # it takes back the journal's last entry, and gets none of its own
+    unsettled: list[Spot] = field(default_factory=list)  # citations that a person has to settle afterwards
 
     @property
     def creates(self) -> bool:

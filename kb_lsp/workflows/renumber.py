@@ -23,6 +23,7 @@ from kb_lsp.workflows.plan import (
     Plan,
     Refusal,
     Remove,
+    Spot,
     Step,
     change,
     changes,
@@ -65,7 +66,7 @@ def renumber(library: Library, doc: Document, sides: Sides | None = None) -> Pla
     if doc.number is None or doc.path not in library.files(doc.number):
         raise Refusal(f"{doc.name} is not a fact in the library.")
     plan = _Renumbering(library, [doc], sides or Sides(), is_shared=repo_of(doc.path) is not None).plan()
-    return Plan(plan.message, plan.result[0], plan.steps, plan.notes)
+    return Plan(plan.message, plan.result[0], plan.steps, plan.notes, unsettled=plan.unsettled)
 
 
 class _Renumbering:
@@ -112,7 +113,11 @@ class _Renumbering:
         message = " ".join(f"{os.path.basename(each['old_path'])} is now {each['id']}." for each in results)
         message = f"Renumbered {len(results)} facts." if len(results) > 3 else message or "No two facts share an ID."
         steps = [*creates, *edits, *map(Remove, self._moving.values())]
-        return Plan(message, results, steps, [*self._notes, *self._doubts()])
+        spots = (
+            Spot(each["path"], each["line"], result["old_id"]) for result in results for each in result["ambiguous"]
+        )
+        unsettled = list(dict.fromkeys(spots))
+        return Plan(message, results, steps, [*self._notes, *self._doubts(unsettled)], unsettled=unsettled)
 
     def _follow(self, doc: Document) -> Document:
         """The file, with its citations of the moving facts following them. It notes the outcome in the results."""
@@ -187,10 +192,8 @@ class _Renumbering:
                     return path
         return None
 
-    def _doubts(self) -> list[str]:
-        display = self._library.layout.display
-        rows = ((result["old_id"], each) for result in self._results.values() for each in result["ambiguous"])
-        places = list(dict.fromkeys(f"{name} at {display(each['path'])}:{each['line']}" for name, each in rows))
+    def _doubts(self, unsettled: list[Spot]) -> list[str]:
+        places = [f"{name} at {self._library.layout.display(path)}:{line}" for path, line, name in unsettled]
         more = f" and {len(places) - _MAX_LISTED} more" if len(places) > _MAX_LISTED else ""
         return (
             [f"These could mean either fact, and are flagged: {', '.join(places[:_MAX_LISTED])}{more}."]

@@ -15,8 +15,10 @@ LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 class Editor:
-    def __init__(self, units="utf-16", prompts=True, edits=True):
+    def __init__(self, units="utf-16", prompts=True, edits=True, extras=()):
         self.units, self.prompts, self.edits = units, prompts, edits
+        self.extras = dict.fromkeys(extras, True)  # the optional notifications that it asks for
+        self.reports, self.changes = [], []
         self.client = make_test_lsp_client()
         # lsprotocol takes a code action that has a command for a bare command.
         converter = self.client.protocol._converter
@@ -38,6 +40,8 @@ class Editor:
             "kb/pick": self._pick,
             "kb/save": self._save,
             "kb/reload": self._reload,
+            "kb/report": self.reports.append,
+            "kb/changed": self.changes.append,
             "kb/status": lambda status: setattr(self, "status", status),
         }.items():
             self.client.feature(method)(lambda params, handler=handler: handler(params))
@@ -61,6 +65,7 @@ class Editor:
                         types.ClientCodeActionKindOptions([])
                     ),
                     is_preferred_support=True,
+                    data_support=True,
                 ),
                 completion=types.CompletionClientCapabilities(
                     completion_item=types.ClientCompletionItemOptions(
@@ -69,7 +74,7 @@ class Editor:
                     )
                 ),
             ),
-            experimental={"kbLsp": {"version": 1}} if self.prompts else None,
+            experimental={"kbLsp": {"version": 1, **self.extras}} if self.prompts else None,
         )
         params = types.InitializeParams(capabilities, root_uri=root and root.as_uri(), initialization_options=options)
         self.server = await self.client.initialize_session(params)

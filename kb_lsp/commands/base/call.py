@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 Level = Literal["info", "warning", "error"]
 
+MAX_CHOICES = 200  # in one picker
+
 
 class Cancelled(Exception):
     """The user said no."""

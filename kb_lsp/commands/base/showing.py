@@ -3,17 +3,14 @@
 import os
 from typing import TypedDict
 
-from kb_lsp.commands.base.call import Call, Choice
+from kb_lsp.commands.base.call import MAX_CHOICES, Call, Choice
 from kb_lsp.commands.base.hits import Found
 from kb_lsp.features.contrast import contrast
 from kb_lsp.features.navigation import Location
 from kb_lsp.library.library import Library
-from kb_lsp.search.passages import Hit
 from kb_lsp.storage.places import library_cache, save_cache
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.text import Span, one_line
-
-MAX_CHOICES = 200
 
 
 class Line(TypedDict):
@@ -61,9 +58,3 @@ def side_by_side(heading: str, statements: dict[str, str]) -> str:
 def in_words(hit: Found) -> str:
     """A related fact, for a message."""
     return f"{hit['id']} {one_line(hit['title'], 100)} ({hit['standing'] or 'missing'})"
-
-
-async def open_hit(call: Call, hit: Hit) -> None:
-    doc = call.library.document(hit.path)
-    start = doc.lines.span(hit.line).start
-    await call.show(doc, Span(start, start))

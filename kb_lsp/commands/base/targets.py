@@ -5,15 +5,14 @@ from itertools import islice
 from typing import NamedTuple
 
 from kb_lsp.commands.base.arguments import FactId, Place
-from kb_lsp.commands.base.call import Call, Choice
+from kb_lsp.commands.base.call import MAX_CHOICES, Call, Choice
 from kb_lsp.features.navigation import anchored_at
 from kb_lsp.library.layout import LIBRARY_PREFIX
 from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.ids import number_in_path
 from kb_lsp.syntax.text import one_line
 from kb_lsp.workflows.cards import find_card, is_open
 from kb_lsp.workflows.plan import Refusal, the_number
-
-_MAX_CARDS = 200
 
 
 class OneFact(NamedTuple):
@@ -34,9 +33,9 @@ def file_named(call: Call, given: str) -> Place:
     return Place(library.document(call.store.disk.identity(found)))
 
 
-def the_place(place: Place | None) -> Place:
+def the_place(place: Place | None, advice: str = "Open the file that this is for, and run it there.") -> Place:
     if place is None:
-        raise Refusal("This command needs a `uri`.")
+        raise Refusal(advice)
     return place
 
 
@@ -51,7 +50,12 @@ async def fact_meant(call: Call, name: str | None, place: Place | None) -> tuple
             return call.library.number_of(path := resting.pop()), path
         if doc and not call.has_editor:
             raise Refusal(f"{doc.name} is not a fact in the library.")
-        name = await call.ask("Which fact?", "FACT-")
+        if not call.can_prompt:
+            raise Refusal("Put the cursor on a fact's ID, or open the fact.")
+        from kb_lsp.commands.base.picking import pick_fact  # only an editor needs its imports
+
+        path = await pick_fact(call, "Which fact?")
+        return number_in_path(path) or 0, path
     number = the_number(name) if name is not None else mention.number if mention else own or 0
     return number, doc.path if doc and number == own else None
 
@@ -60,7 +64,7 @@ def card_meant(call: Call, name: str | None, place: Place | None) -> Document:
     if name:
         return find_card(call.library, name)
     if place is None or place.doc.kind is not Kind.CARD:
-        raise Refusal("Run this on a card, or name one with `card`.")
+        raise Refusal("Open a card, and run this there.")
     return place.doc
 
 
@@ -68,7 +72,7 @@ async def picked_card(call: Call, prompt: str, *others: str) -> str | None:
     """The ID of the open card that the user picks. None for one of the `others`, or if there is no choice to make."""
     library = call.library
     newest = sorted(library.paths(Kind.CARD), key=os.path.basename, reverse=True) if call.can_prompt else []
-    if not (cards := list(islice((card for card in newest if is_open(library, card)), _MAX_CARDS))):
+    if not (cards := list(islice((card for card in newest if is_open(library, card)), MAX_CHOICES))):
         return None
     labels = [f"{library.card_id(card)} {one_line(library.summary(card).title, 80)}" for card in cards]
     index = await call.pick(prompt, list(map(Choice, [*labels, *others])))
