@@ -5,6 +5,7 @@ import click
 from kb_lsp.cli.console import notice, say, say_json
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.show import Shown
+from kb_lsp.features.describe import count
 from kb_lsp.features.graph import Graph, dot, mermaid
 from kb_lsp.features.listing import Listed
 from kb_lsp.features.standing import standing_of
@@ -64,3 +65,5 @@ def print_graph(call: Call, graph: Graph, as_json: bool, style: str) -> None:
         say_json(graph)
     else:
         say((dot if style == "dot" else mermaid)(graph))
+        if graph["left_out"]:
+            notice(f"The depth leaves out {count(graph['left_out'], 'fact')}.")

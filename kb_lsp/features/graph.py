@@ -1,6 +1,7 @@
-"""The dependency graph, as data, Mermaid or DOT. An arrow points from a fact to what it rests on."""
+"""The dependency graph, as data, Mermaid or DOT. A solid arrow points from a fact to what it rests on."""
 
-from typing import TypedDict
+from collections.abc import Collection
+from typing import NotRequired, TypedDict
 
 from kb_lsp.evidence.verdict import FRESH
 from kb_lsp.features.standing import STALE, UNDERMINED, UNWATCHED, WithStanding, record_of, standing_of
@@ -29,6 +30,7 @@ class Node(WithStanding):
     confidence: str
     stale: bool
     path: str | None
+    more: NotRequired[int]  # how many of its direct dependencies and dependents a limit left out
 
 
 Edge = TypedDict("Edge", {"from": str, "to": str})
@@ -38,28 +40,64 @@ class Graph(TypedDict):
     id: str | None  # the fact that it is about
     nodes: list[Node]
     edges: list[Edge]
+    replacements: list[Edge]  # from a fact to the one that took its place, where both are among the nodes
+    left_out: int  # how many facts a limit left out
 
 
-def members_of(library: Library, number: int | None) -> set[int]:
-    """One fact, with all that is above and below it, or the whole library."""
+def members_of(library: Library, number: int | None, *, replacements: bool = False) -> dict[int, int]:
+    """The whole library, or one fact with all that is above and below it. Each has its distance, nearest first.
+
+    `replacements` adds what the fact replaced, and what replaced any member. Those are as near as that member.
+    """
     if number is None:
-        return {other for each in library.numbers for other in (each, *library.dependencies(each))}
-    return {number, *reach(number, library.dependencies), *reach(number, library.dependents)}
+        found = {other: 0 for each in library.numbers for other in (each, *library.dependencies(each))}
+    else:
+        found = {number: 0} | dict.fromkeys(reach(number, library.replaces) if replacements else (), 0)
+        for edges in (library.dependencies, library.dependents):
+            steps = {number: 0}
+            for each, parent in reach(number, edges).items():
+                steps[each] = steps[parent] + 1
+                found[each] = min(steps[each], found.get(each, steps[each]))
+    members: dict[int, int] = {}
+    for each, distance in sorted(found.items(), key=lambda pair: pair[1]):
+        following: int | None = each
+        while following is not None and following not in members:
+            members[following] = distance
+            following = _replacement(library, following) if replacements else None
+    return members
 
 
-def graph_of(context: Context, number: int | None) -> Graph:
-    library, members = context.library, members_of(context.library, number)
-    graph = Graph(id=None if number is None else fact_id(number), nodes=[], edges=[])
-    for each in sorted(members):
-        summary, path, name = library.fact(each), next(iter(library.files(each)), None), fact_id(each)
-        title, level = (summary.title, summary.confidence) if summary else ("(not in the library)", "")
-        standing = record_of(standing_of(path, context) if path else None)
-        level, is_stale = level or "unknown", standing["standing"] == STALE
-        graph["nodes"].append(
-            {"id": name, "title": title, "confidence": level, "stale": is_stale, "path": path, **standing}
-        )
-        graph["edges"] += [{"from": name, "to": fact_id(to)} for to in library.dependencies(each) if to in members]
+def within(members: dict[int, int], depth: int | None) -> list[int]:
+    return [each for each, distance in members.items() if depth is None or distance <= depth]
+
+
+def graph_of(context: Context, number: int | None, shown: Collection[int], members: Collection[int]) -> Graph:
+    """The graph of the `shown` facts. The rest of the `members` are only counted."""
+    library, shown, left_out = context.library, set(shown), set(members).difference(shown)
+    own = None if number is None else fact_id(number)
+    graph = Graph(id=own, nodes=[], edges=[], replacements=[], left_out=len(left_out))
+    for each in sorted(shown):
+        node, name = _node(context, each), fact_id(each)
+        if left_out and (more := left_out.intersection([*library.dependencies(each), *library.dependents(each)])):
+            node["more"] = len(more)
+        graph["nodes"].append(node)
+        graph["edges"] += [{"from": name, "to": fact_id(to)} for to in library.dependencies(each) if to in shown]
+        if (following := _replacement(library, each)) is not None and following in shown:
+            graph["replacements"].append({"from": name, "to": fact_id(following)})
     return graph
+
+
+def _replacement(library: Library, number: int) -> int | None:
+    """The fact that directly took this one's place. A duplicated ID has none, since its files may disagree."""
+    return library.summary(files[0]).replaced_by if len(files := library.files(number)) == 1 else None
+
+
+def _node(context: Context, number: int) -> Node:
+    summary, path = context.library.fact(number), next(iter(context.library.files(number)), None)
+    title, level = (summary.title, summary.confidence) if summary else ("(not in the library)", "")
+    standing = record_of(standing_of(path, context) if path else None)
+    level, is_stale = level or "unknown", standing["standing"] == STALE
+    return {"id": fact_id(number), "title": title, "confidence": level, "stale": is_stale, "path": path, **standing}
 
 
 def mermaid(graph: Graph) -> str:
@@ -71,6 +109,7 @@ def mermaid(graph: Graph) -> str:
         name, title, level = node["id"], text(node["title"]), node["standing"] or _MISSING
         lines.append(f'  F{name[5:]}["{name} ({level})<br/>{title}"]:::{level}')
     lines += [f"  F{edge['from'][5:]} --> F{edge['to'][5:]}" for edge in graph["edges"]]
+    lines += [f"  F{edge['from'][5:]} -. replaced by .-> F{edge['to'][5:]}" for edge in graph["replacements"]]
     return "\n".join([*lines, *(f"  classDef {level} fill:{colour},color:#000" for level, colour in COLOURS.items())])
 
 
@@ -83,4 +122,6 @@ def dot(graph: Graph) -> str:
         name, title, level = node["id"], text(node["title"]), node["standing"] or _MISSING
         lines.append(f'  "{name}" [label="{name} ({level})\\n{title}", fillcolor="{COLOURS[level]}"];')
     lines += ['  "{from}" -> "{to}";'.format_map(edge) for edge in graph["edges"]]
+    for edge in graph["replacements"]:
+        lines.append('  "{from}" -> "{to}" [style=dashed, label="replaced by"];'.format_map(edge))
     return "\n".join([*lines, "}"])
