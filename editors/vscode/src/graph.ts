@@ -1,40 +1,17 @@
-// Draws a fact's dependency graph. The page has no scripts and loads nothing.
+// The panel with a fact's dependency graph. The server says what is in it, and the script in page/ draws it.
 
-import { graphlib, layout } from "@dagrejs/dagre";
 import * as vscode from "vscode";
+import type { Answer, FromPage, ToPage } from "../page/messages";
 import type { Ask } from "./review";
 
-const [WIDTH, HEIGHT, MAX_NODES] = [220, 72, 400];
-
-interface Fact {
-  id: string;
-  title: string;
-  standing: string | null;
-  path: string | null;
-}
-
-export interface Graph {
-  id: string;
-  nodes: Fact[];
-  edges: { from: string; to: string }[];
-}
-
-interface Point {
-  x: number;
-  y: number;
-}
-
-const STYLE = `
-  main { position: relative; margin: 1em auto; }
-  svg { position: absolute; overflow: visible; color: var(--vscode-foreground); }
-  a, a:hover { position: absolute; box-sizing: border-box; width: ${String(WIDTH)}px; height: ${String(HEIGHT)}px;
-    padding: 6px 10px; overflow: hidden; border: 1px solid #888; border-radius: 8px;
-    color: #000; background: #e0e0e0; text-decoration: none; }
-  a.fresh { background: #c8e6c9; } a.unwatched { background: #cfe2f3; } a.asserted { background: #fff3c4; }
-  a.undermined { background: #e1bee7; } a.stale { background: #ffcc80; } a.invalidated { background: #ffcdd2; }
-  a.own { outline: 2px solid var(--vscode-focusBorder); }`;
-
 export class Graphs implements vscode.Disposable {
+  private panel: vscode.WebviewPanel | undefined;
+  /** What the user last asked for. With no depth, the server chooses one. */
+  private wanted: { id: string; depth?: number; visit: number } = { id: "", visit: 0 };
+  private sent: ToPage | undefined;
+  private isDue = false;
+  private isAsking = false;
+
   constructor(
     readonly extension: vscode.Uri,
     private readonly ask: Ask,
@@ -42,52 +19,127 @@ export class Graphs implements vscode.Disposable {
 
   /** `which` names a fact as any command's argument does. */
   async show(which: object): Promise<void> {
-    const graph = await this.ask<Graph>("kb.graph", which);
-    if (graph) showGraph(graph);
+    // This only settles which fact is meant, which may take a prompt.
+    const found = await this.ask<{ id: string }>("kb.graph", { ...which, depth: 0, show: false });
+    if (!found) return;
+    this.panel?.reveal();
+    this.panel ??= this.createPanel();
+    this.visit(found.id);
   }
 
-  refresh(): void {}
+  /** Calls that come while the server is being asked are folded into one more request. */
+  refresh(): void {
+    this.isDue = true;
+    if (!this.isAsking) void this.update();
+  }
 
-  dispose(): void {}
+  dispose(): void {
+    this.panel?.dispose();
+  }
+
+  private visit(id: string, depth?: number): void {
+    this.wanted = { id, depth, visit: this.wanted.visit + 1 };
+    if (this.panel) this.panel.title = `${id} graph`;
+    this.refresh();
+  }
+
+  private async update(): Promise<void> {
+    this.isAsking = true;
+    while (this.isDue && this.panel?.visible) {
+      this.isDue = false;
+      const wanted = this.wanted;
+      const answer = await this.ask<Answer>("kb.graphView", { id: wanted.id, depth: wanted.depth }).catch(() => null);
+      if (wanted !== this.wanted) continue;
+      // The server's choice is kept, so that a new dependent can't make the graph shallower.
+      if (answer && "depth" in answer) wanted.depth = answer.depth;
+      this.send({ ...(answer ?? { problem: "The kb-lsp server is not answering." }), visit: wanted.visit });
+    }
+    this.isAsking = false;
+  }
+
+  private send(message: ToPage): void {
+    if (JSON.stringify(message) === JSON.stringify(this.sent)) return;
+    this.sent = message;
+    void this.panel?.webview.postMessage(message);
+  }
+
+  private createPanel(): vscode.WebviewPanel {
+    const folder = vscode.Uri.joinPath(this.extension, "dist");
+    const options = { enableScripts: true, localResourceRoots: [folder], retainContextWhenHidden: true };
+    const panel = vscode.window.createWebviewPanel("kbLsp.graph", "Graph", vscode.ViewColumn.Beside, options);
+    panel.webview.onDidReceiveMessage((message: unknown) => {
+      if (isFromPage(message)) this.receive(message);
+    });
+    panel.onDidChangeViewState(() => {
+      if (this.isDue) this.refresh();
+    });
+    panel.onDidDispose(() => {
+      this.panel = this.sent = undefined;
+    });
+    panel.webview.html = page(panel.webview, folder);
+    return panel;
+  }
+
+  private receive(message: FromPage): void {
+    if (message.type === "ready") {
+      this.sent = undefined; // a page that has just loaded, as after a move to another window, is empty
+      this.refresh();
+    } else if (message.type === "depth") {
+      this.visit(this.wanted.id, message.depth);
+    } else {
+      // The page gives only an ID, so it can't name a file that the server did not.
+      const fact = this.sent && "graph" in this.sent && this.sent.graph.nodes.find(({ id }) => id === message.id);
+      if (!fact || !fact.path) return;
+      if (message.type === "centre") this.visit(fact.id);
+      else void this.open(fact.path);
+    }
+  }
+
+  private async open(path: string): Promise<void> {
+    // A file opens in the active group, where it would cover the graph.
+    await vscode.commands.executeCommand("workbench.action.focusPreviousGroup");
+    await this.ask("kb.openFact", { path });
+  }
 }
 
-function showGraph(graph: Graph): void {
-  const options = { enableCommandUris: ["kb.openFact"], localResourceRoots: [] };
-  const panel = vscode.window.createWebviewPanel("kbLsp.graph", `${graph.id} graph`, vscode.ViewColumn.Beside, options);
-  const tooMany = `<p>${String(graph.nodes.length)} facts are too many to draw here. Try <code>kb-lsp graph</code>.</p>`;
-  panel.webview.html = `<!DOCTYPE html>
-    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-    <style>${STYLE}</style>
-    <p>An arrow points from a fact to what it rests on. Click a fact to open it.</p>
-    ${graph.nodes.length > MAX_NODES ? tooMany : picture(graph)}`;
+function isFromPage(message: unknown): message is FromPage {
+  const { type, id, depth } = (message ?? {}) as Record<string, unknown>;
+  if (type === "depth") return Number.isSafeInteger(depth) && Number(depth) > 0;
+  return type === "ready" || ((type === "open" || type === "centre") && typeof id === "string");
 }
 
-function picture({ id, nodes, edges }: Graph): string {
-  const size = { rankdir: "BT", width: 0, height: 0 };
-  const boxes = nodes.map((fact) => ({ fact, width: WIDTH, height: HEIGHT, x: 0, y: 0 }));
-  const arrows = edges.map((edge) => ({ ...edge, points: [] as Point[] }));
-  // The layout is written into these same objects.
-  const placed = new graphlib.Graph();
-  placed.setGraph(size);
-  for (const box of boxes) placed.setNode(box.fact.id, box);
-  for (const arrow of arrows) placed.setEdge(arrow.from, arrow.to, arrow);
-  layout(placed);
-  const lines = arrows.map(({ points }) => `<polyline points="${points.map(({ x, y }) => [x, y].join()).join(" ")}"/>`);
-  return `<main style="width: ${String(size.width)}px; height: ${String(size.height)}px">
-    <svg><marker id="head" refX="8" refY="4" markerWidth="8" markerHeight="8" orient="auto">
-      <path d="M0,0 L8,4 L0,8 z" fill="currentColor"/></marker>
-      <g fill="none" stroke="currentColor" marker-end="url(#head)">${lines.join("")}</g></svg>
-    ${boxes.map((box) => link(box.fact, box, box.fact.id === id)).join("")}</main>`;
-}
-
-function link({ id, title, standing, path }: Fact, { x, y }: Point, isOwn: boolean): string {
-  const href = path ? `href="${escape(`command:kb.openFact?${encodeURIComponent(JSON.stringify([{ path }]))}`)}"` : "";
-  const place = `left: ${String(x - WIDTH / 2)}px; top: ${String(y - HEIGHT / 2)}px`;
-  const level = escape(standing ?? "missing");
-  return `<a ${href} class="${level}${isOwn ? " own" : ""}" style="${place}" title="${escape(title)}">
-    <b>${escape(id)}</b> ${level}<br>${escape(title)}</a>`;
-}
-
-function escape(text: string): string {
-  return text.replace(/[&<>"']/g, (character) => `&#${String(character.charCodeAt(0))};`);
+/** No text from the library is put in here. */
+function page(webview: vscode.Webview, folder: vscode.Uri): string {
+  const address = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(folder, name)).toString();
+  const policy = `default-src 'none'; script-src ${webview.cspSource}; style-src ${webview.cspSource}`;
+  return `<!DOCTYPE html>
+    <html lang="en">
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy}; base-uri 'none'; form-action 'none'">
+    <link rel="stylesheet" href="${address("graph.css")}">
+    <header>
+      <label>Depth <select id="depth"></select></label>
+      <button id="out" title="Zoom out (-)" aria-label="Zoom out">−</button>
+      <button id="in" title="Zoom in (+)" aria-label="Zoom in">+</button>
+      <button id="fit" title="Show the whole graph (F)">Fit all</button>
+      <button id="home" title="Go back to the fact (0)">Centre</button>
+    </header>
+    <p id="problem" role="alert" hidden></p>
+    <main tabindex="0" aria-label="Dependency graph. Arrow keys move it.">
+      <div id="sheet">
+        <svg aria-hidden="true">
+          <marker id="head" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="8" markerHeight="8"
+            markerUnits="userSpaceOnUse" orient="auto-start-reverse"><path d="M0,0 L8,4 L0,8 z"/></marker>
+          <g id="arrows"></g>
+        </svg>
+        <div id="facts"></div>
+      </div>
+    </main>
+    <footer>
+      <span id="count" role="status"></span>
+      <span class="key">rests on</span>
+      <span class="key replaced">replaced by</span>
+      <span>Click opens a fact. Shift+click shows its graph.</span>
+    </footer>
+    <script src="${address("graph.js")}"></script>`;
 }
