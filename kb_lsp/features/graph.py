@@ -1,7 +1,7 @@
 """The dependency graph, as data, Mermaid or DOT. A solid arrow points from a fact to what it rests on."""
 
 from collections.abc import Collection
-from typing import NotRequired, TypedDict
+from typing import NotRequired, TypedDict, cast
 
 from kb_lsp.evidence.verdict import FRESH
 from kb_lsp.features.standing import STALE, UNDERMINED, UNWATCHED, WithStanding, record_of, standing_of
@@ -97,7 +97,8 @@ def _node(context: Context, number: int) -> Node:
     title, level = (summary.title, summary.confidence) if summary else ("(not in the library)", "")
     standing = record_of(standing_of(path, context) if path else None)
     level, is_stale = level or "unknown", standing["standing"] == STALE
-    return {"id": fact_id(number), "title": title, "confidence": level, "stale": is_stale, "path": path, **standing}
+    own = {"id": fact_id(number), "title": title, "confidence": level, "stale": is_stale, "path": path}
+    return cast(Node, own | standing)
 
 
 def mermaid(graph: Graph) -> str:

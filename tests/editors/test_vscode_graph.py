@@ -29,10 +29,12 @@ class Panel:
         self.tabs = code.page.locator(".tab", has_text=re.compile(r"FACT-\d+ graph"))
 
     def show(self, number):
-        self.code.page.locator(".editor-group-container .tab.active").first.click()
+        self.code.run("View: Focus First Editor Group")
+        expect(self.code.editor).to_contain_class("focused")
         self.code.open(fact_path(number))
         self.code.run("Knowledge: Show dependency graph")
         expect(self.own).to_contain_text(f"FACT-{number:03}")
+        until(lambda: self.own.evaluate("() => document.hasFocus()"))  # taking the focus later would close a prompt
 
     def fact(self, number):
         return self.find(f'[data-id="FACT-{number:03}"]')
@@ -63,6 +65,9 @@ def test_a_large_graph_opens_on_its_fact_and_can_be_explored(home, launch):
     write_fact(400, title="Sessions expire after thirty idle minutes")
     for number in range(401, 571):
         write_fact(number, [400])
+    write_fact(600, title="A billing cycle cannot be edited once it has begun")
+    for number in range(601, 613):
+        write_fact(number, [600], title=f"Changing plan number {number} always opens a new billing cycle")
     with launch(fact_path(most_used), workspace=home) as code:
         code.wait_for_server()
         panel = Panel(code)
@@ -83,6 +88,11 @@ def test_a_large_graph_opens_on_its_fact_and_can_be_explored(home, launch):
         code.screenshot("graph-fitted")
         code.press("0")
         until(panel.is_legible)
+
+        panel.show(600)
+        expect(panel.facts).to_have_count(13)
+        until(lambda: panel.is_legible() and panel.is_in_view(panel.facts))
+        code.screenshot("graph-dozen")
 
         panel.show(400)
         expect(panel.tabs).to_have_count(1)
@@ -148,6 +158,8 @@ def test_the_graph_shows_standing_and_replacements_and_follows_the_library(home,
         expect(panel.find("img, b")).to_have_count(0)
         until(lambda: panel.is_legible() and panel.is_in_view(panel.facts))
 
+        write_fact(6, [5], title="A refund is retried")
+        expect(panel.fact(6)).to_contain_text("A refund is retried")
         repo.edit("< LIMIT", "<= LIMIT")
         expect(panel.fact(4).locator(".standing")).to_have_text("stale")
         for theme, kind in THEMES.items():
@@ -164,6 +176,8 @@ def test_the_graph_shows_standing_and_replacements_and_follows_the_library(home,
         expect(panel.count).to_have_text("3 facts.")
 
         # A graph that was behind another tab catches up when it is shown.
+        panel.tabs.click()
+        expect(code.active_tab).to_contain_text("graph")
         code.open(fact_path(7))
         expect(code.page.locator("iframe.webview")).to_be_hidden()
         write_fact(9, [3])
@@ -172,15 +186,14 @@ def test_the_graph_shows_standing_and_replacements_and_follows_the_library(home,
         panel.tabs.click()
         expect(panel.fact(9)).to_be_visible()
 
-        panel.show(11)
-        assert panel.arrows("path") == {(11, 12), (12, 13), (13, 11), (13, 13)}
-        code.screenshot("graph-cycle")
         panel.show(10)
         expect(panel.count).to_have_text("No other fact is linked to this one.")
         code.screenshot("graph-lone")
+        panel.show(11)
+        assert panel.arrows("path") == {(11, 12), (12, 13), (13, 11), (13, 13)}
+        code.screenshot("graph-cycle")
 
-        panel.show(12)
-        panel.fact(13).click(modifiers=["Shift"])
+        panel.fact(13).press("Shift+Enter")
         expect(panel.own).to_contain_text("FACT-013")
         problem = panel.page.get_by_role("alert")
         fact_path(13).unlink()

@@ -52,6 +52,13 @@ export class Camera {
     this.zoom.transform(this.selection, zoomIdentity.translate(x, y).scale(scale));
   }
 
+  /** The width that the graph can have and be legible, if it is too tall to be seen whole. */
+  spareWidth(): number | undefined {
+    const { clientWidth, clientHeight } = this.window;
+    const isTall = this.bounds.bottom - this.bounds.top > clientHeight;
+    return isTall ? clientWidth / (LEGIBLE + 0.05) - MARGIN * 3 : undefined;
+  }
+
   scale(factor: number): void {
     this.framing = undefined;
     this.zoom.scaleBy(this.selection, factor);

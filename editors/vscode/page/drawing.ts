@@ -8,7 +8,7 @@ export function draw(graph: Graph, facts: Element, arrows: Element): Box[] {
   const cards = graph.nodes.map((fact) => ({ id: fact.id, card: cardOf(fact, graph) }));
   facts.replaceChildren(...cards.map(({ card }) => card));
   // A box is as tall as its title needs, so it is measured first.
-  const placed = cards.map(({ id, card }) => ({ id, card, x: 0, y: 0, width: card.offsetWidth, height: card.offsetHeight }));
+  const placed = cards.map((each) => ({ ...each, x: 0, y: 0, ...sizeOf(each.card) }));
   arrows.replaceChildren(...arrange(graph, new Map(placed.map((box) => [box.id, box]))).map(lineOf));
   // The Tab key goes to the graph's own fact, and then down each column, the nearest first.
   const rank = ({ id, x }: (typeof placed)[number]) => (id === graph.id ? -1 : Math.abs(x));
@@ -19,6 +19,10 @@ export function draw(graph: Graph, facts: Element, arrows: Element): Box[] {
     facts.append(card);
   }
   return placed;
+}
+
+function sizeOf({ offsetWidth, offsetHeight }: HTMLElement): { width: number; height: number } {
+  return { width: offsetWidth, height: offsetHeight };
 }
 
 function cardOf(fact: Fact, graph: Graph): HTMLElement {

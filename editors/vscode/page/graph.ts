@@ -2,7 +2,8 @@
 
 import { Camera } from "./camera";
 import { draw } from "./drawing";
-import type { FromPage, ToPage, View } from "./messages";
+import { GAP } from "./layout";
+import type { FromPage, Graph, ToPage, View } from "./messages";
 
 declare function acquireVsCodeApi(): { postMessage(message: FromPage): void };
 
@@ -40,9 +41,23 @@ function receive(message: ToPage): void {
   depth.value = String(message.depth);
   element("#count").textContent = summary(message);
   const focused = document.hasFocus() ? factAt(document.activeElement)?.dataset.id : undefined;
-  camera.follow(draw(message.graph, facts, arrows));
-  if (isNew) camera.frame("home");
+  if (isNew) drawAfresh(message.graph);
+  else camera.follow(draw(message.graph, facts, arrows));
   if (focused) (facts.querySelector<HTMLElement>(`[data-id="${CSS.escape(focused)}"]`) ?? main).focus();
+}
+
+/** Wider boxes are shorter, so a tall graph with few columns is drawn again to use the window's width. */
+function drawAfresh(graph: Graph): void {
+  facts.style.removeProperty("--room");
+  const boxes = draw(graph, facts, arrows);
+  camera.follow(boxes);
+  const columns = new Set(boxes.map(({ x }) => Math.round(x))).size;
+  const room = Math.floor(((camera.spareWidth() ?? 0) + GAP) / columns - GAP);
+  if (boxes.some(({ width }) => width < room)) {
+    facts.style.setProperty("--room", `${String(room)}px`);
+    camera.follow(draw(graph, facts, arrows));
+  }
+  camera.frame("home");
 }
 
 function summary({ graph, is_full }: View): string {

@@ -20,7 +20,8 @@ export interface Arrow extends Edge {
   path: string;
 }
 
-const GAP = 40;
+export const GAP = 44;
+const LONGEST_CURVE = 100;
 
 /** Moves the boxes, and gives the arrows. The graph's own fact is at 0, 0, so that a redraw leaves it in place. */
 export function arrange(graph: Graph, boxes: Map<string, Box>): Arrow[] {
@@ -33,7 +34,8 @@ export function arrange(graph: Graph, boxes: Map<string, Box>): Arrow[] {
   const placed = new graphlib.Graph({ multigraph: true });
   placed.setGraph({ rankdir: "LR", ranksep: GAP, nodesep: 8, edgesep: 8 });
   for (const [id, box] of boxes) placed.setNode(id, box);
-  for (const link of links) {
+  // It stacks siblings from the bottom up, so this puts the lowest ID on top.
+  for (const link of [...links].reverse()) {
     if (link.left !== link.right) placed.setEdge(link.left, link.right, link, String(link.isReplacement));
   }
   layout(placed);
@@ -55,7 +57,8 @@ function route(start: Box, end: Box, points: Point[], isReplacement: boolean): s
   const way = Math.sign(end.x - start.x);
   const half = (way * start.width) / 2;
   // Each kind of arrow has its own height on a box's side, so that two between the same facts don't merge.
-  const drop = (isReplacement ? -12 : 0) + (way < 0 ? 12 : 0);
+  const back = (points[2]?.y ?? end.y) < start.y ? -7 : 7;
+  const drop = isReplacement ? -13 : way < 0 ? back : 0;
   // dagre's points alternate between a gap and a column.
   const columns = points.slice(1, -1).filter((_, index) => index % 2 === 1);
   let last = { x: start.x + half, y: start.y + drop };
@@ -67,15 +70,17 @@ function route(start: Box, end: Box, points: Point[], isReplacement: boolean): s
   return path + bend(last, { x: end.x - half, y: end.y + drop });
 }
 
-/** It has a straight piece at each end, for the arrow's head. */
+/** It is straight at each end, for the head. Long ones share an upright piece, or a wide fan would be a smear. */
 function bend(from: Point, to: Point): string {
-  const stub = Math.sign(to.x - from.x) * 7;
+  const stub = Math.sign(to.x - from.x) * 9;
   const middle = (from.x + to.x) / 2;
-  return ` h${String(stub)} C${pair(middle, from.y)} ${pair(middle, to.y)} ${pair(to.x - stub, to.y)} h${String(stub)}`;
+  const rise = Math.max(-LONGEST_CURVE, Math.min(LONGEST_CURVE, (to.y - from.y) / 2));
+  const out = `H${String(from.x + stub)} Q${pair(middle, from.y)} ${pair(middle, from.y + rise)}`;
+  return ` ${out} V${String(to.y - rise)} Q${pair(middle, to.y)} ${pair(to.x - stub, to.y)} H${String(to.x)}`;
 }
 
 function loop({ x, y, width }: Box): string {
-  return `M${pair(x + width / 2, y - 14)} h8 c16,0 16,28 0,28 h-8`;
+  return `M${pair(x + width / 2, y - 14)} h9 c9,0 9,28 0,28 h-9`;
 }
 
 function pair(x: number, y: number): string {

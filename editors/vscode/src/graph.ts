@@ -97,7 +97,8 @@ export class Graphs implements vscode.Disposable {
 
   private async open(path: string): Promise<void> {
     // A file opens in the active group, where it would cover the graph.
-    await vscode.commands.executeCommand("workbench.action.focusPreviousGroup");
+    const other = this.panel?.viewColumn === vscode.ViewColumn.One ? "Second" : "First";
+    await vscode.commands.executeCommand(`workbench.action.focus${other}EditorGroup`);
     await this.ask("kb.openFact", { path });
   }
 }
@@ -139,7 +140,7 @@ function page(webview: vscode.Webview, folder: vscode.Uri): string {
       <span id="count" role="status"></span>
       <span class="key">rests on</span>
       <span class="key replaced">replaced by</span>
-      <span>Click opens a fact. Shift+click shows its graph.</span>
+      <span>Click to open, Shift+click to centre</span>
     </footer>
     <script src="${address("graph.js")}"></script>`;
 }
