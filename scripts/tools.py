@@ -92,14 +92,18 @@ def make_venv(folder: Path, requirement: str) -> Path:
 
 
 def build_vsix() -> Path:
-    """Package the VS Code extension, unless the package is newer than its sources. Raises Unavailable."""
+    """Package the VS Code extension with the server's wheel, unless the package is newer than its sources. Raises Unavailable."""
     vsix = EXTENSION / "kb-lsp.vsix"
     if _outdated(EXTENSION / "node_modules" / ".package-lock.json", [EXTENSION / "package-lock.json"]):
         _npm("Installing the extension's build tools", "ci", "--ignore-scripts")
-    sources = [
-        path for path in (*EXTENSION.iterdir(), *EXTENSION.glob("src/*"), *EXTENSION.glob("media/*")) if path.is_file()
-    ]
-    if _outdated(vsix, sources):
+    server = [ROOT / "pyproject.toml", ROOT / "README.md", *ROOT.glob("kb_lsp/**/*.*[!c]")]
+    own = (EXTENSION.glob(pattern) for pattern in ("*", "src/*", "page/*", "media/**/*"))
+    if _outdated(vsix, [path for paths in (server, *own) for path in paths if path.is_file()]):
+        shutil.rmtree(EXTENSION / "server", ignore_errors=True)
+        python = make_venv(TOOLS / "build", "pip") / "python"
+        _run(
+            "Building the server's wheel", [python, "-m", "pip", "wheel", "--no-deps", "-w", EXTENSION / "server", ROOT]
+        )
         _npm("Building the VS Code extension", "run", "package")
     return vsix
 

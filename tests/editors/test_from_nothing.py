@@ -97,8 +97,7 @@ def test_vscode(launch, home):
             code.asked(asked)
             code.press("Enter") if text is None else code.answer(text)
 
-        # With no library there is no status item, but the side view gets its count once the server is up.
-        expect(code.page.get_by_role("tab", name="Knowledge - 0 to review")).to_be_visible(timeout=120_000)
+        code.wait_for_server()
         code.run("Knowledge: Create card")
         code.notifications.get_by_role("button", name="Create it").click(timeout=120_000)
         answer("Title of the card", "Drain the queue")

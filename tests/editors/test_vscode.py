@@ -9,7 +9,7 @@ from pathlib import Path
 import frontmatter
 from playwright.sync_api import expect
 
-from tests.editors.vscode import write_settings
+from tests.editors.vscode import STARTUP, write_settings
 from tests.support import AUTH, CARD, PAYMENT, UPGRADES, fact_path, read, snapshot, until
 
 PROMOTE = "Promote theorem to fact"
@@ -341,8 +341,8 @@ def test_find_the_server_and_follow_settings(sample, launch, monkeypatch):
     note.write_text("See FACT-002.\n")
 
     with launch(note, workspace=note.parent) as code:
-        missing = code.notifications.filter(has_text="kb-lsp was not found.")
-        expect(missing).to_contain_text("pipx install <path of the clone>")
+        missing = code.notifications.filter(has_text="not installed yet")
+        expect(missing.get_by_role("button", name="Install")).to_be_visible(timeout=STARTUP * 1000)
         code.screenshot("missing-server")
 
         installed = sample / ".local/bin/kb-lsp"
@@ -364,7 +364,7 @@ def test_find_the_server_and_follow_settings(sample, launch, monkeypatch):
         code.configure({"kbLsp.serverPath": "~/[no](command:where)"})
         wrong = code.notifications.filter(has_text="kb-lsp was not found at")
         expect(wrong).to_be_visible()
-        expect(code.status).to_be_hidden()
+        expect(code.status).to_contain_text("wrong path")
         expect(wrong.locator(".notification-list-item-message a")).to_have_count(0)
 
         installed.rename(sample / "my kb-lsp")

@@ -1,4 +1,4 @@
-"""Search, staleness, the views, the status item and the graph in real VS Code."""
+"""Search, staleness, the side views and the status item in real VS Code."""
 
 import re
 
@@ -7,16 +7,10 @@ from playwright.sync_api import expect
 
 from tests.editors.qmd import add_a_hooked_collection
 from tests.repo import Repo, anchored
-from tests.support import CARD, PAYMENT, fact_path, read, until
+from tests.support import CARD, PAYMENT, fact_path, read, until, write_fact
 
 
-def row(code, view, text):
-    return code.page.locator(".pane", has=code.page.get_by_text(view, exact=True)).locator(
-        ".monaco-list-row", has_text=text
-    )
-
-
-def test_search_views_status_graph_and_rename(model, sample, launch):
+def test_search_views_status_and_rename(model, sample, launch):
     card = sample / CARD
     card.write_text(read(card).replace("  - FACT-001   # the key one\n", ""))
     with launch(card) as code:
@@ -24,21 +18,29 @@ def test_search_views_status_graph_and_rename(model, sample, launch):
         expect(code.status).to_contain_text("8 facts · 6 problems")
         expect(code.editor.locator(".codelens-decoration")).to_contain_text("Add FACT-001")
         code.status.click()
-        expect(row(code, "Needs review", "FACT-007")).to_be_visible()
-        related = row(code, "Related to this card", "FACT-001")
+        expect(code.row("Needs review", "FACT-007")).to_be_visible()
+        related = code.row("Related to this card", "FACT-001")
+        related.click()  # F6: the list stays while its facts are read
+        code.shows(fact_path(1))
+        write_fact(20, statement="Customers are signed out while they pay, as the token expires at checkout.")
+        expect(code.row("Related to this card", "FACT-020")).to_be_visible()
         related.hover()
         code.screenshot("views")
         related.get_by_role("button", name="Add to card").click()
         until(lambda: frontmatter.load(card).get("facts") == ["FACT-006", "FACT-001"])
         expect(related).to_be_hidden()
-        row(code, "Needs review", "FACT-007").click()
+        code.row("Needs review", "FACT-007").click()
         code.shows(fact_path(7))
         code.run("View: Close Editors in Other Groups")
 
         code.run("Knowledge: Search facts and spikes")
         code.asked("search")
-        code.answer("editing a billing period")
-        code.asked("FACT-002")
+        hits = code.prompt.locator(".monaco-list-row")  # F10: it searches as the words change
+        code.answer_box.fill("purple monkey dishwasher")
+        expect(hits.first).to_have_text("Only weak matches")
+        code.answer_box.fill("can a billing cycle be edited?")
+        expect(hits.first).to_contain_text("FACT-002")
+        expect(hits.filter(has_text="Weak matches")).to_be_visible()
         code.screenshot("search")
         code.press("Enter")
         code.asked("Cite at the cursor")
@@ -60,15 +62,7 @@ def test_search_views_status_graph_and_rename(model, sample, launch):
             code.run("Knowledge: Restart server")
         code.open(sample / PAYMENT, at="FACT-003")
         code.hover("Changing plan opens a new cycle")
-        code.screenshot("readme")
         code.press("Escape")
-        code.run("Knowledge: Show dependency graph")
-        picture = code.page.frame_locator("iframe.webview").frame_locator("#active-frame")
-        expect(picture.locator("a")).to_have_count(3)
-        expect(picture.locator("polyline")).to_have_count(2)
-        code.screenshot("graph")
-        picture.locator("a.asserted").click()
-        code.shows(fact_path(4))
         code.run("Knowledge: Show log")
         expect(code.page.locator(".output-view")).to_contain_text("Starting")
 

@@ -52,17 +52,20 @@ class CodeServer:
         # conda-forge's launcher needs node on PATH, and splits arguments at spaces.
         entry = program.parent.parent / "share/code-server/out/node/entry.js"
         self.command = [program.with_name("node"), entry] if entry.exists() else [program]
-        self.command += ["--extensions-dir", folder / "extensions", "--config", folder / "config.yaml"]
+        self.command += ["--config", folder / "config.yaml"]
+        self.extensions = folder / "extensions"
         self.chromium = chromium
-        install = [*self.command, "--user-data-dir", folder / "data", "--install-extension", vsix]
+        install = [*self.command, "--extensions-dir", self.extensions, "--user-data-dir", folder / "data"]
+        install += ["--install-extension", vsix]
         env = {"HOME": str(folder), "PATH": os.environ["PATH"], "EXTENSIONS_GALLERY": "{}"}
         subprocess.run(install, env=env, stdin=subprocess.DEVNULL, check=True)
 
     @contextlib.contextmanager
-    def launch(self, data, file, *, workspace=None, settings=None, trusted=True):
+    def launch(self, data, file, *, workspace=None, settings=None, trusted=True, installed=True):
         """A window showing `file`, run in the current environment, with its user data in `data`."""
         write_settings(data / "User/settings.json", SETTINGS | (settings or {}))
-        with self._serve(data, trusted) as address, sync_playwright() as playwright:
+        extensions = self.extensions if installed else data / "extensions"
+        with self._serve(data, extensions, trusted) as address, sync_playwright() as playwright:
             query = {"folder": workspace} if workspace else {"ew": "true"}
             query["payload"] = json.dumps([["openFile", f"vscode-remote://{address}{quote(str(file))}"]])
             browser = playwright.chromium.launch(executable_path=self.chromium, args=["--disable-quic"])
@@ -83,8 +86,9 @@ class CodeServer:
                 browser.close()
 
     @contextlib.contextmanager
-    def _serve(self, data, trusted):
-        command = [*self.command, "--user-data-dir", data, "--bind-addr", "127.0.0.1:0", "--auth", "none"]
+    def _serve(self, data, extensions, trusted):
+        command = [*self.command, "--extensions-dir", extensions, "--user-data-dir", data]
+        command += ["--bind-addr", "127.0.0.1:0", "--auth", "none"]
         off = ["telemetry", "update-check", "getting-started-override", "proxy"]
         command += [f"--disable-{name}" for name in off] + (["--disable-workspace-trust"] if trusted else [])
         log = data / "code-server.log"
@@ -138,8 +142,23 @@ class Window:
         expect(self.editor).to_contain_class("focused")
 
     def wait_for_server(self):
-        """The status item appears once the server is up, and so after its providers are registered."""
-        expect(self.status).to_be_visible(timeout=STARTUP * 1000)
+        """The status item tells of the library once the server is up, and so after its providers are registered."""
+        expect(self.status).to_contain_text(re.compile(r"\d facts?|No library"), timeout=STARTUP * 1000)
+
+    def row(self, view, text):
+        pane = self.page.locator(".pane", has=self.page.get_by_text(view, exact=True))
+        return pane.locator(".monaco-list-row", has_text=text)
+
+    def toast(self, text):
+        return self.notifications.filter(has_text=text)
+
+    def use_theme(self, name, kind):
+        """`kind` is the class that the workbench then has: vs, vs-dark or hc-black."""
+        self.run("Preferences: Color Theme")
+        self.asked("Browse Additional Color Themes")
+        self.answer_box.fill(name)
+        self.prompt.locator(".monaco-list-row").get_by_text(name, exact=True).first.click()
+        expect(self.page.locator(".monaco-workbench")).to_contain_class(kind)
 
     def wait_for_library(self, folder):
         expect(self.status).to_have_attribute("aria-label", re.compile(re.escape(str(folder))))

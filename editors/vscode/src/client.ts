@@ -1,19 +1,17 @@
 // The language client, with the kb/* requests that let the server prompt and save.
 
-import { homedir } from "node:os";
-import * as vscode from "vscode";
+import type { ChildProcess } from "node:child_process";
+import type * as vscode from "vscode";
 import {
+  CloseAction,
   type DynamicFeature,
+  ErrorAction,
   LanguageClient,
-  ShowMessageNotification,
   type StaticFeature,
 } from "vscode-languageclient/node";
 import type { Documents } from "./documents";
-import { input, pick, showMessage } from "./prompts";
-
-const SETTINGS = ["library", "cards", "repos", "rules", "search.engine", "search.semantic", "qmd.sync"];
-/** These name what is run or downloaded, so no workspace has a say. */
-const MACHINE_SETTINGS = ["search.model", "qmd.path"];
+import { input, pick } from "./prompts";
+import { serverSettings } from "./settings";
 
 const MARKDOWN = [{ scheme: "file", language: "markdown" }];
 /** What is offered in every language: the text's sync, and the features whose providers VS Code merges. */
@@ -37,11 +35,16 @@ class Client extends LanguageClient {
     }
     super.registerFeature(feature);
   }
+
+  /** A broken connection is only logged, since the extension explains it in its own words. */
+  override error(message: string, data?: unknown, show: boolean | "force" = true): void {
+    super.error(message, data, show === true && this.isRunning());
+  }
 }
 
 const capability: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    const kbLsp = { version: 1, changed: true };
+    const kbLsp = { version: 1, changed: true, report: true };
     capabilities.experimental = { ...(capabilities.experimental as object | undefined), kbLsp };
   },
   initialize() {},
@@ -49,27 +52,26 @@ const capability: StaticFeature = {
   getState: () => ({ kind: "static" }),
 };
 
-export function createClient(program: string, documents: Documents, log: vscode.LogOutputChannel): LanguageClient {
-  // The default is the workspace, and Windows looks for programs in the current folder first.
-  const cwd = vscode.workspace.isTrusted ? undefined : homedir();
-  const client = new Client(
-    "kbLsp",
-    "kb-lsp",
-    { command: program, args: ["serve"], options: { cwd } },
-    {
-      documentSelector: [{ scheme: "file" }, { language: "scminput" }],
-      initializationOptions: serverSettings,
-      markdown: { isTrusted: false, supportHtml: false },
-      middleware: {
-        // A rejected prepareRename would block another extension's Markdown rename, if that has no prepare step.
-        prepareRename: (document, position, token, next) =>
-          Promise.resolve(next(document, position, token)).catch(() => undefined),
-      },
-      outputChannel: log,
+export function createClient(child: ChildProcess, documents: Documents, log: vscode.LogOutputChannel): LanguageClient {
+  const client = new Client("kbLsp", "kb-lsp", () => Promise.resolve(child), {
+    documentSelector: [{ scheme: "file" }, { language: "scminput" }],
+    initializationOptions: serverSettings,
+    initializationFailedHandler: () => false,
+    errorHandler: {
+      error: () => ({ action: ErrorAction.Continue }),
+      closed: () => ({ action: CloseAction.DoNotRestart }),
     },
-  );
+    markdown: { isTrusted: false, supportHtml: false },
+    middleware: {
+      // A rejected prepareRename would block another extension's Markdown rename, if that has no prepare step.
+      prepareRename: (document, position, token, next) =>
+        Promise.resolve(next(document, position, token)).catch(() => undefined),
+      provideCodeActions: async (document, range, context, token, next) =>
+        (await next(document, range, context, token))?.map(named),
+    },
+    outputChannel: log,
+  });
   client.registerFeature(capability);
-  client.onNotification(ShowMessageNotification.type, showMessage);
   client.onRequest("kb/input", input);
   client.onRequest("kb/pick", pick);
   client.onRequest("kb/save", async ({ uri }: { uri: string }) => ({ saved: await documents.save(uri) }));
@@ -78,15 +80,9 @@ export function createClient(program: string, documents: Documents, log: vscode.
   return client;
 }
 
-/** Only what the user has set, so that the server's config file decides the rest. */
-export function serverSettings(): Record<string, unknown> {
-  const section = vscode.workspace.getConfiguration("kbLsp");
-  const settings: Record<string, unknown> = {};
-  for (const name of [...SETTINGS, ...MACHINE_SETTINGS]) {
-    const levels = section.inspect(name);
-    const mayChoose = vscode.workspace.isTrusted && SETTINGS.includes(name);
-    const value = (mayChoose ? levels?.workspaceValue : undefined) ?? levels?.globalValue;
-    if (value !== undefined && value !== "") settings[name] = value;
-  }
-  return settings;
+/** Where a line names two facts, the server says which one each action is about. */
+function named(action: vscode.Command | vscode.CodeAction): vscode.Command | vscode.CodeAction {
+  const about = (action as { data?: { about?: string } }).data?.about;
+  if (about) action.title += ` (${about})`;
+  return action;
 }

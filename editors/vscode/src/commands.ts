@@ -1,32 +1,54 @@
 // The commands that package.json contributes. Unless it has a handler of its own, kbLsp.NAME runs the server's
-// kb.NAME at the cursor, and the server asks for the rest.
+// kb.NAME, on a view's row or at the cursor, and the server asks for the rest.
 
 import * as vscode from "vscode";
+import type { Server } from "./server";
 
 interface Manifest {
   contributes: { commands: { command: string }[] };
 }
 
+/** What a view's button or menu passes. */
+export interface FactRow {
+  id: string;
+  path: string;
+}
+
 type Handlers = Record<string, (argument: never) => unknown>;
 
+/** The `served` handlers need the server, and the `own` ones work without it. */
 export function registerCommands(
   extension: vscode.Extension<unknown>,
-  ready: () => Promise<boolean>,
+  server: Server,
   own: Handlers,
+  served: Record<string, (where: object, row?: FactRow) => unknown>,
 ): vscode.Disposable[] {
-  async function run<Result>(name: string): Promise<Result | undefined> {
-    const where = here();
-    return (await ready()) ? vscode.commands.executeCommand<Result>(`kb.${name}`, where) : undefined;
+  async function run(name: string, given: unknown[]): Promise<unknown> {
+    // A row that was replaced as it was clicked passes nothing. The fact at the cursor must not stand in for it.
+    if (given.length && !given[0]) return undefined;
+    const row = isRow(given[0]) ? given[0] : undefined;
+    const where = row ? { path: row.path } : here();
+    if (!(await server.ready())) return undefined;
+    return served[name] ? served[name](where, row) : server.demand(`kb.${name}`, where);
   }
   return (extension.packageJSON as Manifest).contributes.commands.map(({ command }) => {
     const name = command.replace("kbLsp.", "");
-    return vscode.commands.registerCommand(command, own[name] ?? (() => run(name)));
+    return vscode.commands.registerCommand(command, own[name] ?? ((...given: unknown[]) => run(name, given)));
   });
 }
 
-export function here(): object {
-  const editor = vscode.window.activeTextEditor;
+function isRow(given: unknown): given is FactRow {
+  return typeof given === "object" && given !== null && "id" in given && "path" in given;
+}
+
+/** While the walkthrough, a preview or the graph has the focus, the one file that is in sight is meant. */
+export function here(): { uri?: string; range?: object } {
+  const files = vscode.window.visibleTextEditors.filter(({ document }) => document.uri.scheme === "file");
+  const editor = vscode.window.activeTextEditor ?? (files.length === 1 ? files[0] : undefined);
   if (editor?.document.uri.scheme !== "file") return {};
-  const [start, end] = [editor.selection.start, editor.selection.end].map(({ line, character }) => ({ line, character }));
+  const [start, end] = [editor.selection.start, editor.selection.end].map(({ line, character }) => ({
+    line,
+    character,
+  }));
   return { uri: editor.document.uri.toString(), range: { start, end } };
 }

@@ -1,117 +1,86 @@
-// Keeps one server running, in step with the settings.
+// Wires the server to the views, the commands and the settings.
 
+import type { ChildProcess } from "node:child_process";
+import type MarkdownIt from "markdown-it";
 import * as vscode from "vscode";
-import { DidChangeConfigurationNotification, type LanguageClient } from "vscode-languageclient/node";
-import { createClient, serverSettings } from "./client";
+import { ShowMessageNotification } from "vscode-languageclient/node";
+import { createClient } from "./client";
 import { here, registerCommands } from "./commands";
 import { Documents } from "./documents";
 import { Graphs } from "./graph";
-import { findServer } from "./locate";
-import { plain } from "./prompts";
-import { type Ask, Review } from "./review";
+import { Preview } from "./preview";
+import { Reports } from "./reports";
+import { Review } from "./review";
+import { pickHit } from "./search";
+import { Server } from "./server";
 import { type Status, StatusItem } from "./status";
 import { Views } from "./views";
 
-const INSTALL =
-  "Install it from a clone of the project with `pipx install <path of the clone>` " +
-  "or `uv tool install <path of the clone>`, or set kbLsp.serverPath.";
+let running: Server | undefined;
 
-let client: LanguageClient | undefined;
-let queue = Promise.resolve();
-
-export function activate(context: vscode.ExtensionContext): void {
+export function activate(context: vscode.ExtensionContext): { extendMarkdownIt: (markdown: MarkdownIt) => MarkdownIt } {
   const log = vscode.window.createOutputChannel("kb-lsp", { log: true });
-  const documents = new Documents();
-  const status = new StatusItem();
-  const ask: Ask = async (command, argument) =>
-    client?.isRunning() ? vscode.commands.executeCommand(command, argument) : null;
-  const views = new Views(ask);
-  const graphs = new Graphs(context.extensionUri, ask);
-  const review = new Review(ask, views.refresh.bind(views, true));
+  const [documents, status, reports] = [new Documents(), new StatusItem(), new Reports()];
+  const server = (running = new Server(context, log, connect));
+  const views = new Views(server.ask, () => status.excuse);
+  const review = new Review(server.ask, views.refresh.bind(views, true));
+  const graphs = new Graphs(context.extensionUri, server.ask);
+  const preview = new Preview(server.ask);
 
-  /** One step at a time, so that quick changes never leave two servers running. */
-  function enqueue(step: () => Promise<void>): void {
-    queue = queue.then(step).catch((error: unknown) => {
-      log.error(String(error));
-    });
-  }
-
-  function restart(): void {
-    enqueue(async () => {
-      await stop();
-      status.hide();
-    });
-    enqueue(start);
-  }
-
-  async function start(): Promise<void> {
-    if (client) return;
-    const configured = vscode.workspace.getConfiguration("kbLsp").get<unknown>("serverPath");
-    const wanted = typeof configured === "string" ? configured.trim() : "";
-    const program = findServer(wanted);
-    if (!program) {
-      void explain(wanted ? `kb-lsp was not found at "${wanted}".` : "kb-lsp was not found.");
-      return;
-    }
-    log.info(`Starting ${program}`);
-    client = createClient(program, documents, log);
+  function connect(child: ChildProcess) {
+    const client = createClient(child, documents, log);
+    client.onNotification(ShowMessageNotification.type, reports.message.bind(reports));
+    client.onNotification("kb/report", reports.tell.bind(reports));
+    client.onNotification("kb/changed", redraw);
     client.onNotification("kb/status", (state: Status) => {
       status.show(state);
       views.follow(state);
     });
-    client.onNotification("kb/changed", graphs.refresh.bind(graphs));
-    await client.start();
+    return client;
   }
 
-  /** Whether the server is up. If it is not, the user has been told why. */
-  async function ready(): Promise<boolean> {
-    enqueue(start);
-    await queue;
-    return client?.isRunning() ?? false;
+  function redraw(): void {
+    views.refresh(false);
+    graphs.refresh();
+    void preview.reload();
   }
 
-  async function explain(problem: string): Promise<void> {
-    const choice = await vscode.window.showErrorMessage(plain(`${problem} ${INSTALL}`), "Try again", "Open settings");
-    if (choice === "Try again") restart();
-    if (choice === "Open settings") await vscode.commands.executeCommand("workbench.action.openSettings", "kbLsp");
-  }
-
+  const own = {
+    ...review.handlers,
+    startReview: async (row: never) => (await server.ready()) && review.handlers.startReview(row),
+    addRelated: views.addRelated,
+    restart: server.restart.bind(server),
+    install: server.install.bind(server),
+    showLog: log.show.bind(log, undefined, undefined),
+    showReport: () => reports.open(),
+  };
   context.subscriptions.push(
-    log,
-    documents,
-    status,
-    views,
-    review,
-    graphs,
-    ...registerCommands(context.extension, ready, {
-      ...review.handlers,
-      startReview: async (row: never) => (await ready()) && review.handlers.startReview(row),
-      restart,
-      showGraph: async () => (await ready()) && graphs.show(here()),
-      addRelated: views.addRelated,
-      showLog: () => {
-        log.show();
+    ...[log, documents, status, reports, views, review, graphs],
+    ...registerCommands(context.extension, server, own, {
+      showGraph: (where) => graphs.show(where),
+      insertCitation: (_, row) => server.demand("kb.insertCitation", { ...here(), id: row?.id }),
+      async find(where) {
+        if (!server.has("kb.findRows")) return server.ask("kb.find", where);
+        const hit = await pickHit(server.ask);
+        return hit && server.ask("kb.find", { ...where, file: hit.file, line: hit.line });
       },
     }),
-    vscode.workspace.onDidGrantWorkspaceTrust(restart),
+    server.onDidChange((state) => {
+      status.showState(state);
+      views.refresh(true);
+      redraw();
+    }),
+    vscode.workspace.onDidGrantWorkspaceTrust(server.restart.bind(server)),
+    vscode.workspace.onDidChangeWorkspaceFolders(server.sendSettings.bind(server)),
     vscode.workspace.onDidChangeConfiguration((event) => {
-      if (event.affectsConfiguration("kbLsp.serverPath")) restart();
-      else if (event.affectsConfiguration("kbLsp")) enqueue(sendSettings);
+      if (event.affectsConfiguration("kbLsp.serverPath")) server.restart();
+      else if (event.affectsConfiguration("kbLsp")) server.sendSettings();
     }),
   );
-  enqueue(start);
+  server.restart();
+  return { extendMarkdownIt: preview.extend.bind(preview) };
 }
 
-export function deactivate(): Promise<void> {
-  return queue.then(stop);
-}
-
-async function stop(): Promise<void> {
-  const old = client;
-  client = undefined;
-  await old?.dispose();
-}
-
-async function sendSettings(): Promise<void> {
-  await client?.sendNotification(DidChangeConfigurationNotification.type, { settings: { kbLsp: serverSettings() } });
+export async function deactivate(): Promise<void> {
+  await running?.stop();
 }

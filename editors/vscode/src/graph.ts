@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Answer, FromPage, ToPage } from "../page/messages";
-import type { Ask } from "./review";
+import type { Ask } from "./server";
 
 export class Graphs implements vscode.Disposable {
   private panel: vscode.WebviewPanel | undefined;

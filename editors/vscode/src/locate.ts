@@ -1,17 +1,20 @@
-// Finds the server: the setting, then PATH, then where pipx and uv put programs.
+// Finds a program by its path, or by its name: on PATH, and then where pipx and uv put programs.
 
 import { accessSync, constants, statSync } from "node:fs";
 import { homedir } from "node:os";
 import * as path from "node:path";
 
-/** A setting that names no program is an error, not a reason to run another one. */
-export function findServer(setting: string): string | undefined {
-  const wanted = setting.replace(/^~(?=[/\\])/, () => homedir()) || "kb-lsp";
+export function findProgram(given: string): string | undefined {
+  return findPrograms(given)[0];
+}
+
+export function findPrograms(given: string): string[] {
+  const wanted = given.replace(/^~(?=[/\\])/, () => homedir());
   const places = path.basename(wanted) === wanted ? folders().map((folder) => path.join(folder, wanted)) : [wanted];
   return places
     .filter((place) => path.isAbsolute(place)) // a relative path could lead into the workspace
     .flatMap((place) => (process.platform === "win32" ? [`${place}.exe`, place] : [place]))
-    .find(isProgram);
+    .filter(isProgram);
 }
 
 /** An editor started from the desktop often lacks the PATH of the user's shell. */
@@ -24,6 +27,7 @@ function folders(): string[] {
     env.XDG_BIN_HOME,
     env.XDG_DATA_HOME && path.join(env.XDG_DATA_HOME, "..", "bin"),
     path.join(homedir(), ".local", "bin"),
+    ...(process.platform === "darwin" ? ["/opt/homebrew/bin", "/usr/local/bin"] : []),
   ].filter((folder): folder is string => Boolean(folder));
 }
 

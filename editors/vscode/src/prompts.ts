@@ -1,7 +1,6 @@
 // Shows the server's questions and messages.
 
 import * as vscode from "vscode";
-import { MessageType, type ShowMessageParams } from "vscode-languageclient/node";
 
 /** About what fits in a quick pick, which cuts longer lines off. */
 const WIDTH = 72;
@@ -13,12 +12,6 @@ interface Row extends vscode.QuickPickItem {
 /** VS Code turns `[a](command:b)` into a link and `$(c)` into an icon; a zero-width space stops both. */
 export function plain(text: string): string {
   return text.replace(/([\]$])\(/g, "$1\u200b(");
-}
-
-export function showMessage({ type, message }: ShowMessageParams): void {
-  if (type === MessageType.Error) void vscode.window.showErrorMessage(plain(message));
-  else if (type === MessageType.Warning) void vscode.window.showWarningMessage(plain(message));
-  else void vscode.window.showInformationMessage(plain(message));
 }
 
 export async function input(params: { prompt: string; value?: string }): Promise<{ value: string } | null> {
@@ -35,10 +28,15 @@ export function pick(params: {
   prompt: string;
   items: { label: string; detail?: string }[];
 }): Promise<{ index: number } | null> {
-  const [title, ...lines] = params.prompt.split("\n").flatMap(wrap).map(plain);
-  const choices = params.items.map(
-    ({ label, detail }, index): Row => ({ label: plain(label), detail: detail ? plain(detail) : undefined, index }),
-  );
+  const [title, ...lines] = params.prompt
+    .split("\n")
+    .flatMap((line) => wrap(line, WIDTH, true))
+    .map(plain);
+  const choices = params.items.map(({ label, detail }, index): Row => ({
+    label: plain(label),
+    detail: detail ? plain(detail) : undefined,
+    index,
+  }));
   const picker = vscode.window.createQuickPick<Row>();
   picker.title = title;
   picker.ignoreFocusOut = true;
@@ -63,10 +61,11 @@ export function pick(params: {
   });
 }
 
-function wrap(line: string): string[] {
-  if (line.length <= WIDTH) return [line];
-  const indent = " ".repeat(Math.min(line.search(/[\p{L}\p{N}]|$/u) + 2, WIDTH / 2));
-  const space = line.lastIndexOf(" ", WIDTH);
-  const end = space > indent.length ? space : WIDTH;
-  return [line.slice(0, end), ...wrap(indent + line.slice(end).trimStart())];
+/** With `hangs`, the later lines are indented under the first one's words. */
+export function wrap(line: string, width: number, hangs: boolean): string[] {
+  if (line.length <= width) return [line];
+  const indent = " ".repeat(hangs ? Math.min(line.search(/[\p{L}\p{N}]|$/u) + 2, width / 2) : 0);
+  const space = line.lastIndexOf(" ", width);
+  const end = space > indent.length ? space : width;
+  return [line.slice(0, end), ...wrap(indent + line.slice(end).trimStart(), width, hangs)];
 }

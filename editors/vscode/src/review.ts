@@ -1,10 +1,9 @@
 // The review: each fact opens beside its diff, and a button settles it and moves on to the next.
 
 import * as vscode from "vscode";
+import type { Ask } from "./server";
 
 const SCHEME = "kb-review";
-
-export type Ask = <Result>(command: string, argument: object) => Promise<Result | null>;
 
 interface Step {
   id: string;

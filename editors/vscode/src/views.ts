@@ -1,8 +1,10 @@
-// The side views: two lists of facts, which the server makes.
+// The side views: two lists of facts, and the library's tree. It decides when each is loaded again.
 
 import * as vscode from "vscode";
 import { here } from "./commands";
-import type { Ask } from "./review";
+import { LibraryView } from "./library";
+import { factItem } from "./rows";
+import type { Ask } from "./server";
 import type { Status } from "./status";
 
 const QUIET_MS = 300;
@@ -13,11 +15,12 @@ interface Row {
   title: string;
   reason?: string;
   standing: string | null;
+  standing_reason?: string | null;
   card?: object;
 }
 
 class List implements vscode.TreeDataProvider<Row> {
-  readonly changed = new vscode.EventEmitter<void>();
+  private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
   readonly view: vscode.TreeView<Row>;
   private rows: Row[] = [];
@@ -50,40 +53,57 @@ class List implements vscode.TreeDataProvider<Row> {
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
-    const item = new vscode.TreeItem(`${row.id} ${row.title}`);
-    item.description = [row.standing, row.reason].filter(Boolean).join(": ");
-    item.contextValue = row.standing ?? undefined;
-    item.tooltip = [row.title, row.reason].filter(Boolean).join("\n");
-    item.iconPath = new vscode.ThemeIcon(row.reason ? "warning" : "note");
+    const why = row.standing_reason && `${row.standing ?? ""}: ${row.standing_reason}.`;
+    const item = factItem(
+      row.id,
+      row.title,
+      row.standing,
+      [`${row.id} ${row.title}`, why].filter(Boolean).join("\n\n"),
+    );
     item.command = { title: "Open", command: this.opener, arguments: [row.reason ? row : { path: row.path }] };
     return item;
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(this.view, this.changed).dispose();
   }
 }
 
 export class Views implements vscode.Disposable {
   readonly addRelated: (row: Row) => Promise<unknown>;
   private readonly review: List;
-  private readonly lists: List[];
+  private readonly lists: (List | LibraryView)[];
   private readonly listeners: vscode.Disposable[];
   private timer: NodeJS.Timeout | undefined;
   private counted = "";
   private isCountDue = false;
+  private card: { uri?: string } = {};
 
-  constructor(ask: Ask) {
+  /** `excuse` gives the reason while there is no server or no library. */
+  constructor(ask: Ask, excuse: () => string | undefined) {
     const doubts = async () => {
       const rows = await ask<Row[]>("kb.review", {});
       this.review.view.badge = { value: rows?.length ?? 0, tooltip: `${String(rows?.length ?? 0)} to review` };
-      if (!rows) return "No library is open. Run Knowledge: Create fact to start one.";
+      if (!rows) return excuse() ?? "";
       return rows.length ? rows : "No fact is stale, undermined or unwatched.";
     };
+    // The list stays with the last card, so that its facts can be opened and read in turn.
     const related = async () => {
-      const card = here();
-      const rows = await ask<Row[]>("kb.listRelated", card);
-      if (!rows) return "Open a card to see the related facts that it doesn't cite yet.";
-      return rows.length ? rows.map((row) => ({ ...row, card })) : "No related fact is left to add.";
+      for (const card of [here(), this.card]) {
+        const rows = await ask<Row[]>("kb.listRelated", card);
+        if (!rows) continue;
+        this.card = { uri: card.uri };
+        relatedList.view.description = vscode.Uri.parse(card.uri ?? "")
+          .path.split("/")
+          .at(-1);
+        return rows.length ? rows.map((row) => ({ ...row, card: this.card })) : "No related fact is left to add.";
+      }
+      relatedList.view.description = undefined;
+      return excuse() ?? "Open a card to see the related facts that it doesn't cite yet.";
     };
     this.review = new List("kbLsp.review", doubts, "kbLsp.startReview");
-    this.lists = [this.review, new List("kbLsp.related", related, "kb.openFact")];
+    const relatedList: List = new List("kbLsp.related", related, "kb.openFact");
+    this.lists = [this.review, relatedList, new LibraryView(ask)];
     this.addRelated = ({ card, id }) => ask("kb.addToCard", { ...card, id });
     this.listeners = [
       vscode.window.onDidChangeActiveTextEditor(() => {
@@ -116,6 +136,6 @@ export class Views implements vscode.Disposable {
 
   dispose(): void {
     clearTimeout(this.timer);
-    vscode.Disposable.from(...this.listeners, ...this.lists.flatMap((list) => [list.view, list.changed])).dispose();
+    vscode.Disposable.from(...this.listeners, ...this.lists).dispose();
   }
 }

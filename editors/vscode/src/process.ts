@@ -1,0 +1,52 @@
+// One run of the server's program, with its language client.
+
+import { type ChildProcess, spawn } from "node:child_process";
+import { homedir } from "node:os";
+import * as vscode from "vscode";
+import type { LanguageClient } from "vscode-languageclient/node";
+
+export class ServerProcess {
+  readonly client: LanguageClient;
+  /** How the program ended, in words. */
+  readonly ended: Promise<string>;
+  private readonly child: ChildProcess;
+
+  constructor(program: string, connect: (child: ChildProcess) => LanguageClient) {
+    // Windows looks for programs in the current folder first, so that must not be an untrusted one.
+    const folder = vscode.workspace.isTrusted ? vscode.workspace.workspaceFolders?.[0]?.uri.fsPath : undefined;
+    this.child = spawn(program, ["serve"], { cwd: folder ?? homedir(), windowsHide: true });
+    this.ended = new Promise((resolve) => {
+      this.child.on("error", (error) => {
+        resolve(error.message);
+      });
+      this.child.on("exit", (status, signal) => {
+        resolve(signal ? `it was ended by ${signal}` : `it exited with status ${String(status)}`);
+      });
+    });
+    this.client = connect(this.child);
+  }
+
+  /** The server's version. It throws if the program ends first, or is some other server. */
+  async start(): Promise<string> {
+    const started = this.client.start().then(
+      () => undefined,
+      // A program that is ending says more by its exit status than by the broken pipe.
+      () => Promise.race([this.ended, wait(1000).then(() => "it does not speak the protocol")]),
+    );
+    const fault = await Promise.race([started, this.ended]);
+    const server = this.client.initializeResult?.serverInfo;
+    if (fault || server?.name !== "kb-lsp") throw new Error(fault ?? "it is another language server");
+    return server.version ?? "0";
+  }
+
+  /** A program that hangs can't be asked to stop, so it is killed. */
+  async stop(): Promise<void> {
+    await this.client.dispose().catch(() => undefined);
+    await Promise.race([this.ended, wait(500)]);
+    this.child.kill("SIGKILL");
+  }
+}
+
+function wait(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}

@@ -1,0 +1,148 @@
+"""From a machine with no kb-lsp to a working server, in real VS Code and with no terminal."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from kb_lsp import __version__
+from scripts import tools
+from tests.editors.vscode import STARTUP
+from tests.repo import Repo
+from tests.support import AUTH, fact_path, read, until
+
+INSTALL_MS = 600_000  # spent only when a test is about to fail
+
+
+def own_server(code):
+    """The record of the extension's own copy."""
+    (record,) = until(lambda: list(code.data.glob("User/globalStorage/kb-lsp.kb-lsp/server.json")))
+    return record
+
+
+def test_the_walkthrough_leads_from_the_vsix_to_a_promoted_fact(packages, vsix_path, launch, home):
+    repo = Repo()
+    with launch(repo.top / "src/jobs.py", workspace=repo.top, installed=False) as code:
+        code.run("Extensions: Install from VSIX...")
+        code.asked("Install from VSIX")
+        expect(code.prompt.locator(".monaco-list-row").first).to_be_visible()
+        code.answer_box.fill(str(vsix_path))
+        expect(code.prompt.locator(".monaco-list-row.focused")).to_have_text(vsix_path.name)
+        code.press("Enter")
+        expect(code.status).to_contain_text("not installed", timeout=STARTUP * 1000)
+        code.toast("not installed yet").get_by_role("button", name="Get started").click()
+
+        def step(name, button):
+            item = code.page.locator(f'.getting-started-step[data-step-id$="#{name}"]')
+            item.locator(".step-title").click()
+            expect(item).to_contain_class("expanded")
+            code.screenshot(f"walkthrough-{name}")
+            item.locator(".monaco-button", has_text=button).click()
+            return item.locator(".codicon-getting-started-step-checked")
+
+        done = step("install", "Install server")
+        expect(code.toast("Installing kb-lsp's server")).to_be_visible()
+        expect(code.status).to_contain_text("No library", timeout=INSTALL_MS)
+        expect(done).to_be_visible()
+        done = step("library", "Create library")
+        code.toast("There is no library").get_by_role("button", name="Create it").click()
+        expect(done).to_be_visible()
+        step("spike", "Create spike")
+        code.asked("Title of the spike")
+        code.answer("Why so slow?")
+        code.shows(home / ".knowledge/spikes/001-why-so-slow.md")
+        code.type("[A1] A job is tried five times.\nAnchored at: src/jobs.py:3")
+        done = step("promote", "Promote theorem")
+        code.asked("Title of the new fact")
+        code.press("Enter")
+        expect(done).to_be_visible()
+        code.toast("Created FACT-001").get_by_role("button", name="Open FACT-001").click()  # F8
+        code.shows(fact_path(1))
+        step("browse", "Open the Library view")
+        code.row("Library", "By standing").click()
+        code.row("Library", re.compile(r"^\s*fresh")).click()
+        expect(code.row("Library", "A job is tried five times")).to_be_visible()
+        program = json.loads(read(own_server(code)))["program"]
+    assert "confidence: validated" in read(fact_path(1))
+    assert subprocess.run([program, "check"], capture_output=True).returncode == 0
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+def test_it_says_what_is_needed_and_keeps_its_copy_level(
+    no_server, wheelhouse, uv_path, closed_port, sample, launch, monkeypatch
+):
+    python = (no_server / "python3").rename(sample / "python3")
+    monkeypatch.setenv("PATH", str(no_server))
+    for name in ("PIP_INDEX_URL", "UV_DEFAULT_INDEX"):
+        monkeypatch.setenv(name, f"http://127.0.0.1:{closed_port}/simple")
+    links = sample / "wheels"
+    links.mkdir()
+    for name, value in {"PIP_RETRIES": "0", "UV_OFFLINE": "1", "UV_FIND_LINKS": str(links), "NO_PROXY": "*"}.items():
+        monkeypatch.setenv(name, value)
+    with launch(sample / AUTH) as code:
+        code.toast("not installed yet").get_by_role("button", name="Install").click(timeout=STARTUP * 1000)
+        failed = code.toast("It needs Python 3.11 or later")
+        expect(failed).to_be_visible()
+
+        python.rename(no_server / "python3")
+        failed.get_by_role("button", name="Try again").click()
+        failed = code.toast("needs a connection to PyPI")
+        expect(failed).to_be_visible(timeout=INSTALL_MS)
+        expect(code.status).to_contain_text("not installed")
+        code.screenshot("no-network")
+        assert not list(code.data.glob("User/globalStorage/kb-lsp.kb-lsp/*"))
+
+        (no_server / "uv").symlink_to(uv_path)
+        for wheel in wheelhouse.iterdir():
+            (links / wheel.name).symlink_to(wheel)
+        failed.get_by_role("button", name="Try again").click()
+        expect(code.status).to_contain_text("8 facts", timeout=INSTALL_MS)
+        record = own_server(code)
+        first = json.loads(read(record))
+        assert "uv = " in read(
+            record.parent / os.path.relpath(first["program"], record.parent).split(os.sep)[0] / "pyvenv.cfg"
+        )
+
+        def restart_as_after_an_upgrade():
+            record.write_text(json.dumps(json.loads(read(record)) | {"wheel": "an older one"}))
+            with code.restarting():
+                code.run("Knowledge: Restart server")
+            return json.loads(read(record))
+
+        second = restart_as_after_an_upgrade()
+        assert second["wheel"] == first["wheel"] and second["program"] != first["program"]
+        (no_server / "uv").unlink()
+        (no_server / "python3").unlink()
+        assert restart_as_after_an_upgrade()["program"] == second["program"]
+        expect(code.toast("could not be updated, so the old one runs")).to_be_visible()
+
+        # The user's own comes first.
+        own = no_server / "kb-lsp"
+        own.write_text(f"#!{sys.executable}\nimport kb_lsp\nkb_lsp.__version__ = '0.1.0'\nimport kb_lsp.__main__\n")
+        own.chmod(0o755)
+        with code.restarting():
+            code.run("Knowledge: Restart server")
+        expect(code.toast(f"{own} is version 0.1.0, too old")).to_be_visible()
+
+
+def test_the_readme_command_installs_an_extension_of_the_servers_version(vsix_path, code_server, home):
+    editor = home / "code"
+    editor.write_text(
+        f"#!{sys.executable}\nimport os, sys\nc = {list(map(str, code_server.command))!r}\nos.execv(c[0], c + sys.argv[1:])\n"
+    )
+    editor.chmod(0o755)
+    env = os.environ | {"EXTENSIONS_GALLERY": "{}"}
+    subprocess.run([sys.executable, tools.ROOT / "scripts/vscode.py", editor], check=True, env=env)
+    (wheel,) = home.glob(f".local/share/code-server/extensions/kb-lsp.kb-lsp-{__version__}*/server/*.whl")
+    assert wheel.name.startswith(f"kb_lsp-{__version__}-")
