@@ -32,9 +32,9 @@ class Terminal:
     def screen(self):
         return "\n".join(self.host.current.buffer[:])
 
-    def wait(self, condition):
+    def wait(self, condition, patience=PATIENCE):
         """Poll until the condition gives something true, and return that."""
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + patience
         while not (result := condition()):
             assert time.monotonic() < deadline, f"Gave up waiting. The screen:\n{self.screen()}"
             time.sleep(0.02)
@@ -58,12 +58,12 @@ class Terminal:
 class Neovim(Terminal):
     """Neovim with its defaults and the plugin. `init` is Lua, as in a user's init.lua."""
 
-    def __init__(self, nvim_path, cwd, init="", env=None, **terminal):
+    def __init__(self, nvim_path, cwd, init="", env=None, plugin=PLUGIN, **terminal):
         super().__init__(nvim_path, **terminal)
         self.reports_seen = 0
         address = self.host.call("serverstart")  # a free address that suits this system
         self.host.call("serverstop", address)
-        setup = f"lua vim.opt.runtimepath:append([[{PLUGIN}]]); {init}"
+        setup = f"lua vim.opt.runtimepath:append([[{plugin}]]); {init}"
         self.run([nvim_path, "--clean", "-n", "--listen", address, "--cmd", setup], cwd, env)
         self.see("[No Name]")
         self.api = pynvim.attach("socket", path=address)
@@ -114,6 +114,16 @@ class Neovim(Terminal):
 
     def messages(self):
         return self.lua("return vim.fn.execute('messages')")
+
+    def hear(self, *texts, patience=PATIENCE):
+        """Wait for texts in :messages. No key is pressed, so a "Press ENTER" fails the test."""
+        self.wait(lambda: all(text in self.messages() for text in texts), patience)
+
+    def status(self):
+        return self.lua("return require('kb_lsp').status()")
+
+    def describe(self):
+        return self.lua("return require('kb_lsp').describe()")
 
     def menu(self):
         """The IDs in the completion menu."""

@@ -546,7 +546,7 @@ def test_a_missing_server_is_explained_once(start, sample):
     shutil.copy(shutil.which("kb-lsp"), sample)
     nvim = start(env={"PATH": ".", "PIPX_BIN_DIR": "", "UV_TOOL_BIN_DIR": ""})
     nvim.edit(sample / AUTH)
-    nvim.see("the server was not found", "pipx install")
+    nvim.see("the server was not found", ":Kb install")
     assert all(text in nvim.messages() for text in (str(PLUGIN.parents[1]), "uv tool install"))
     nvim.edit(sample / PAYMENT)
     nvim.see("# Payment flow")

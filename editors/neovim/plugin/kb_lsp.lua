@@ -16,8 +16,8 @@ end, {
   nargs = "*",
   range = true,
   desc = "Work with the knowledge library",
-  complete = function(lead, line)
-    return require("kb_lsp.commands").complete(lead, line)
+  complete = function(lead, line, cursor)
+    return require("kb_lsp.commands").complete(lead, line:sub(1, cursor))
   end,
 })
 

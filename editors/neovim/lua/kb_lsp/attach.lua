@@ -23,7 +23,7 @@ end
 
 ---@param buf integer
 local function attach(buf)
-  if is_candidate(buf) and (vim.lsp.config.kb_lsp.cmd ~= server.start or server.find()) then
+  if is_candidate(buf) and server.is_available() then
     server.with_client(buf, function() end)
   end
 end
@@ -135,6 +135,9 @@ function M.on_attach(client, buf)
     if (info.kind ~= "other" or info.anchored) and settings.is_on("lenses") then
       require("kb_lsp.lenses").show(buf)
     end
+    if info.kind == "spike" then
+      require("kb_lsp.outline").attach(buf)
+    end
   end)
 end
 
@@ -148,7 +151,7 @@ function M.consider(buf)
       return attach(buf)
     end
   end
-  if vim.fs.root(buf, ".git") and (vim.lsp.config.kb_lsp.cmd ~= server.start or server.find()) then
+  if vim.fs.root(buf, ".git") and server.is_available() then
     server.with_client(nil, function(client)
       ask_about(client, buf, function(info)
         return info.anchored and attach(buf)

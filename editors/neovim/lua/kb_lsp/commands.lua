@@ -1,6 +1,8 @@
 -- :Kb. Most subcommands run one of the server's commands at the cursor, and the server asks for the rest.
+local filters = require("kb_lsp.filters")
 local messages = require("kb_lsp.messages")
 local server = require("kb_lsp.server")
+local state = require("kb_lsp.state")
 
 local M = {}
 
@@ -11,6 +13,8 @@ local M = {}
 ---@field run? function In place of a command
 ---@field words? string The argument that the words after the subcommand fill
 ---@field no_fact? boolean An ID among those words is just a word
+---@field edits? boolean It may edit this buffer, which the server must then have
+---@field options? boolean Its words are the options in filters.lua
 
 ---@type table<string, kb_lsp.Subcommand>
 M.subcommands = {
@@ -25,11 +29,13 @@ M.subcommands = {
   ["new-card"] = { command = "kb.createCard", words = "title", no_fact = true },
   ["new-spike"] = { command = "kb.createSpike", words = "title", no_fact = true },
   cite = { command = "kb.addToCard", words = "card" },
-  list = { command = "kb.browse", no_fact = true },
+  list = { command = "kb.browse", options = true },
+  insert = { command = "kb.insertCitation", edits = true },
+  init = { command = "kb.createLibrary", no_fact = true },
   split = { command = "kb.splitFact" },
   renumber = { command = "kb.renumberFact" },
   rename = { command = "kb.renameFact", words = "title" },
-  search = { command = "kb.find", words = "query", no_fact = true },
+  search = { command = "kb.find", words = "query", no_fact = true, edits = true },
   related = { command = "kb.relatedFacts" },
   open = { command = "kb.openFact" },
   diff = { command = "kb.showDiff" },
@@ -37,6 +43,11 @@ M.subcommands = {
   recall = { command = "kb.recall", words = "card", list = "Recalled", no_fact = true },
   review = { command = "kb.review", list = "Needs review" },
   citations = { command = "kb.showCitations", given = { list = true }, list = "Citations" },
+  install = {
+    run = function()
+      require("kb_lsp.install").run()
+    end,
+  },
   restart = { run = server.restart },
   status = {
     run = function()
@@ -96,6 +107,7 @@ end
 function M.run(options)
   local name, words = options.args:match("^%s*(%S*)%s*(.-)%s*$")
   local subcommand = M.subcommands[name]
+  state.forget_told()
   if name == "" then
     return vim.ui.select(M.complete(""), { prompt = "Kb" }, function(choice)
       return choice and M.run(vim.tbl_extend("force", options, { args = choice }))
@@ -106,10 +118,17 @@ function M.run(options)
   elseif subcommand.run then
     return subcommand.run()
   end
+  local argument = vim.deepcopy(subcommand.given) or vim.empty_dict()
+  if subcommand.options then
+    local given, problem = filters.parse(vim.list_slice(options.fargs, 2))
+    if not given then
+      return messages.show("kb-lsp: " .. problem, vim.log.levels.ERROR)
+    end
+    argument, words = given, ""
+  end
   local buf, first, last = vim.api.nvim_get_current_buf(), marks(options)
   local is_file = vim.bo.buftype == "" and vim.api.nvim_buf_get_name(buf) ~= ""
-  server.with_client(is_file and (last or name == "search") and buf or nil, function(client)
-    local argument = vim.deepcopy(subcommand.given) or vim.empty_dict()
+  server.with_client(is_file and (last or subcommand.edits) and buf or nil, function(client)
     if is_file then
       argument.uri = vim.uri_from_bufnr(buf)
       argument.range =
@@ -133,7 +152,7 @@ function M.run(options)
       elseif subcommand.list and result then
         to_quickfix(subcommand.list, result)
         if name == "review" then
-          require("kb_lsp.review").start(client)
+          require("kb_lsp.review").start()
         else
           vim.cmd("botright copen")
         end
@@ -142,14 +161,21 @@ function M.run(options)
       end
     end)
   end)
+  if state.installing and not server.is_available() then
+    messages.show(require("kb_lsp").describe())
+  else
+    state.tell()
+  end
 end
 
 ---@param lead string
----@param line? string
+---@param line? string The command line, up to the cursor
 ---@return string[]
 function M.complete(lead, line)
-  if line and line:find("Kb%s+%S+%s") then
-    return {}
+  local subcommand = line and line:match("Kb%s+(%S+)%s")
+  if subcommand then
+    local has_options = vim.tbl_get(M.subcommands, subcommand, "options")
+    return has_options and filters.complete(lead, line:sub(1, #line - #lead):match("(%S+)%s*$")) or {}
   end
   local names = vim.tbl_filter(function(name)
     return vim.startswith(name, lead)

@@ -7,7 +7,6 @@ local M = {}
 local STATEMENT_SHARE = 0.38 -- of the screen's width
 
 ---@class kb_lsp.Review
----@field client vim.lsp.Client
 ---@field panes { buf: integer, win: integer }[] The fact, then the diff
 ---@field done string[] The paths of the facts that it has been through
 ---@field settled integer
@@ -16,6 +15,16 @@ local STATEMENT_SHARE = 0.38 -- of the screen's width
 
 ---@type kb_lsp.Review?
 local current
+
+--- The server may be restarted, or updated, in the middle of a review.
+---@param command string
+---@param argument table
+---@param callback fun(result: any)
+local function execute(command, argument, callback)
+  server.with_client(nil, function(client)
+    server.execute(client, command, argument, callback)
+  end)
+end
 
 ---@param review kb_lsp.Review
 local function close(review)
@@ -77,7 +86,7 @@ local function take(review, key)
     return messages.show(("kb-lsp: %s can't be settled that way. %s."):format(review.step.id, review.step.reason))
   end
   review.is_busy = true
-  server.execute(review.client, way.command, way.argument, function(result)
+  execute(way.command, way.argument, function(result)
     if result then
       review.settled = review.settled + 1
       review.done[#review.done + 1] = review.step.path
@@ -130,7 +139,7 @@ end
 ---@param review kb_lsp.Review
 function advance(review)
   review.is_busy = true
-  server.execute(review.client, "kb.reviewStep", { done = review.done }, function(step)
+  execute("kb.reviewStep", { done = review.done }, function(step)
     if review ~= current or not is_open(review) then
       return close(review)
     elseif not step then
@@ -143,12 +152,17 @@ function advance(review)
   end)
 end
 
----@param client vim.lsp.Client
-function M.start(client)
+---@return boolean
+function M.is_in_view()
+  local pane = current and is_open(current) and current.panes[1]
+  return pane and vim.api.nvim_win_get_tabpage(pane.win) == vim.api.nvim_get_current_tabpage() or false
+end
+
+function M.start()
   if current then
     close(current)
   end
-  current = { client = client, panes = {}, done = {}, settled = 0 }
+  current = { panes = {}, done = {}, settled = 0 }
   advance(current)
 end
 

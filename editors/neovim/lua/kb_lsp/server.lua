@@ -1,93 +1,72 @@
--- Finds and starts the kb-lsp program.
-local messages = require("kb_lsp.messages")
-local settings = require("kb_lsp.settings")
+-- Starts the server, and sends it commands.
+local process = require("kb_lsp.process")
+local program = require("kb_lsp.program")
+local state = require("kb_lsp.state")
 
 local M = {}
 
-local windows = vim.fn.has("win32") == 1
-local explained ---@type string? The last message about a missing server
-
---- PATH, then where pipx and uv put programs: a Neovim started from the desktop often lacks those.
----@return string[]
-local function folders()
-  local found = vim.split(vim.env.PATH or "", windows and ";" or ":")
-  for _, name in ipairs({ "PIPX_BIN_DIR", "UV_TOOL_BIN_DIR", "XDG_BIN_HOME" }) do
-    found[#found + 1] = vim.env[name]
-  end
-  if vim.env.XDG_DATA_HOME then
-    found[#found + 1] = vim.env.XDG_DATA_HOME .. "/../bin"
-  end
-  found[#found + 1] = "~/.local/bin"
-  -- A relative folder would let whichever project is open supply the program.
-  return vim.tbl_filter(function(folder)
-    return vim.fn.isabsolutepath(folder) == 1
-  end, found)
+---@return boolean
+local function is_running()
+  return vim.iter(vim.lsp.get_clients({ name = "kb_lsp", _uninitialized = true })):any(function(client)
+    return not client:is_stopped()
+  end)
 end
 
----@return string? path
-function M.find()
-  local name = tostring(settings.get().server or "kb-lsp")
-  local candidates = { name }
-  if not name:find("[/\\]") then
-    candidates = vim.tbl_map(function(folder)
-      return vim.fs.joinpath(folder, name)
-    end, folders())
+--- Whether there is a server to attach to, or a program to start.
+---@return boolean
+function M.is_available()
+  return vim.lsp.config.kb_lsp.cmd ~= M.start or is_running() or program.find() ~= nil
+end
+
+--- Like is_available(), but says what to do when it is not.
+---@return boolean
+function M.is_available_or_explain()
+  if M.is_available() then
+    return true
+  elseif not state.installing then
+    state.set_trouble({ brief = "server not found", text = program.why_missing() })
   end
-  for _, candidate in ipairs(candidates) do
-    local path = vim.fn.exepath(vim.fs.normalize(candidate))
-    if path ~= "" then
-      return path
+  return false
+end
+
+--- Give the server the buffers that were opened, or lost it, while there was none.
+local function attach_open_buffers()
+  for _, buf in ipairs(vim.tbl_filter(vim.api.nvim_buf_is_loaded, vim.api.nvim_list_bufs())) do
+    if not is_running() then
+      return
+    elseif vim.bo[buf].buftype == "" and vim.list_contains(vim.lsp.config.kb_lsp.filetypes, vim.bo[buf].filetype) then
+      M.with_client(buf, function() end)
+    else
+      require("kb_lsp.attach").consider(buf)
     end
   end
 end
 
---- The clone that this plugin was loaded from, if it was.
----@return string
-local function clone()
-  local here = vim.fs.abspath(debug.getinfo(1, "S").source:sub(2))
-  local root = vim.fs.normalize(here):match("^(.*)/editors/neovim/lua/")
-  return root and vim.uv.fs_stat(root .. "/pyproject.toml") and vim.fn.shellescape(root) or "PATH-OF-THE-CLONE"
-end
-
---- Like find(), but says once what to do when there is no server.
----@return string? path
-function M.find_or_explain()
-  local path = M.find()
-  if path then
-    return path
-  end
-  local setting = settings.get().server
-  local problem = setting and ("can't run %s, which the `server` setting names"):format(setting)
-    or "the server was not found"
-  local message = ("kb-lsp: %s. Install it with `pipx install %s` (or `uv tool install`), then :edit this file."):format(
-    problem,
-    clone()
-  )
-  if message ~= explained then
-    explained = message
-    messages.show(message, vim.log.levels.WARN)
-  end
-end
-
+--- The config's `cmd`.
 ---@param dispatchers vim.lsp.rpc.Dispatchers
 ---@return vim.lsp.rpc.PublicClient
 function M.start(dispatchers)
-  local config = vim.lsp.config.kb_lsp
-  return vim.lsp.rpc.start({ M.find() or "kb-lsp", "serve" }, dispatchers, {
-    cwd = config.cmd_cwd,
-    env = config.cmd_env,
-    detached = config.detached,
-  })
+  local config, found = vim.lsp.config.kb_lsp, program.find() or { path = "kb-lsp" }
+  if found.copy then
+    require("kb_lsp.copies").claim(found.copy)
+    vim.schedule(function()
+      require("kb_lsp.install").keep_level(found.copy)
+    end)
+  end
+  if state.trouble and state.trouble ~= state.STOPPED then
+    vim.schedule(attach_open_buffers)
+  end
+  return process.start(found, dispatchers, { cwd = config.cmd_cwd, env = config.cmd_env, detached = config.detached })
 end
 
 --- Calls back once the server is up, starting it if need be.
 ---@param buf? integer A buffer to attach first
 ---@param callback fun(client: vim.lsp.Client)
 function M.with_client(buf, callback)
-  local config = vim.deepcopy(vim.lsp.config.kb_lsp)
-  if config.cmd == M.start and not M.find_or_explain() then
+  if not M.is_available_or_explain() then
     return
   end
+  local config = vim.deepcopy(vim.lsp.config.kb_lsp)
   config.root_dir = nil
   if buf then
     require("kb_lsp.attach").prepare(buf)
@@ -115,15 +94,16 @@ function M.execute(client, command, argument, callback)
 end
 
 function M.restart()
-  local buffers = {}
-  for _, client in ipairs(vim.lsp.get_clients({ name = "kb_lsp" })) do
+  local clients, buffers = vim.lsp.get_clients({ name = "kb_lsp", _uninitialized = true }), {}
+  for _, client in ipairs(clients) do
     vim.list_extend(buffers, vim.tbl_keys(client.attached_buffers))
-    client:stop()
   end
+  process.stop(clients)
   M.with_client(nil, function()
     for _, buf in ipairs(vim.tbl_filter(vim.api.nvim_buf_is_loaded, buffers)) do
       M.with_client(buf, function() end)
     end
+    attach_open_buffers()
   end)
 end
 
