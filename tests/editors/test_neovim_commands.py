@@ -1,9 +1,13 @@
 """Listing, citing, reports and the outline in real Neovim."""
 
+import shutil
+
 import pytest
 
-from tests.editors.test_neovim import SMALL, finish, give
-from tests.support import AUTH, CARD, fact_path, read, write
+from kb_lsp.features.standing import STANDINGS
+from tests.editors.test_neovim import ASYNC_UI, SMALL, answer, answer_row, finish, question
+from tests.repo import Repo, anchored
+from tests.support import AUTH, CARD, PAYMENT, cli_json, fact_path, write
 
 
 def outline(nvim):
@@ -44,3 +48,130 @@ def test_f11_go_is_left_alone_in_other_files_and_where_the_user_maps_it(start, s
     nvim.open(sample / path)
     nvim.wait(lambda: nvim.lua("return vim.lsp.inlay_hint.is_enabled({ bufnr = 0 })"))  # the kind is known by now
     assert not is_remapped(nvim)
+
+
+def listed(nvim, options):
+    nvim.keys(f":Kb list {options}<CR>")
+    rows = question(nvim)["rows"]
+    answer(nvim)
+    nvim.wait_for_server()
+    return [row.split()[0] for row in rows]
+
+
+def test_list_takes_the_options_of_the_command_line(nvim, sample):
+    nvim.lua(ASYNC_UI)
+    nvim.open(sample / AUTH)
+    every = cli_json("list")
+    tags = next(row["tags"] for row in every if len(row["tags"]) > 1)
+    for typed, flags in {
+        f"--tag {tags[0]}": ["--tag", tags[0]],
+        f"tag={tags[0]} --tag={tags[1]}": ["--tag", tags[0], "--tag", tags[1]],
+        "--standing invalidated": ["--standing", "invalidated"],
+        "since=2026-04-10": ["--since", "2026-04-10"],
+    }.items():
+        wanted = [row["id"] for row in cli_json("list", *flags)]
+        assert listed(nvim, typed) == wanted and len(wanted) < len(every)
+    nvim.keys(":Kb list standing=invalidated<CR>")
+    answer_row(nvim, "FACT-006")
+    nvim.wait(lambda: nvim.path() == fact_path(6))
+
+
+def test_list_takes_a_file_as_neovim_would(nvim, sample):
+    repo = Repo("my project")
+    anchored(20, f"{repo.first} (src/jobs.py:6)")
+    nvim.lua(ASYNC_UI)
+    nvim.open(sample / AUTH)
+    nvim.open(repo.top / "src/jobs.py")
+    for options in ("--file %", "file=%:h", r"--file ~/my\ project/src"):
+        assert listed(nvim, options) == ["FACT-020"]
+    nvim.lua("vim.fn.chdir(...)", str(repo.top / "src"))  # which the server knows nothing of
+    assert listed(nvim, "--file=jobs.py") == ["FACT-020"]
+
+
+def test_list_completes_its_options_and_explains_bad_ones(nvim, sample):
+    write("code/a b.py", "")
+    for typed, wanted in {
+        "": ["--file", "--since", "--standing", "--tag"],
+        "--tag x --s": ["--since", "--standing"],
+        "ta": ["tag="],
+        "--standing un": ["undermined", "unwatched"],
+        "standing=st": ["standing=stale"],
+        "--file code/": [r"code/a\ b.py"],
+        "--tag ": [],
+    }.items():
+        assert nvim.lua("return vim.fn.getcompletion(..., 'cmdline')", f"Kb list {typed}") == wanted
+    assert nvim.lua("return vim.fn.getcompletion('Kb list --standing ', 'cmdline')") == sorted(STANDINGS)
+    for typed, said in {
+        "billing": "no option billing. Use :Kb list",
+        "--tag --since x": "--tag needs a value",
+        "--file %": "this buffer has no file",
+        "--since soon": "`soon` is not a date",
+        "--standing odd": "odd",
+    }.items():
+        nvim.keys(f":Kb list {typed}<CR>")
+        nvim.hear(said)
+
+
+def test_insert_cites_at_the_cursor_of_a_buffer_that_had_no_server(nvim, sample):
+    nvim.edit(write("a.py", "# é See this\n"))
+    nvim.go("this")
+    nvim.keys(":Kb insert FACT-002<CR>")
+    nvim.wait(lambda: nvim.line() == "# é See FACT-002 this")
+    nvim.wait_for_server()
+    nvim.keys("o<Esc>:Kb insert<CR>")
+    nvim.choose("FACT-008")
+    nvim.wait(lambda: "FACT-008" in nvim.line())
+
+
+def test_f3_a_mistyped_library_is_named(start, sample):
+    nvim = start("vim.g.kb_lsp = { library = '~/knowlege' }", **SMALL)
+    nvim.open(sample / AUTH)
+    nvim.hear(str(sample / "knowlege"), "`library` setting")
+    nvim.wait(lambda: nvim.status() == "no library")
+    assert all(text in nvim.describe() for text in (str(sample / "knowlege"), "`library` setting", ":Kb init"))
+    nvim.keys(":unlet g:kb_lsp<CR>")
+    nvim.wait(lambda: nvim.status().startswith("8 facts"))
+
+
+def test_f7_the_offer_to_create_a_library_never_stops_a_narrow_window(start, sample):
+    library = sample / ("long-" * 40) / "notes"
+    nvim = start(f"vim.g.kb_lsp = {{ library = [[{library}]] }}", size=(40, 12))
+    nvim.open(sample / AUTH)
+    nvim.hear("There is no library")
+    for keys in ("<C-c>", "2<CR>", "1<CR>"):
+        assert not library.exists()
+        nvim.keys(":Kb init<CR>")
+        nvim.wait(lambda: nvim.api.api.get_mode()["mode"] == "c" and "Type number" in nvim.screen())
+        nvim.see("There is no library at", "notes. Create it?", "1: Create it")
+        nvim.keys(keys)
+        nvim.wait_for_server()
+        nvim.keys("<C-l>")
+        nvim.wait(lambda: "Type number" not in nvim.screen())
+    nvim.wait(lambda: nvim.status() == "0 facts")
+    assert (library / "facts").is_dir()
+    assert nvim.lua("return vim.v.errmsg") == ""
+
+
+def test_f7_places_to_settle_are_listed_without_taking_the_focus(start, sample):
+    twin = shutil.copy(fact_path(2), sample / ".knowledge/facts/FACT-002-twin.md")
+    nvim = start(**SMALL)
+    nvim.open(twin)
+    window = nvim.lua("return vim.api.nvim_get_current_win()")
+    nvim.keys(":Kb renumber<CR>")
+    finish(nvim)
+    nvim.see("To settle:", "payment")
+    assert nvim.lua("return vim.api.nvim_get_current_win()") == window
+    places = nvim.lua("return vim.fn.getqflist()")
+    visited = set()
+    for number in range(1, len(places) + 1):
+        nvim.lua("vim.cmd('silent cc ' .. ...)", number)
+        assert "FACT-002" in nvim.line()
+        visited.add(nvim.path())
+    assert sample / PAYMENT in visited
+
+
+def test_f7_a_result_with_no_places_leaves_quickfix_alone(nvim, sample):
+    nvim.open(fact_path(3))
+    nvim.keys(":Kb rename Another title<CR>")
+    finish(nvim)
+    assert nvim.lua("return { vim.fn.getqflist({ nr = '$' }).nr, vim.fn.winnr('$') }") == [0, 1]

@@ -34,6 +34,7 @@ return {
     ["kb/status"] = state.receive,
     ["kb/report"] = require("kb_lsp.report").show,
     ["window/showMessage"] = require("kb_lsp.messages").from_server,
+    ["window/showMessageRequest"] = prompts.offer,
     ["workspace/codeLens/refresh"] = require("kb_lsp.lenses").refresh,
     ["workspace/applyEdit"] = buffers.apply_edit,
   },

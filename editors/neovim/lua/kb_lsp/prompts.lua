@@ -1,4 +1,4 @@
--- Answers kb/input and kb/pick through vim.ui, whether that is Neovim's own or a plugin's.
+-- Answers kb/input, kb/pick and offers through vim.ui, whether that is Neovim's own or a plugin's.
 local messages = require("kb_lsp.messages")
 
 local M = {}
@@ -67,6 +67,36 @@ function M.pick(_, params)
     end)
   until result == vim.NIL or result.index < #params.items
   return result
+end
+
+--- The text in two lines of the screen. What is cut is the middle, where a long path says least.
+---@param text string
+---@return string
+local function fit(text)
+  local room, length = 2 * vim.o.columns - 2, vim.fn.strchars(text)
+  local fitted, kept = text, math.floor(math.min(length, room) / 2)
+  while vim.fn.strwidth(fitted) > room do
+    fitted = vim.fn.strcharpart(text, 0, kept) .. "…" .. vim.fn.strcharpart(text, length - kept)
+    kept = kept - 1
+  end
+  return fitted
+end
+
+--- Handles window/showMessageRequest. Neovim's own handler stops at "-- More --" if the question is long, and at
+--- "Press ENTER" after CTRL-C.
+---@param params lsp.ShowMessageRequestParams
+---@param context lsp.HandlerContext
+function M.offer(err, params, context)
+  local handler = vim.lsp.handlers["window/showMessageRequest"]
+  if not messages.is_builtin(handler) then
+    return handler(err, params, context)
+  end
+  local items = vim.tbl_map(function(action)
+    return { label = action.title, detail = "" }
+  end, params.actions)
+  local prompt = messages.is_builtin(vim.ui.select) and fit(params.message) or params.message
+  local choice = M.pick(nil, { prompt = prompt, items = items })
+  return choice ~= vim.NIL and params.actions[choice.index + 1] or vim.NIL
 end
 
 return M
