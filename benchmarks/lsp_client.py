@@ -54,6 +54,7 @@ class Client:
         )
         self.diagnostics: dict[str, list[Json]] = {}
         self.messages: list[str] = []
+        self.answers: dict[int, Json] = {}  # by request, until `result` takes them
         self.handlers: dict[str, Callable[[Json], Json]] = {}
         self._inbox: queue.Queue[Json] = queue.Queue()
         self._versions: dict[str, int] = {}
@@ -73,17 +74,23 @@ class Client:
         self.notify("initialized", {})
 
     def request(self, method: str, params: Json, timeout: float = 240, cancel: bool = False) -> Json:
+        asked = self.begin(method, params)
+        if cancel:
+            self.notify("$/cancelRequest", {"id": asked})
+        return self.result(asked, timeout)
+
+    def begin(self, method: str, params: Json) -> int:
+        """Send a request without waiting, and give its ID."""
         self._last_id += 1
         self._send({"id": self._last_id, "method": method, "params": params})
-        if cancel:
-            self.notify("$/cancelRequest", {"id": self._last_id})
-        deadline = time.monotonic() + timeout
-        while True:
-            message = self._next(deadline)
-            if "method" not in message and message.get("id") == self._last_id:
-                if message.get("error"):
-                    raise ResponseError(message["error"])
-                return message.get("result")
+        return self._last_id
+
+    def result(self, asked: int, timeout: float = 240) -> Json:
+        self.wait_until(lambda: asked in self.answers, timeout)
+        message = self.answers.pop(asked)
+        if message.get("error"):
+            raise ResponseError(message["error"])
+        return message.get("result")
 
     def notify(self, method: str, params: Json) -> None:
         self._send({"method": method, "params": params})
@@ -128,11 +135,13 @@ class Client:
         if message is None:
             raise EOFError("the server exited")
         method = message.get("method")
-        if method == "textDocument/publishDiagnostics":
+        if method is None:
+            self.answers[message.get("id")] = message
+        elif method == "textDocument/publishDiagnostics":
             self.diagnostics[message["params"]["uri"]] = message["params"]["diagnostics"]
         elif method == "window/showMessage":
             self.messages.append(message["params"]["message"])
-        elif method and "id" in message:
+        elif "id" in message:
             handler = self.handlers.get(method)
             self._send({"id": message["id"], "result": handler(message["params"]) if handler else None})
         return message

@@ -63,7 +63,7 @@ def members_of(library: Library, number: int | None, *, replacements: bool = Fal
         following: int | None = each
         while following is not None and following not in members:
             members[following] = distance
-            following = _replacement(library, following) if replacements else None
+            following = library.replaced_by(following) if replacements else None
     return members
 
 
@@ -82,14 +82,9 @@ def graph_of(context: Context, number: int | None, shown: Collection[int], membe
             node["more"] = len(more)
         graph["nodes"].append(node)
         graph["edges"] += [{"from": name, "to": fact_id(to)} for to in library.dependencies(each) if to in shown]
-        if (following := _replacement(library, each)) is not None and following in shown:
+        if (following := library.replaced_by(each)) is not None and following in shown:
             graph["replacements"].append({"from": name, "to": fact_id(following)})
     return graph
-
-
-def _replacement(library: Library, number: int) -> int | None:
-    """The fact that directly took this one's place. A duplicated ID has none, since its files may disagree."""
-    return library.summary(files[0]).replaced_by if len(files := library.files(number)) == 1 else None
 
 
 def _node(context: Context, number: int) -> Node:

@@ -157,11 +157,11 @@ class Library(Catalog):
 
     def replacements(self, number: int) -> list[int]:
         """The chain of facts that took this one's place. It stops short of going round a cycle."""
-        return list(reach(number, self._replaced_by))
+        return list(reach(number, lambda each: [] if (by := self.replaced_by(each)) is None else [by]))
 
-    def _replaced_by(self, number: int) -> list[int]:
-        following = self.summary(files[0]).replaced_by if len(files := self.files(number)) == 1 else None
-        return [] if following is None else [following]
+    def replaced_by(self, number: int) -> int | None:
+        """The fact that directly took this one's place. A duplicated ID has none, since its files may disagree."""
+        return self.summary(files[0]).replaced_by if len(files := self.files(number)) == 1 else None
 
     def successor(self, number: int) -> int | None:
         """The live fact at the end of that chain, if there is one."""

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import socket
 import subprocess
 import sys
@@ -138,9 +139,7 @@ def test_it_says_what_is_needed_and_keeps_its_copy_level(
 
 def test_the_readme_command_installs_an_extension_of_the_servers_version(vsix_path, code_server, home):
     editor = home / "code"
-    editor.write_text(
-        f"#!{sys.executable}\nimport os, sys\nc = {list(map(str, code_server.command))!r}\nos.execv(c[0], c + sys.argv[1:])\n"
-    )
+    editor.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, code_server.command))} "$@"\n')
     editor.chmod(0o755)
     env = os.environ | {"EXTENSIONS_GALLERY": "{}"}
     subprocess.run([sys.executable, tools.ROOT / "scripts/vscode.py", editor], check=True, env=env)

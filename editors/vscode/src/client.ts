@@ -52,7 +52,12 @@ const capability: StaticFeature = {
   getState: () => ({ kind: "static" }),
 };
 
-export function createClient(child: ChildProcess, documents: Documents, log: vscode.LogOutputChannel): LanguageClient {
+export function createClient(
+  child: ChildProcess,
+  documents: Documents,
+  log: vscode.LogOutputChannel,
+  showGraph: (which: object) => Promise<void>,
+): LanguageClient {
   const client = new Client("kbLsp", "kb-lsp", () => Promise.resolve(child), {
     documentSelector: [{ scheme: "file" }, { language: "scminput" }],
     initializationOptions: serverSettings,
@@ -68,6 +73,9 @@ export function createClient(child: ChildProcess, documents: Documents, log: vsc
         Promise.resolve(next(document, position, token)).catch(() => undefined),
       provideCodeActions: async (document, range, context, token, next) =>
         (await next(document, range, context, token))?.map(named),
+      // A lens asks the server to show a graph, which it can do only as Mermaid text.
+      executeCommand: (command, args: ({ show?: boolean } | undefined)[], next): unknown =>
+        command === "kb.graph" && args[0]?.show ? showGraph(args[0]) : next(command, args),
     },
     outputChannel: log,
   });

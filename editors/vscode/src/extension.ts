@@ -28,7 +28,7 @@ export function activate(context: vscode.ExtensionContext): { extendMarkdownIt: 
   const preview = new Preview(server.ask);
 
   function connect(child: ChildProcess) {
-    const client = createClient(child, documents, log);
+    const client = createClient(child, documents, log, graphs.show.bind(graphs));
     client.onNotification(ShowMessageNotification.type, reports.message.bind(reports));
     client.onNotification("kb/report", reports.tell.bind(reports));
     client.onNotification("kb/changed", redraw);
