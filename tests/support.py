@@ -68,9 +68,9 @@ def changed(before):
     return {path for path in before | after if before.get(path) != after.get(path)}
 
 
-def until(condition):
+def until(condition, patience=30):
     """Polls until the condition gives something true, and returns that."""
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + patience
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.05)

@@ -79,6 +79,8 @@ def test_list_takes_the_options_of_the_command_line(nvim, sample):
 def test_list_takes_a_file_as_neovim_would(nvim, sample):
     repo = Repo("my project")
     anchored(20, f"{repo.first} (src/jobs.py:6)")
+    for number in (1, 2):
+        fact_path(number).unlink()  # anchored in `src/` too, of a repository that is not known
     nvim.lua(ASYNC_UI)
     nvim.open(sample / AUTH)
     nvim.open(repo.top / "src/jobs.py")
@@ -106,7 +108,7 @@ def test_list_completes_its_options_and_explains_bad_ones(nvim, sample):
         "--tag --since x": "--tag needs a value",
         "--file %": "this buffer has no file",
         "--since soon": "`soon` is not a date",
-        "--standing odd": "odd",
+        "--standing odd": "`standing` must be",
     }.items():
         nvim.keys(f":Kb list {typed}<CR>")
         nvim.hear(said)
@@ -159,7 +161,7 @@ def test_f7_places_to_settle_are_listed_without_taking_the_focus(start, sample):
     window = nvim.lua("return vim.api.nvim_get_current_win()")
     nvim.keys(":Kb renumber<CR>")
     finish(nvim)
-    nvim.see("To settle:", "payment")
+    nvim.see("1 citation to settle", "002-payment-flow.md|6|")
     assert nvim.lua("return vim.api.nvim_get_current_win()") == window
     places = nvim.lua("return vim.fn.getqflist()")
     visited = set()

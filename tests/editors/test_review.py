@@ -6,7 +6,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.editors.test_neovim import give
-from tests.editors.test_vscode_surfaces import row
 from tests.repo import Repo, anchored
 from tests.support import cli_json, fact_path, read, until, write
 
@@ -74,7 +73,7 @@ def test_vscode(repo, launch):
             return code.page.locator(".editor-group-container.active .editor-actions").get_by_label(name, exact=True)
 
         code.status.click()
-        row(code, "Needs review", "FACT-020").click()
+        code.row("Needs review", "FACT-020").click()
         diff = code.page.locator('.monaco-editor[data-uri^="kb-review:"]')
         expect(diff).to_contain_text(re.compile(r"job.tries\s<=\sLIMIT"))
         code.shows(fact_path(20))
@@ -92,8 +91,8 @@ def test_vscode(repo, launch):
         until(lambda: "confidence: invalidated" in read(fact_path(22)))  # VS Code empties a file as it saves it
         expect(diff).to_contain_text(re.compile(r"FACT-007\sis\sundermined"))
 
-        expect(row(code, "Needs review", "FACT-022")).to_be_hidden()
-        skipped = row(code, "Needs review", "FACT-021")
+        expect(code.row("Needs review", "FACT-022")).to_be_hidden()
+        skipped = code.row("Needs review", "FACT-021")
         skipped.hover()
         skipped.get_by_role("button", name="Reconfirm").click()
         expect(badge).to_have_text(str(before))

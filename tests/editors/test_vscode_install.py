@@ -7,6 +7,7 @@ import shlex
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -29,6 +30,9 @@ def own_server(code):
 def test_the_walkthrough_leads_from_the_vsix_to_a_promoted_fact(packages, vsix_path, launch, home):
     repo = Repo()
     with launch(repo.top / "src/jobs.py", workspace=repo.top, installed=False) as code:
+        # VS Code adds the command to its palette some time after the window opens, along with this view.
+        code.page.get_by_role("tab", name="Extensions").click()
+        expect(code.page.get_by_role("heading", name="Installed")).to_be_visible()
         code.run("Extensions: Install from VSIX...")
         code.asked("Install from VSIX")
         expect(code.prompt.locator(".monaco-list-row").first).to_be_visible()
@@ -111,9 +115,7 @@ def test_it_says_what_is_needed_and_keeps_its_copy_level(
         expect(code.status).to_contain_text("8 facts", timeout=INSTALL_MS)
         record = own_server(code)
         first = json.loads(read(record))
-        assert "uv = " in read(
-            record.parent / os.path.relpath(first["program"], record.parent).split(os.sep)[0] / "pyvenv.cfg"
-        )
+        assert "uv = " in read(Path(first["program"]).parents[1] / "pyvenv.cfg")
 
         def restart_as_after_an_upgrade():
             record.write_text(json.dumps(json.loads(read(record)) | {"wheel": "an older one"}))
@@ -123,10 +125,18 @@ def test_it_says_what_is_needed_and_keeps_its_copy_level(
 
         second = restart_as_after_an_upgrade()
         assert second["wheel"] == first["wheel"] and second["program"] != first["program"]
-        (no_server / "uv").unlink()
-        (no_server / "python3").unlink()
+        (no_server / "uv").unlink()  # pip has no packages
         assert restart_as_after_an_upgrade()["program"] == second["program"]
-        expect(code.toast("could not be updated, so the old one runs")).to_be_visible()
+        expect(code.toast("could not be updated, so the old one is kept")).to_be_visible()
+
+        # A copy whose Python has gone, as after an upgrade of the system, is replaced.
+        (no_server / "uv").symlink_to(uv_path)
+        record.write_text(json.dumps(second))
+        Path(second["program"]).with_name("python").unlink()
+        code.run("Knowledge: Restart server")
+        with code.restarting():
+            code.toast("no longer starts").get_by_role("button", name="Install").click()
+        assert json.loads(read(record))["program"] != second["program"]
 
         # The user's own comes first.
         own = no_server / "kb-lsp"

@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from tests.support import AUTH, PAYMENT, fact_path, read, until, write, write_fact
 
 HOSTILE = '<img src=x onerror="document.title=1"> $(bug) [a](command:b)'
-DARK = ("Dark Modern", "vs-dark")
 
 
 def test_the_library_view(sample, launch):
@@ -47,7 +46,7 @@ def test_the_library_view(sample, launch):
         row("By tag").click()
         row("By standing").click()
         row("Spikes").click()
-        code.use_theme(*DARK)
+        code.darken()
         code.screenshot("library-dark")
         row("Payment flow").click()
         expect(code.active_tab).to_contain_text("002-payment-flow.md")
@@ -94,7 +93,7 @@ def test_the_preview(sample, launch):
 
         fact_path(1).write_text(read(fact_path(1)).replace("Token refresh precedes", "Renewal precedes"))
         expect(cited).to_contain_text("Renewal precedes")
-        code.use_theme(*DARK)
+        code.darken()
         expect(page.locator("body")).to_contain_class("vscode-dark")
         code.screenshot("preview-dark")
         page.get_by_role("link", name="002-payment-flow").click()

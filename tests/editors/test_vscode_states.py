@@ -85,7 +85,7 @@ def test_f3_f4_settings_name_a_missing_library_take_variables_and_merge_rules(sa
 
         rules = {"invalidated-reference": "error", "malformed-reference": "error"}
         write_settings(settings, {"kbLsp.library": "${workspaceFolder}/kb", "kbLsp.rules": rules})
-        code.wait_for_library(f"{library} ")
+        code.wait_for_library(library)
         code.run("Problems: Focus on Problems View")
         expect(code.problems.filter(has_text="invalidated-reference")).to_have_count(1)
         expect(code.problems.filter(has_text="unknown-fact")).to_have_count(0)

@@ -152,27 +152,23 @@ class Window:
     def toast(self, text):
         return self.notifications.filter(has_text=text)
 
-    def use_theme(self, name, kind):
-        """`kind` is the class that the workbench then has: vs, vs-dark or hc-black."""
-        self.run("Preferences: Color Theme")
-        self.asked("Browse Additional Color Themes")
-        self.answer_box.fill(name)
-        self.prompt.locator(".monaco-list-row").get_by_text(name, exact=True).first.click()
-        expect(self.page.locator(".monaco-workbench")).to_contain_class(kind)
+    def darken(self):
+        self.configure({"workbench.colorTheme": "Default Dark Modern"})
+        expect(self.page.locator(".monaco-workbench")).to_contain_class("vs-dark")
 
     def wait_for_library(self, folder):
-        expect(self.status).to_have_attribute("aria-label", re.compile(re.escape(str(folder))))
+        expect(self.status).to_have_attribute("aria-label", re.compile(rf"{re.escape(str(folder))}(\s|$)"))
 
     @contextlib.contextmanager
     def restarting(self):
         """Around whatever restarts the server. Waits until the new one is up."""
 
         def starts():
-            return sum(log.read_text("utf-8").count("] Starting ") for log in self.data.rglob("kb-lsp.log"))
+            return sum(log.read_text("utf-8").count("] Running version ") for log in self.data.rglob("kb-lsp.log"))
 
         before = until(starts)
         yield
-        until(lambda: starts() > before)
+        until(lambda: starts() > before, STARTUP)
         self.wait_for_server()
 
     def type(self, text):

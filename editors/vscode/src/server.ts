@@ -92,7 +92,7 @@ export class Server {
     if (this.state.name === "installing") return;
     this.enqueue(async () => {
       const theirs = serverPath() || findProgram("kb-lsp");
-      if (theirs || (await this.own.find())?.isLevel) {
+      if (theirs || (this.state.name === "running" && (await this.own.find())?.isLevel)) {
         const whose = serverPath() ? "the one that kbLsp.serverPath names" : (theirs ?? "the extension's own");
         void vscode.window.showInformationMessage(plain(`There is nothing to install: the server is ${whose}.`), "OK");
         if (this.state.name === "running") return;
@@ -161,7 +161,11 @@ export class Server {
       (error: unknown) => {
         if (this.process !== process) return;
         void this.stop();
-        this.fail(wanted ? "wrongPath" : "stopped", `${named} did not start as kb-lsp: ${(error as Error).message}.`);
+        const fault = `${named} did not start as kb-lsp: ${(error as Error).message}.`;
+        this.log.error(fault);
+        if (theirs) this.fail(wanted ? "wrongPath" : "stopped", fault);
+        else
+          this.fail("absent", "kb-lsp's server no longer starts. Its Python may have been removed. Install it again.");
       },
     );
     this.settled = Promise.race([
@@ -177,7 +181,8 @@ export class Server {
     const own = await this.own.find();
     if (!own || own.isLevel || !mayUpdate) return own?.program;
     return (
-      (await this.installOwn("Updating kb-lsp's server", "could not be updated, so the old one runs.")) ?? own.program
+      (await this.installOwn("Updating kb-lsp's server", "could not be updated, so the old one is kept.")) ??
+      own.program
     );
   }
 
@@ -195,6 +200,7 @@ export class Server {
 
   private follow(process: ServerProcess, version: string, theirs: string | undefined): void {
     this.enter("running");
+    this.log.info(`Running version ${version}`);
     const wanted = (this.context.extension.packageJSON as { version: string }).version;
     if (theirs && version.localeCompare(wanted, "en", { numeric: true }) < 0) {
       const text = `${theirs} is version ${version}, too old for some of this extension (${wanted}).`;
