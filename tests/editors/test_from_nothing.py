@@ -36,6 +36,8 @@ def test_neovim(nvim_path, home):
     nvim = Neovim(nvim_path, Repo().top, size=(100, 30))
     try:
         nvim.keys(":Kb<CR>")
+        nvim.see("new-card", "-- More --")  # the list of commands is longer than this window
+        nvim.keys("G")
         nvim.choose("new-card")
         nvim.choose("Create it")
         give(nvim, "title of the card", "Drain the queue")
