@@ -32,13 +32,12 @@ def test_the_walkthrough_leads_from_the_vsix_to_a_promoted_fact(packages, vsix_p
     with launch(repo.top / "src/jobs.py", workspace=repo.top, installed=False) as code:
         # VS Code adds the command to its palette some time after the window opens, along with this view.
         code.page.get_by_role("tab", name="Extensions").click()
-        expect(code.page.get_by_role("heading", name="Installed")).to_be_visible()
+        expect(code.page.get_by_role("heading", name="Installed").first).to_be_visible()
         code.run("Extensions: Install from VSIX...")
         code.asked("Install from VSIX")
         expect(code.prompt.locator(".monaco-list-row").first).to_be_visible()
         code.answer_box.fill(str(vsix_path))
-        expect(code.prompt.locator(".monaco-list-row.focused")).to_have_text(vsix_path.name)
-        code.press("Enter")
+        code.prompt.locator(".monaco-list-row", has_text=vsix_path.name).click()
         expect(code.status).to_contain_text("not installed", timeout=STARTUP * 1000)
         code.toast("not installed yet").get_by_role("button", name="Get started").click()
 
