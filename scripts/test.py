@@ -16,7 +16,8 @@ def main() -> int:
     except tools.Unavailable as problem:
         print(problem, file=sys.stderr)
         return 2
-    names = ("nvim", "code-server", "chromium", "qmd", "marksman", "pyright-langserver", "hx")
+    names: tuple[str, ...] = ("nvim", "code-server", "chromium", "qmd", "marksman", "pyright-langserver", "hx")
+    names += ("mcp-inspector", "gemini", "codex")
     steps = [partial(tools.get, name) for name in names]
     for prepare in [*steps, partial(tools.build_vsix)]:
         try:

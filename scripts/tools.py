@@ -31,15 +31,21 @@ class Program:
     aliases: tuple[str, ...] = ()
 
 
+_NEVER = (sys.maxsize,)  # as a minimum: the copy on PATH is neither used nor run
+
 PROGRAMS = {
     "nvim": Program(conda="nvim>=0.11,<1", minimum=(0, 11)),
-    "old-nvim": Program(conda="nvim=0.10", aliases=("nvim",), minimum=(99,)),  # never the one on PATH
+    "old-nvim": Program(conda="nvim=0.10", aliases=("nvim",), minimum=_NEVER),
     "code-server": Program(conda="code-server=4", minimum=(4, 114)),
     "node": Program(conda="nodejs=22", minimum=(20, 19)),
     "qmd": Program(conda="nodejs=22", npm="@tobilu/qmd@2", minimum=(2, 8)),
     "marksman": Program(conda="marksman"),
     "pyright-langserver": Program(conda="nodejs=22", npm="pyright@1"),
     "prettier": Program(conda="nodejs=22", npm="prettier@3"),
+    "mcp-inspector": Program(conda="nodejs>=22.19,<23", npm="@modelcontextprotocol/inspector@2", minimum=_NEVER),
+    # A coding agent on PATH is someone's own, with their login.
+    "gemini": Program(conda="nodejs=22", npm="@google/gemini-cli@0.72", minimum=_NEVER),
+    "codex": Program(conda="nodejs=22", npm="@openai/codex@0.177", minimum=_NEVER),
     "uv": Program(conda="uv"),
     "hx": Program(conda="helix"),
     "stylua": Program(conda="stylua=2", minimum=(2,)),
@@ -56,7 +62,8 @@ def find(name: str) -> Path | None:
     for command in (name, *program.aliases):
         if found := shutil.which(command, path=own):
             return Path(found)
-        if (found := shutil.which(command)) and (not program.minimum or _version(found) >= program.minimum):
+        found = None if program.minimum == _NEVER else shutil.which(command)
+        if found and (not program.minimum or _version(found) >= program.minimum):
             return Path(found)
     return None
 

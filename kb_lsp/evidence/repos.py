@@ -58,6 +58,15 @@ def with_remembered(tops: list[str]) -> list[str]:
     return everything
 
 
+def branch_of(top: str) -> str:
+    """Empty if HEAD is detached, or can't be read."""
+    try:
+        head = os.fsdecode(read_bytes(signs_of_change(top)[0])[0]).strip()
+    except OSError:
+        return ""
+    return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else ""
+
+
 def signs_of_change(top: str) -> list[str]:
     """Files that a commit or a checkout touches. In a worktree, `.git` names the folder that has them."""
     folder = os.path.join(top, ".git")

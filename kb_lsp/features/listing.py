@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import Any, cast
 
 from kb_lsp.evidence.repos import repo_of
+from kb_lsp.evidence.verdict import Cause
 from kb_lsp.features.standing import Standing, WithStanding, standings_of_all
 from kb_lsp.library.layout import is_inside
 from kb_lsp.library.summary import Summary
@@ -45,15 +46,21 @@ def newest_first(context: Context, tests: Sequence[Callable[[Summary], bool]], s
     return cast(list[Listed], rows)
 
 
-def anchored_in(place: str, context: Context) -> Callable[[Summary], bool]:
-    """Tests whether a fact is anchored in a file or folder: where its code is now, or else as it is written."""
+def anchored_in(place: str, context: Context, *, surely: bool = False) -> Callable[[Summary], bool]:
+    """Tests whether a fact is anchored in a file or folder: where its code is now, or else as it is written.
+
+    `surely` passes over an anchor that this repository disowns, since another project may have a file of that name.
+    """
     place = os.path.realpath(os.path.expanduser(place))
-    top = repo_of(place) or os.path.realpath(os.curdir)
+    repo = repo_of(place)
+    top = repo or os.path.realpath(os.curdir)
 
     def test(pin: Pin) -> bool:
         if (verdict := context.insights.verdicts.get(pin)) and verdict.file and verdict.repo:
             files = (verdict.file, *(verdict.files if pin.kind == "commit" else ()))
             return any(is_inside(os.path.normpath(os.path.join(verdict.repo, file)), place) for file in files)
+        if surely and repo and verdict and verdict.cause == Cause.NO_REPOSITORY:
+            return False
         files = (pin.text if pin.kind in ("place", "file") else pin.path, *(piece.path for piece in pin.pieces))
         return any(is_inside(os.path.normpath(os.path.join(top, file)), place) for file in files if file)
 

@@ -1,0 +1,75 @@
+"""What an agent should know now."""
+
+from typing import Annotated, NamedTuple, TypedDict
+
+from kb_lsp.commands.base.arguments import Option, Texts
+from kb_lsp.commands.base.briefing import Reasons, brief, of_card, recalled
+from kb_lsp.commands.base.call import Call
+from kb_lsp.commands.base.command import command
+from kb_lsp.features.briefing import BUDGET, Briefed, quoted, within
+from kb_lsp.features.listing import anchored_in
+from kb_lsp.search.queries import card_query, recall_for
+from kb_lsp.syntax.card import card_id
+from kb_lsp.syntax.document import Document
+from kb_lsp.workflows.cards import find_card
+from kb_lsp.workflows.plan import Failure, Refusal
+from kb_lsp.workspace.current_card import current_card
+
+
+class Context(NamedTuple):
+    card: Annotated[str | None, Option("The card's ID.", metavar="N")] = None
+    text: Annotated[str | None, Option("The task, in words.", stdin=True)] = None
+    file: Annotated[Texts, Option("A source file or folder. May be repeated.", metavar="PATH")] = ()
+    budget: Annotated[int, Option(f"At most this many characters. Default: {BUDGET}.", metavar="CHARS")] = BUDGET
+
+
+class Briefing(TypedDict):
+    card: str | None
+    facts: list[Briefed]
+    omitted: int
+
+
+@command("kb.context")
+async def context(call: Call, args: Context) -> Briefing:
+    """The facts to know before a task: the card's, those anchored in the files, then related ones.
+
+    With no card, text or file, it takes the current card.
+    """
+    if args.budget < 0:
+        raise Failure("The budget can't be negative.")
+    card = _card(call, args)
+    reasons = of_card(call, card) if card else []
+    reasons += await _anchored(call, args.file) if args.file else []
+    if args.text and args.text.strip():
+        reasons += await recalled(call, recall_for("", args.text, facts_only=True), "related to the task")
+    if card:
+        reasons += await recalled(call, card_query(card), "related to the card", besides=reasons)
+    facts = await brief(call, reasons)
+    kept = within(facts, args.budget)
+    return {"card": card_id(card) if card else None, "facts": kept, "omitted": len(facts) - len(kept)}
+
+
+def _card(call: Call, args: Context) -> Document | None:
+    if args.card:
+        card: Document | None = find_card(call.library, args.card)
+    elif args.text is not None or args.file:
+        return None
+    elif (card := current_card(call.settings.layout(), (call.folders or ["."])[0])) is None:
+        call.notes.append("No card is current. Name a card, a task or a file.")
+    if card and card.unreadable:
+        raise Refusal(f"{card.name}: {card.unreadable}")
+    if card and card.front.problem:
+        call.notes.append(f"{card.name}: {card.front.problem.message}")
+    return card
+
+
+async def _anchored(call: Call, files: Texts) -> Reasons:
+    for file in files:
+        if "\0" in file:
+            raise Failure(f"{quoted(file, 80)} is not a path.")
+        call.visit(file)
+    await call.read_library()
+    await call.judge()
+    live = sorted((number, path, fact) for path, number, fact in call.library.facts() if fact.pins and not fact.dead)
+    tests = ((anchored_in(file, call.store.context, surely=True), f"anchored in {quoted(file)}") for file in files)
+    return [(path, why) for test, why in tests for _, path, fact in live if test(fact)]

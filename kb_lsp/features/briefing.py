@@ -1,0 +1,63 @@
+"""Facts as an agent is told them: a line each, within a budget."""
+
+import json
+from collections.abc import Iterable
+
+from kb_lsp.features.describe import count
+from kb_lsp.features.standing import STALE, UNDERMINED, Standing, WithStanding
+from kb_lsp.syntax.fact import DEAD
+from kb_lsp.syntax.text import one_line
+
+BUDGET = 6000
+
+_MAX_REASON = 200
+
+
+class Briefed(WithStanding):
+    id: str
+    statement: str | None  # None for an invalidated fact, so that nobody takes it for true
+    why: str
+
+
+def briefed(name: str, statement: str, standing: Standing, why: str) -> Briefed:
+    return {"id": name, **standing.record(), "statement": None if standing.name == DEAD else statement, "why": why}
+
+
+def quoted(text: str, limit: int | None = None) -> str:
+    """Someone else's words as one JSON string, which can't start a line, end its quotes, or open or close a tag."""
+    line = json.dumps(one_line(text, limit), ensure_ascii=False)
+    return "".join(
+        # Unicode's tag characters are invisible to a person, but a model reads them.
+        json.dumps(each)[1:-1] if not each.isprintable() else "\\u003c" if _opens_tag(line, at) else each
+        for at, each in enumerate(line)
+    )
+
+
+def _opens_tag(line: str, at: int) -> bool:
+    return line[at] == "<" and not (line[at + 1] in " =" or line[at + 1].isdigit())
+
+
+def line_of(fact: Briefed) -> str:
+    head = f"- {fact['id']} ({fact['standing']}; {fact['why']})"
+    if fact["statement"] is None:
+        return f"{head} no longer holds. {fact['standing_reason']}."
+    is_doubted = fact["standing"] in (STALE, UNDERMINED)
+    reason = f" In doubt: {quoted(fact['standing_reason'] or '', _MAX_REASON)}" if is_doubted else ""
+    return f"{head}: {quoted(fact['statement'])}{reason}"
+
+
+def text_of(facts: Iterable[Briefed], omitted: int) -> str:
+    return "\n".join([*map(line_of, facts), *([f"Left out for room: {count(omitted, 'fact')}."] if omitted else [])])
+
+
+def within(facts: list[Briefed], budget: int) -> list[Briefed]:
+    """Those whose `text_of` fits, with its last newline. One that is too long does not keep out those after it."""
+    sizes = [len(line_of(fact)) + 1 for fact in facts]
+    if sum(sizes) <= budget:
+        return facts
+    kept, room = [], budget - len(text_of([], len(facts))) - 1
+    for fact, size in zip(facts, sizes, strict=True):
+        if size <= room:
+            kept.append(fact)
+            room -= size
+    return kept

@@ -1,0 +1,46 @@
+"""Which card the user is working on. It reads only the cards, so that a large library need not be indexed first."""
+
+import os
+import re
+
+from kb_lsp.evidence.repos import branch_of, repo_of
+from kb_lsp.library.layout import Layout
+from kb_lsp.storage.disk import read_document
+from kb_lsp.storage.listing import Listing
+from kb_lsp.storage.settings import resolve
+from kb_lsp.syntax.card import card_id, card_key
+from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.text import one_line
+from kb_lsp.workflows.plan import Refusal
+
+# As in `007-fix` or `feature/007-fix`, but not `1.2.x` or `2026-03-01-notes`.
+_NUMBERED_BRANCH = re.compile(r"(?:.*/)?(?![0-9]{4}-[0-9]{2}-[0-9]{2})([0-9]+)(?:[-_].*)?")
+
+
+def current_card(layout: Layout, folder: str) -> Document | None:
+    """`KB_LSP_CARD`, or the number that starts the branch's name, or the one active card. None if that leaves doubt."""
+    paths = sorted(path for kind, batch in Listing(layout).of_kinds(Kind.CARD) for path in batch if kind is Kind.CARD)
+    cards, top = [read_document(path, Kind.CARD)[0] for path in paths], repo_of(folder)
+    if named := os.environ.get("KB_LSP_CARD", "").strip():
+        if len(found := _with_id(cards, named, layout)) != 1:
+            raise Refusal(f"KB_LSP_CARD is {one_line(named, 40)}, and {len(found) or 'no'} cards have that ID.")
+        return found[0]
+    branch = _NUMBERED_BRANCH.fullmatch(branch_of(top)) if top else None
+    if branch and len(found := _with_id(cards, branch[1], layout)) == 1:
+        return found[0]
+    likely = (card for card in cards if "active" in card.text.lower() and not layout.is_archived(card.path))
+    active = [card for card in likely if card.front.text("status").lower() == "active"]
+    if len(active) > 1:
+        active = [card for card in active if top and _repo(card) == top]
+    return active[0] if len(active) == 1 else None
+
+
+def _with_id(cards: list[Document], identifier: str, layout: Layout) -> list[Document]:
+    key = card_key(identifier)
+    found = [card for card in cards if key in (card.name + card.text).casefold() and card_key(card_id(card)) == key]
+    return [card for card in found if not layout.is_archived(card.path)] or found
+
+
+def _repo(card: Document) -> str | None:
+    named = card.front.text("repo")
+    return repo_of(resolve(named)) if named and "\0" not in named else None
