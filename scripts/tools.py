@@ -99,7 +99,7 @@ def make_venv(folder: Path, requirement: str) -> Path:
 
 
 def build_vsix() -> Path:
-    """Package the VS Code extension with the server's wheel, unless the package is newer than its sources. Raises Unavailable."""
+    """Package the VS Code extension with the server's wheel, unless it is up to date. Raises Unavailable."""
     vsix = EXTENSION / "kb-lsp.vsix"
     if _outdated(EXTENSION / "node_modules" / ".package-lock.json", [EXTENSION / "package-lock.json"]):
         _npm("Installing the extension's build tools", "ci", "--ignore-scripts")

@@ -5,12 +5,21 @@ import os
 import sys
 
 
+def _is_hook(words: list[str]) -> bool:
+    at = 2 if words[:1] == ["--library"] else 1 if words and words[0].startswith("--library=") else 0
+    return words[at : at + 1] == ["hook"] and not {"-h", "--help"} & {*words}
+
+
 def main() -> None:
     gc.disable()  # start-up makes only long-lived objects, so collecting is wasted. The server turns it on later
     if sys.argv[1:] in (["serve"], ["serve", "--stdio"]):  # an editor is waiting, and this needs no parser
         from kb_lsp.lsp.main import serve
 
         serve({})
+    if _is_hook(sys.argv[1:]):
+        from kb_lsp.cli.agents.hook import run_hook
+
+        run_hook(sys.argv[1:])
     gc.set_threshold(500_000, 20, 100)
     gc.enable()
     for stream in (sys.stdout, sys.stderr):

@@ -73,6 +73,13 @@ def _qmd_check(status: Status) -> Check:
     return Check("qmd", level, f"{status.state}: {status.detail}{advice.get(status.state, '')}")
 
 
+def _agent_checks() -> list[Check]:
+    from kb_lsp.cli.agents.health import connections
+
+    advice = "none is connected; `kb-lsp connect claude`, `codex` or `gemini` gives one the library"
+    return [Check("agent", *each) for each in connections()] or [Check("agent", NOTE, advice)]
+
+
 @click.command()
 @dry_run_option
 @json_option
@@ -101,6 +108,7 @@ def init(dry_run: bool, as_json: bool, library: str | None) -> None:
             if sync.update():
                 sync.embed_later()
         checks.append(_qmd_check(sync.status()))
+        checks += _agent_checks()
     _report(checks, as_json, library=layout.root, created=missing)
 
 
@@ -133,7 +141,7 @@ def doctor(as_json: bool, library: str | None) -> None:
     if call.store.exists:
         finish(call.judge())
         checks += [*(_git_checks(call) if git else ()), *_standing_checks(call.store)]
-    sys.exit(not _report(checks, as_json))
+    sys.exit(not _report([*checks, *_agent_checks()], as_json))
 
 
 def _git_checks(call: TerminalCall) -> list[Check]:

@@ -1,7 +1,7 @@
 """Facts as an agent is told them: a line each, within a budget."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from kb_lsp.features.describe import count
 from kb_lsp.features.standing import STALE, UNDERMINED, Standing, WithStanding
@@ -50,14 +50,14 @@ def text_of(facts: Iterable[Briefed], omitted: int) -> str:
     return "\n".join([*map(line_of, facts), *([f"Left out for room: {count(omitted, 'fact')}."] if omitted else [])])
 
 
-def within(facts: list[Briefed], budget: int) -> list[Briefed]:
+def within(facts: list[Briefed], budget: int, size: Callable[[str], int] = len) -> list[Briefed]:
     """Those whose `text_of` fits, with its last newline. One that is too long does not keep out those after it."""
-    sizes = [len(line_of(fact)) + 1 for fact in facts]
+    sizes = [size(line_of(fact)) + 1 for fact in facts]
     if sum(sizes) <= budget:
         return facts
     kept, room = [], budget - len(text_of([], len(facts))) - 1
-    for fact, size in zip(facts, sizes, strict=True):
-        if size <= room:
+    for fact, needed in zip(facts, sizes, strict=True):
+        if needed <= room:
             kept.append(fact)
-            room -= size
+            room -= needed
     return kept

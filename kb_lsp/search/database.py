@@ -1,6 +1,7 @@
 """The search cache: an SQLite file that mirrors the facts and spikes on disk. Any number of processes share it."""
 
 import contextlib
+import math
 import os
 import sqlite3
 from array import array
@@ -30,6 +31,10 @@ CREATE TABLE IF NOT EXISTS vectors (
 CREATE TABLE IF NOT EXISTS pairs (a, b, PRIMARY KEY (a, b)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS model (fingerprint);
 """
+
+
+class Behind(Exception):
+    """More files have changed than the caller can wait to have read."""
 
 
 class Database:
@@ -77,13 +82,15 @@ class Database:
         with self.sql:
             yield
 
-    def sync(self, layout: Layout) -> None:
+    def sync(self, layout: Layout, most_outdated: float = math.inf) -> None:
         stamps = dict(self.sql.execute("SELECT path, stamp FROM files"))
         listing = Listing(layout)
         for kind, paths in chain(listing.of_kinds(Kind.FACT, Kind.SPIKE), listing.notes(deep=False)):
             if kind in (Kind.FACT, Kind.SPIKE):
                 known = ((path, stamps.pop(os.fsencode(path), None)) for path in paths)
                 if outdated := [path for path, mark in known if mark is None or mark != stamp(path)]:
+                    if (most_outdated := most_outdated - len(outdated)) < 0:
+                        raise Behind
                     self._update(outdated, kind)
         if stamps:
             with self.transaction():

@@ -1,5 +1,6 @@
 """The built-in search. It rebuilds a damaged cache, and answers by keyword while it has no model."""
 
+import math
 import os
 import sqlite3
 from array import array
@@ -28,8 +29,9 @@ _REFILLED = 200
 
 
 class Index:
-    def __init__(self, settings: Settings) -> None:
-        self.settings, self.layout = settings, settings.layout()
+    def __init__(self, settings: Settings, *, most_outdated: float = math.inf) -> None:
+        """A question raises Behind rather than read more than `most_outdated` changed files."""
+        self.settings, self.layout, self._most_outdated = settings, settings.layout(), most_outdated
         self.model: Model | None = None
         self.no_model = "" if settings.search_semantic else "`semantic` is off"  # why, once that is known
         self._open()
@@ -79,7 +81,7 @@ class Index:
     def _synced(self, action: Callable[[], Result]) -> Result:
         if not self._is_synced:
             self._database.prepare()
-            self._database.sync(self.settings.layout())
+            self._database.sync(self.settings.layout(), self._most_outdated)
             self._is_synced = True
         return action()
 

@@ -23,15 +23,15 @@ _REMEMBERED_AT_ONCE = 128
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
-def read_bytes(path: str) -> tuple[bytes, os.stat_result]:
+def read_bytes(path: str, limit: int = MAX_FILE_BYTES) -> tuple[bytes, os.stat_result]:
     """Reads no more than it takes to see that a file is past the limit."""
     descriptor = os.open(path, _READ_FLAGS)
     try:
         status = os.fstat(descriptor)
         if not stat.S_ISREG(status.st_mode):
             raise OSError(0, "not a regular file")
-        data = os.read(descriptor, min(status.st_size, MAX_FILE_BYTES) + 1)
-        while len(data) != status.st_size and len(data) <= MAX_FILE_BYTES and (more := os.read(descriptor, 1 << 16)):
+        data = os.read(descriptor, min(status.st_size, limit) + 1)
+        while len(data) != status.st_size and len(data) <= limit and (more := os.read(descriptor, 1 << 16)):
             data += more
         return data, status
     finally:

@@ -62,7 +62,7 @@ def clear_leftovers(folders: Iterable[str]) -> None:
 
 def _expect(path: str, data: bytes) -> None:
     try:
-        if read_bytes(path)[0] != data:
+        if read_bytes(path, len(data))[0] != data:
             raise Changed(path)
     except FileNotFoundError:
         raise Changed(path) from None

@@ -1,9 +1,10 @@
 """Gathers the facts that `context` and the hooks tell an agent."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from kb_lsp.commands.base.call import Call
 from kb_lsp.features.briefing import Briefed, briefed
+from kb_lsp.features.standing import Standing
 from kb_lsp.search.queries import RECALLED, Query
 from kb_lsp.syntax.card import listed_facts
 from kb_lsp.syntax.document import Document
@@ -29,16 +30,18 @@ async def recalled(call: Call, query: Query, why: str, besides: Sequence[tuple[s
     return [(hit.path, why) for hit in await call.search(query) if hit.path not in known][:RECALLED]
 
 
-async def brief(call: Call, reasons: Reasons) -> list[Briefed]:
+async def brief(call: Call, reasons: Reasons, judged: Mapping[str, Standing] | None = None) -> list[Briefed]:
     """Each fact once, for its first reason. One with no Statement to give is noted instead."""
     first: dict[str, str] = {}
     for path, why in reasons:
         first.setdefault(path, why)
+    if judged is None:
+        judged = await call.standings(list(first)) if first else {}
     facts = []
-    for path, standing in (await call.standings(list(first)) if first else {}).items():
+    for path in filter(judged.__contains__, first):
         name, fact = fact_id(call.library.number_of(path)), call.library.summary(path)
         if fact.dead or (fact.statement and not fact.broken):
-            facts.append(briefed(name, fact.statement, standing, first[path]))
+            facts.append(briefed(name, fact.statement, judged[path], first[path]))
         else:  # front matter that does not parse may hide that the fact is invalidated
             call.notes.append(f"{name} is left out, as it can't be read as a fact. `kb-lsp check` says why.")
     return facts

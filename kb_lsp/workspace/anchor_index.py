@@ -1,0 +1,78 @@
+"""Which facts may be anchored in a source file, found without loading the library or asking git."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from kb_lsp.evidence.repos import repo_of
+from kb_lsp.library.layout import Layout
+from kb_lsp.library.summary import summarize
+from kb_lsp.storage.disk import read_bytes, read_document, stamp
+from kb_lsp.storage.listing import Listing
+from kb_lsp.storage.memo import read_memo, write_memo
+from kb_lsp.syntax.document import Kind
+from kb_lsp.syntax.encoding import decode_source
+from kb_lsp.syntax.pins import Pin
+
+_FEW = 500  # so many facts are parsed in about half a second
+_ANYWHERE = "/"  # the clue to an anchor that only git can place
+_WORD = re.compile(r"\w+")
+
+# A clue is a file's name after a slash, or a word of a definition's name. With it goes the file that had that word.
+_Clues = dict[str, str]
+_Facts = dict[str, tuple[int | None, _Clues]]  # a stamp and clues, by path
+
+
+class AnchorIndex:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._facts: _Facts = {}
+
+    def catch_up(self, *, patiently: bool = False) -> bool:
+        """Reads the facts that have changed. False, with none of them read, if that would take long."""
+        saved: _Facts = next(read_memo(self._layout.root, "anchors"), {})
+        listing, outdated = Listing(self._layout), []
+        for kind, paths in (*listing.of_kinds(Kind.FACT), *listing.notes(deep=False)):
+            for path in paths if kind is Kind.FACT else ():
+                if (entry := saved.get(path)) and entry[0] is not None and entry[0] == stamp(path):
+                    self._facts[path] = entry
+                else:
+                    outdated.append(path)
+        if len(outdated) > _FEW and not patiently:
+            return False
+        for path in outdated:
+            doc, mark, _ = read_document(path, Kind.FACT)
+            fact = summarize(doc)
+            self._facts[path] = (mark, {} if fact.dead else dict(clue for pin in fact.pins for clue in _clues(pin)))
+        if self._facts != saved:
+            list(write_memo(self._layout.root, "anchors", [self._facts]))
+        return True
+
+    def likely_in(self, file: str) -> list[str]:
+        """The paths of the facts worth judging: those that name the file, or a definition that may be in it now."""
+        words_in, top = cache(_words_in), repo_of(file) or ""
+        wanted = {_ANYWHERE, f"/{os.path.basename(file)}", *words_in(file)}
+
+        def leads_here(clue: str, origin: str) -> bool:
+            return clue in wanted and not (origin and clue in words_in(os.path.join(top, origin)))
+
+        near = ((path, clues) for path, (_, clues) in self._facts.items() if not wanted.isdisjoint(clues))
+        return sorted(path for path, clues in near if any(leads_here(*each) for each in clues.items()))
+
+
+def _clues(pin: Pin) -> Iterator[tuple[str, str]]:
+    named = pin.text if pin.kind in ("place", "file") else pin.path
+    files = list(filter(None, (named, *(piece.path for piece in pin.pieces))))
+    yield from (("/" + re.split(r"[/\\]", file)[-1], "") for file in files)
+    names = [(piece.home, piece.path) for piece in pin.pieces] or ([(pin.text, named)] if pin.kind == "name" else [])
+    yield from ((word, origin) for name, origin in names for word in _WORD.findall(name)[-1:])
+    if not files and not names:
+        yield _ANYWHERE, ""
+
+
+def _words_in(file: str) -> set[str]:
+    try:
+        return set(_WORD.findall(decode_source(read_bytes(file)[0])))
+    except (OSError, ValueError):
+        return set()
