@@ -12,7 +12,8 @@ _EXIT_SECONDS = 30  # spent only when a test is about to fail
 
 def _is_server(command):
     words = [] if isinstance(command, str | bytes | os.PathLike) else [os.fsdecode(word) for word in command]
-    return "serve" in words and any(os.path.basename(word) in ("kb-lsp", "kb-lsp.exe", "kb_lsp") for word in words)
+    is_ours = any(os.path.basename(word) in ("kb-lsp", "kb-lsp.exe", "kb_lsp") for word in words)
+    return is_ours and ("serve" in words or "mcp" in words)
 
 
 class ServerLog:

@@ -1,4 +1,4 @@
-"""Runs a command for an editor."""
+"""Runs a command in a session."""
 
 import asyncio
 import time
@@ -48,16 +48,13 @@ async def run_command(
     return outcome.result
 
 
-class EditorCall(Call):
-    has_editor = True
+class SessionCall(Call):
+    """What a command gets from any long-running server."""
 
     def __init__(self, session: Session, command: Command, *, dry_run: bool) -> None:
         super().__init__(dry_run=dry_run)
         self._session, self._command = session, command
         self._display, self._search, self._staleness = session.display, session.search, session.staleness
-        self.can_prompt = session.display.can_prompt
-        self.unwritten = session.unwritten
-        self.shown: str | None = None
         self._breathed = time.monotonic()
 
     @property
@@ -92,6 +89,26 @@ class EditorCall(Call):
             self._search.note_change()
             self._session.changed()
 
+    async def judge(self, facts: Iterable[str] | None = None) -> None:
+        if facts is None:
+            await self.read_library()
+            await self._staleness.settled()
+        else:  # a quick command makes do with what the job has found, which follows the disk within a second or two
+            await self._staleness.judge(facts, again=not self._command.quick)
+
+    async def survey(self, pins: Sequence[Pin], tops: Sequence[str], at: str = "") -> dict[Pin, Verdict]:
+        return await survey_in_child(pins, tops, at)
+
+
+class EditorCall(SessionCall):
+    has_editor = True
+
+    def __init__(self, session: Session, command: Command, *, dry_run: bool) -> None:
+        super().__init__(session, command, dry_run=dry_run)
+        self.can_prompt = session.display.can_prompt
+        self.unwritten = session.unwritten
+        self.shown: str | None = None
+
     async def search(self, query: Query, engine: str = "builtin") -> list[Hit]:
         # Before a write, a fact that another program has only just written must be found too.
         hits, notice = await self._search.search(query, engine, look_at_disk=self._command.writes)
@@ -106,16 +123,6 @@ class EditorCall(Call):
 
     async def find_similar(self) -> None:
         self._search.start_indexing()  # the worker reports them when it has embedded the facts
-
-    async def judge(self, facts: Iterable[str] | None = None) -> None:
-        if facts is None:
-            await self.read_library()
-            await self._staleness.settled()
-        else:  # a quick command makes do with what the job has found, which follows the disk within a second or two
-            await self._staleness.judge(facts, again=not self._command.quick)
-
-    async def survey(self, pins: Sequence[Pin], tops: Sequence[str], at: str = "") -> dict[Pin, Verdict]:
-        return await survey_in_child(pins, tops, at)
 
     def tell(self, message: str, level: Level = "info") -> None:
         self._display.tell(message, level)

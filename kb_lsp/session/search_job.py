@@ -60,14 +60,16 @@ class SearchJob:
             self._display.refresh()
         self._changed()
 
-    async def search(self, query: Query, engine: str, *, look_at_disk: bool) -> tuple[list[Hit], str]:
-        """The hits, and a notice of any shortcoming that the user has not been told of yet."""
+    async def search(
+        self, query: Query, engine: str, *, look_at_disk: bool, once: bool = True
+    ) -> tuple[list[Hit], str]:
+        """The hits, and a notice of any shortcoming. With `once`, only if the user has not been told of it yet."""
         if look_at_disk:
             self._process.note_change(start=True)
         hits, notice = await self._process.search(query, engine)
         is_new = (gist := notice.partition(":")[0]) not in self._said
         self._said.add(gist)
-        return hits, notice if is_new else ""
+        return hits, notice if is_new or not once else ""
 
     def quietly(self, query: Query) -> asyncio.Task[list[Hit]]:
         """A search that tells of no shortcoming, and finds nothing if it fails. Its answer is reused."""

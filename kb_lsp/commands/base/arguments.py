@@ -1,7 +1,7 @@
 """A command's arguments are a NamedTuple. It is the one schema: of the CLI's options, and of the JSON object."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from difflib import get_close_matches
 from types import NoneType, UnionType
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
@@ -66,17 +66,20 @@ def fields_of(arguments: Any) -> list[Field]:
 def from_json(arguments: Any, values: Mapping[str, object], place: Place | None = None) -> object:
     """A null counts as absent. A key that the command does not take is refused, since it may be a misspelt one."""
     fields = {field.key: field for field in fields_of(arguments) if field.type is not Place}
+    check_keys(values, fields)
     given: dict[str, object] = {"place": place} if "place" in arguments._fields else {}
-    for key, value in values.items():
-        if key not in fields:
-            guess = "".join(f" Did you mean `{name}`?" for name in get_close_matches(key, fields, 1))
-            raise Refusal(f"`{one_line(key, 40)}` is not an argument of this command.{guess}")
-        if value is not None:
-            given[fields[key].name] = _converted(fields[key], value)
+    given |= {fields[key].name: converted(fields[key], value) for key, value in values.items() if value is not None}
     return arguments(**given)
 
 
-def _converted(field: Field, value: Any) -> object:
+def check_keys(given: Iterable[str], known: Collection[str]) -> None:
+    for key in given:
+        if key not in known:
+            guess = "".join(f" Did you mean `{name}`?" for name in get_close_matches(key, known, 1))
+            raise Refusal(f"`{one_line(key, 40)}` is not an argument of this command.{guess}")
+
+
+def converted(field: Field, value: Any) -> object:
     """A number may stand for a string, as in `id: 7`, and one item for a list of them."""
     if field.type is bool:
         if isinstance(value, bool):

@@ -1,0 +1,76 @@
+"""Runs a command for a coding agent."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+
+import anyio
+
+from kb_lsp.commands.base.call import Level, Result
+from kb_lsp.commands.base.command import Command
+from kb_lsp.library.library import Library
+from kb_lsp.search.passages import Hit
+from kb_lsp.search.queries import Query, search_for
+from kb_lsp.session.call import SessionCall
+from kb_lsp.session.session import Session
+from kb_lsp.syntax.text import printable
+from kb_lsp.workflows.agent_gate import check_anchored, check_confined
+from kb_lsp.workflows.plan import Plan, Refusal
+
+
+class Question(Exception):
+    """The command needs a person's yes to this text. It is run again from the start, once there is one."""
+
+
+class AgentCall(SessionCall):
+    def __init__(self, session: Session, command: Command, *, dry_run: bool, can_ask: bool, agreed: str) -> None:
+        """`agreed` is the Question that a person has said yes to, if any."""
+        super().__init__(session, command, dry_run=dry_run)
+        self._can_ask, self._agreed = can_ask, agreed
+
+    def visit(self, path: str) -> None:
+        real = os.path.realpath(os.path.expanduser(path))
+        super().visit(os.path.join(real, "") if os.path.isdir(real) else real)
+
+    async def write(self, planner: Callable[[Library], Plan[Result]]) -> Result:
+        def checked(library: Library) -> Plan[Result]:
+            plan = planner(library)
+            check_confined(library.layout, plan)
+            check_anchored(library.layout, plan, is_validating=self._command.name == "kb.validateFact")
+            return plan
+
+        with anyio.CancelScope(shield=True):  # a write must not stop halfway, though the client cancels or leaves
+            result = await super().write(checked)
+        return result
+
+    async def _ask_worker(self, query: Query, engine: str) -> tuple[list[Hit], str]:
+        """An agent may have forgotten an earlier notice, so each answer has its own."""
+        return await self._search.search(query, engine, look_at_disk=not self._command.quick, once=False)
+
+    async def search(self, query: Query, engine: str = "builtin") -> list[Hit]:
+        hits, notice = await self._ask_worker(query, engine)
+        self.notes += filter(None, [notice])
+        return hits
+
+    async def find_similar(self) -> None:
+        """The worker reports similar facts before it answers a search, unless it still has much to embed."""
+        try:
+            notice = (await self._ask_worker(search_for("similar", 1, 0.0, keyword=True), "builtin"))[1]
+        except Refusal as refusal:
+            notice = str(refusal)
+        if notice:
+            self.notes.append(f"similar-fact was not fully checked. {notice}")
+
+    async def judge(self, facts: Iterable[str] | None = None) -> None:
+        self._staleness.is_due |= facts is None  # an agent asks right after its edit, before the watcher has seen it
+        await super().judge(facts)
+
+    def tell(self, message: str, level: Level = "info") -> None:
+        self.notes.append(message)
+
+    async def confirm(self, question: str, details: Sequence[str], *, ask: bool) -> bool:
+        self.notes.append("\n".join(details))
+        if not ask or not self._can_ask:
+            return False
+        if (text := "\n".join(map(printable, [*details, question]))) != self._agreed:
+            raise Question(text)
+        return True

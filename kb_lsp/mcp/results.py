@@ -1,0 +1,52 @@
+"""What a tool answers. It is all JSON, so that no text from the library can pose as the server's own."""
+
+import json
+from typing import Any
+
+from mcp import types
+
+from kb_lsp.commands.base.command import Outcome
+from kb_lsp.commands.base.new_fact import RelatedFacts
+from kb_lsp.mcp.arguments import without_flags
+from kb_lsp.mcp.tools import Tool
+from kb_lsp.workflows.plan import Refusal
+
+PAGE = 100  # rows
+
+_RELATED = (
+    "Related facts exist. If one makes this claim, cite its ID, or `amend` it. If one is wrong, `supersede` it. "
+    "If yours is another claim, call again with `force: true`. Nothing was written."
+)
+
+
+def sendable(text: str) -> str:
+    """A file's name may hold bytes that are not Unicode, on which the SDK's writer would end the server."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def as_text(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def answer(tool: Tool, outcome: Outcome, offset: int) -> types.CallToolResult:
+    notes = list(dict.fromkeys(filter(None, [outcome.message, *outcome.notes])))
+    value: dict[str, Any] = {"result": outcome.result, "notes": notes}
+    if tool.is_paged and isinstance(rows := outcome.result, list):
+        end = max(offset, 0) + PAGE
+        value |= {"result": rows[end - PAGE : end], "omitted": max(len(rows) - end, 0)}
+        if value["omitted"]:
+            notes.append(f"{value['omitted']} more rows follow. For the next, call again with `offset: {end}`.")
+    sent = sendable(text := as_text(value))
+    structured = value if sent == text else json.loads(sent)
+    return types.CallToolResult(content=[types.TextContent(text=sent)], structured_content=structured)
+
+
+def refused(tool: Tool, refusal: Refusal) -> types.CallToolResult:
+    message = _RELATED if isinstance(refusal, RelatedFacts) else without_flags(tool, str(refusal))
+    return error(message, **refusal.result if isinstance(refusal.result, dict) else {})
+
+
+def error(message: str, **more: object) -> types.CallToolResult:
+    """It has no structured part, since some clients hold even an error's to the tool's output schema."""
+    text = sendable(as_text({"error": message, **more}))
+    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)

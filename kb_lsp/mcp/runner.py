@@ -1,0 +1,70 @@
+"""Runs tools in one session, on the library as other writers have left it."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from kb_lsp.commands.base.call import Level
+from kb_lsp.commands.base.command import Outcome, perform
+from kb_lsp.mcp.arguments import DRY_RUN, arguments_from
+from kb_lsp.mcp.call import AgentCall
+from kb_lsp.mcp.tools import Tool
+from kb_lsp.session.display import Display
+from kb_lsp.session.session import Session
+from kb_lsp.workflows.plan import Failure
+
+log = logging.getLogger(__name__)
+
+
+class NoLibrary(Failure):
+    pass
+
+
+class _Log(Display):
+    """What a session says unasked goes to the server's log."""
+
+    def tell(self, message: str, level: Level = "info") -> None:
+        log.warning("%s", message)
+
+
+class Runner:
+    def __init__(self, flags: Mapping[str, object]) -> None:
+        self.session = Session(_Log(), flags, {})
+        self._turn = asyncio.Lock()  # of two like facts that an agent sends at once, the second must meet the first
+        self._stamps: list[int | None] = []
+
+    def start(self) -> None:
+        self.session.set_workspace([os.curdir])
+        self.session.start()
+
+    async def run(self, tool: Tool, values: Mapping[str, Any], *, can_ask: bool = False, agreed: str = "") -> Outcome:
+        """Raises Refusal or Question."""
+        self.session.note_request()
+        dry_run = values.get(DRY_RUN.name, False)
+        call = AgentCall(self.session, tool.command, dry_run=dry_run, can_ask=can_ask, agreed=agreed)
+        if tool.command.writes or tool.only_adds:
+            async with self._turn:
+                return await self._perform(tool, call, values)
+        return await self._perform(tool, call, values)
+
+    async def _perform(self, tool: Tool, call: AgentCall, values: Mapping[str, Any]) -> Outcome:
+        # Most writes change a folder's time. So even a quick command need not wait for the watcher to see them.
+        stamps = [_stamp(folder) for folder, _ in call.library.layout.folders]
+        if stamps != self._stamps:
+            self.session.search.note_change()
+        if stamps != self._stamps or tool.command.passive or not tool.command.quick or not call.store.exists:
+            await self.session.catch_up()
+            self._stamps = stamps
+        if not call.store.exists:
+            root = call.library.layout.root
+            raise NoLibrary(f"There is no library at {root}. The user can create one with `kb-lsp init`.")
+        return await perform(tool.command, call, lambda: arguments_from(tool, call, values))
+
+
+def _stamp(folder: str) -> int | None:
+    try:
+        return os.stat(folder).st_mtime_ns
+    except OSError:
+        return None

@@ -1,0 +1,72 @@
+"""Answers MCP's requests."""
+
+import logging
+from functools import partial
+from typing import Any
+
+from mcp import MCPError, types
+from mcp.server import Server
+
+from kb_lsp import __version__
+from kb_lsp.commands.base.call import Cancelled
+from kb_lsp.mcp import results
+from kb_lsp.mcp.arguments import OFFSET, read_values
+from kb_lsp.mcp.asking import Request, agreed_in, ask, can_ask
+from kb_lsp.mcp.call import Question
+from kb_lsp.mcp.resources import Resources
+from kb_lsp.mcp.runner import Runner
+from kb_lsp.mcp.schemas import describe
+from kb_lsp.mcp.tools import INSTRUCTIONS, TOOLS, Tool
+from kb_lsp.syntax.text import one_line
+from kb_lsp.workflows.plan import Refusal
+
+log = logging.getLogger(__name__)
+
+Answer = types.CallToolResult | types.InputRequiredResult
+
+
+def make_server(runner: Runner) -> Server[Any]:
+    resources = Resources(runner)
+    return Server(
+        "kb-lsp",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        on_list_tools=_list_tools,
+        on_call_tool=partial(_call_tool, runner),
+        on_list_resources=resources.page,
+        on_list_resource_templates=resources.templates,
+        on_read_resource=resources.read,
+    )
+
+
+async def _list_tools(request: Request, params: object) -> types.ListToolsResult:
+    return types.ListToolsResult(tools=[describe(*each) for each in TOOLS.items()])
+
+
+async def _call_tool(runner: Runner, request: Request, params: types.CallToolRequestParams) -> Answer:
+    if (tool := TOOLS.get(params.name)) is None:
+        raise MCPError(types.INVALID_PARAMS, f"There is no tool `{one_line(params.name, 40)}`.")
+    try:
+        return await _run(runner, tool, request, params)
+    except Refusal as refusal:
+        return results.refused(tool, refusal)
+    except Cancelled:
+        return results.error("The user did not say yes. Nothing was written. Talk to them before you try again.")
+    except Exception as error:
+        log.exception("%s failed", params.name)
+        return results.error(f"{params.name} failed: {error!r}. The server's log has the details.")
+
+
+async def _run(runner: Runner, tool: Tool, request: Request, params: types.CallToolRequestParams) -> Answer:
+    values = read_values(tool, params.arguments or {})
+    agreed, has_person = agreed_in(params), tool.command.writes and can_ask(request)
+    if has_person:
+        values.pop("confirmed", None)  # the agent's word counts only where the person can't be asked
+    while True:
+        try:
+            outcome = await runner.run(tool, values, can_ask=has_person, agreed=agreed)
+            return results.answer(tool, outcome, values.get(OFFSET.name, 0))
+        except Question as question:
+            agreed = str(question)
+        if unanswered := await ask(request, agreed):
+            return unanswered
