@@ -1,6 +1,7 @@
 """Facts as an agent is told them: a line each, within a budget."""
 
 import json
+import re
 from collections.abc import Callable, Iterable
 
 from kb_lsp.features.describe import count
@@ -11,6 +12,7 @@ from kb_lsp.syntax.text import one_line
 BUDGET = 6000
 
 _MAX_REASON = 200
+_TAG = re.compile(r"<(?![=0-9]| [^/])")  # not `a < b`, `<=` or `<5`
 
 
 class Briefed(WithStanding):
@@ -25,16 +27,9 @@ def briefed(name: str, statement: str, standing: Standing, why: str) -> Briefed:
 
 def quoted(text: str, limit: int | None = None) -> str:
     """Someone else's words as one JSON string, which can't start a line, end its quotes, or open or close a tag."""
-    line = json.dumps(one_line(text, limit), ensure_ascii=False)
-    return "".join(
-        # Unicode's tag characters are invisible to a person, but a model reads them.
-        json.dumps(each)[1:-1] if not each.isprintable() else "\\u003c" if _opens_tag(line, at) else each
-        for at, each in enumerate(line)
-    )
-
-
-def _opens_tag(line: str, at: int) -> bool:
-    return line[at] == "<" and not (line[at + 1] in " =" or line[at + 1].isdigit())
+    line = _TAG.sub(r"\\u003c", json.dumps(one_line(text, limit), ensure_ascii=False))
+    # Unicode's tag characters are invisible to a person, but a model reads them.
+    return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in line)
 
 
 def line_of(fact: Briefed) -> str:

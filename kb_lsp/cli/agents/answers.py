@@ -42,7 +42,7 @@ _MAX_FINDINGS = 20
 
 class Answer:
     def __init__(self, flags: dict[str, object], told: Told) -> None:
-        self._call, self._told = HookCall(load_settings(flags, CODES)[0], dry_run=False), told
+        self._call, self._told = HookCall(load_settings(flags, CODES)[0]), told
         self._lines: list[str] = []
 
     def to(self, event: Event, likely: dict[str, list[str]]) -> str:
@@ -58,11 +58,6 @@ class Answer:
         for file in event.files if event.kind == "edit" else ():
             self._written(file)
         return "\n".join(self._lines)
-
-    def close(self) -> None:
-        store = vars(self._call).get("store")
-        if store and store.library.summarized and store.has_much_to_remember:
-            list(store.remember())
 
     def _start(self, folder: str) -> None:
         call = self._call
@@ -120,6 +115,8 @@ class Answer:
         if library.layout.kind_of(path) not in (Kind.FACT, Kind.SPIKE, Kind.CARD) or not os.path.isfile(path):
             return
         library.finish_summaries()
+        if call.store.has_much_to_remember:
+            list(call.store.remember())
         cited = [each for number in library.cited_by(path) for each in library.files(number)]
         finish(call.standings([path, *cited] if library.number_of(path) else cited))
         rows = [row for own in lint(call.store, [path]) for row in own if row["severity"] in ("error", "warning")]

@@ -1,12 +1,11 @@
 """Runs the command layer for a hook, which can't wait for a download or for indexing."""
 
-from functools import cached_property
-
 from kb_lsp.cli.agents.warm import warm_later
 from kb_lsp.cli.call import TerminalCall
 from kb_lsp.commands.base.call import Level
 from kb_lsp.search.passages import Hit
 from kb_lsp.search.queries import Query
+from kb_lsp.storage.settings import Settings
 from kb_lsp.workspace.store import Store
 
 _FEW_FILES = 300  # so many are indexed, and so many passages embedded, in about half a second
@@ -16,9 +15,9 @@ _FEW_PASSAGES = 40
 class HookCall(TerminalCall):
     is_behind = False  # search was left out, as the library is still being indexed
 
-    @cached_property
-    def store(self) -> Store:
-        return Store(self.settings, listed=0)
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings, dry_run=False)
+        self.store = Store(settings, listed=0)
 
     def tell(self, message: str, level: Level = "info") -> None:
         self.notes.append(message)

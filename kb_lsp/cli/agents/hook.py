@@ -1,10 +1,10 @@
 """`kb-lsp hook`. It runs after most of an agent's tool calls, so it loads little until it has something to say."""
 
-import contextlib
 import json
 import os
 import sys
 import threading
+from collections.abc import Callable
 from typing import NoReturn
 
 from kb_lsp.cli.agents.events import DIALECTS, Event, read_event
@@ -15,16 +15,24 @@ PATIENCE = 12  # seconds, after which the agent goes on without an answer
 def run_hook(arguments: list[str]) -> NoReturn:
     """It always exits 0. Agents take 2, which is click's status for a bad argument, as an order to block."""
     try:
-        (alarm := threading.Timer(PATIENCE, os._exit, [0])).daemon = True
-        alarm.start()
+        late: list[Callable[[], None]] = []
+        threading.Timer(PATIENCE, _give_up, [late]).start()
         agent, library = _parse(arguments)
         if event := read_event(agent, sys.stdin.buffer.read()):
-            _answer(event, {"library": os.path.abspath(os.path.expanduser(library))} if library else {})
+            _answer(event, {"library": os.path.abspath(os.path.expanduser(library))} if library else {}, late)
     except BaseException:
         if os.environ.get("KB_LSP_DEBUG"):  # Gemini would show the user anything on stderr
             import traceback
 
             traceback.print_exc()
+    finally:
+        os._exit(0)
+
+
+def _give_up(late: list[Callable[[], None]]) -> None:
+    try:
+        for last_step in late:
+            last_step()
     finally:
         os._exit(0)
 
@@ -41,7 +49,8 @@ def _parse(arguments: list[str]) -> tuple[str, str]:
     return words[1], library
 
 
-def _answer(event: Event, flags: dict[str, object]) -> None:
+def _answer(event: Event, flags: dict[str, object], late: list[Callable[[], None]]) -> None:
+    """It adds to `late` what should be done if it runs out of time."""
     from kb_lsp.cli.agents.told import Told
     from kb_lsp.cli.agents.warm import warm_later
     from kb_lsp.storage.settings import load_settings
@@ -52,6 +61,7 @@ def _answer(event: Event, flags: dict[str, object]) -> None:
     if settings.doubt or not os.path.isdir(layout.root):
         return
     os.chdir(event.folder)
+    late.append(lambda: warm_later(settings))  # or the next hook would be as slow
     told = Told(layout.root, event.session)
     if event.kind in ("start", "forget"):
         told.forget()
@@ -68,8 +78,7 @@ def _answer(event: Event, flags: dict[str, object]) -> None:
     if likely or is_own or event.kind in ("start", "prompt"):
         from kb_lsp.cli.agents.answers import Answer
 
-        with contextlib.closing(Answer(flags, told)) as answer:
-            if text := answer.to(event, likely):
-                output = {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
-                print(json.dumps(output), flush=True)
-            told.save()
+        if text := Answer(flags, told).to(event, likely):
+            output = {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
+            print(json.dumps(output), flush=True)
+        told.save()

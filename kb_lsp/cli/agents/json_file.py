@@ -29,7 +29,7 @@ class JsonFile:
 
     def _take(self, data: bytes) -> None:
         self._text = b"(" + data + b"\n)"  # in brackets, JavaScript reads it as a value
-        self._root = Parser(Language(tree_sitter_javascript.language())).parse(self._text).root_node
+        self._tree: Node | None = None
         plain = bytearray(self._text)
         nodes = [self._root] if self._has_comments else []
         while nodes:
@@ -37,8 +37,14 @@ class JsonFile:
             if node.type == "comment":
                 plain[node.start_byte : node.end_byte] = re.sub(rb"[^\n]", b" ", node.text or b"")
         self.value: dict[str, Any] = json.loads(plain[1:-2].decode())
-        if not isinstance(self.value, dict) or self._root.has_error:
+        if not isinstance(self.value, dict):
             raise ValueError("it is not a JSON object")
+
+    @property
+    def _root(self) -> Node:
+        """Parsed only when needed, since Claude Code's file may run to megabytes."""
+        self._tree = self._tree or Parser(Language(tree_sitter_javascript.language())).parse(self._text).root_node
+        return self._tree
 
     def _member(self, parent: Node, key: str | int) -> Node | None:
         """An array's item, or an object's pair. Of two with one key, the last counts."""
@@ -48,6 +54,8 @@ class JsonFile:
         return next((pair for pair in reversed(members) if json.loads(_members(pair)[0].text or b"") == key), None)
 
     def _node(self, keys: Keys) -> Node:
+        if self._root.has_error:
+            raise ValueError("its ranges are in doubt")
         node = _members(_members(_members(self._root)[0])[0])[0]
         for key in keys:
             member = self._member(node, key)

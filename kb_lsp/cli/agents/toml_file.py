@@ -1,6 +1,8 @@
 """Edits TOML as JsonFile edits JSON. tomlkit keeps the comments, order and layout."""
 
+import contextlib
 import tomllib
+from functools import reduce
 from typing import Any
 
 import tomlkit
@@ -29,9 +31,16 @@ class TomlFile:
     def _take(self, text: str) -> None:
         if self.data.count(b"\r\n") == self.data.count(b"\n") > 0:  # tomlkit ends new lines with LF
             text = text.replace("\r\n", "\n").replace("\n", "\r\n")
-        self.data, self.value = text.encode(), tomllib.loads(text)
+        self.value, self.data = tomllib.loads(text), text.encode()
 
     def put(self, keys: Keys, value: object) -> None:
+        """A table goes at the end if TOML allows, since tomlkit could part another from the comment above it."""
+        if isinstance(value, dict):
+            text, table = self.data.decode(), reduce(lambda inner, key: {key: inner}, reversed(keys), value)
+            gap = "\n" if text.endswith("\n") else "\n\n" if text else ""
+            with contextlib.suppress(tomllib.TOMLDecodeError):
+                self._take(text + gap + tomlkit.dumps(table))
+                return
         self._change(keys, value)
 
     def drop(self, keys: Keys) -> None:

@@ -29,15 +29,19 @@ def warm_later(settings: Settings) -> None:
 
 
 def _warm(settings: Settings) -> None:
+    from kb_lsp.evidence.repos import repos_in
+    from kb_lsp.evidence.survey import survey
     from kb_lsp.search.fetch import downloaded_model
     from kb_lsp.search.index import Index
     from kb_lsp.workspace.anchor_index import AnchorIndex
+    from kb_lsp.workspace.anchoring import live_pins
     from kb_lsp.workspace.store import Store
 
     (store := Store(settings)).library.finish_summaries()
     list(store.remember())
-    del store
     AnchorIndex(settings.layout()).catch_up(patiently=True)
+    survey([pin for own in live_pins(store.library).values() for pin in own], repos_in([os.getcwd()]))
+    del store
     (index := Index(settings)).use_model(lambda: downloaded_model(settings.search_model))
     index.plan_embedding(facts_only=True)
     while index.left:
