@@ -1,7 +1,7 @@
-"""Two servers on one library, under seeded edits, requests, cancellations and outside writes.
+"""Two language servers and an MCP server on one library, under seeded edits, requests, cancellations and other writes.
 
-`python -m benchmarks.soak [STEPS [SEED]]`. It fails on an error response or a logged fault, and unless both servers,
-a cached `check` and a fresh `check` end with the same findings.
+`python -m benchmarks.soak [STEPS [SEED]]`. It fails on an error response or a logged fault, and unless all three
+servers, a cached `check` and a fresh `check` end with the same findings.
 """
 
 import contextlib
@@ -15,6 +15,7 @@ from pathlib import Path
 
 from benchmarks.lsp_client import CRASH, Client, isolated_env
 from benchmarks.make_library import make_library
+from benchmarks.mcp_client import McpClient
 from benchmarks.processes import memory_mb
 
 FEATURES = ["hover", "definition", "references", "completion", "documentHighlight", "prepareCallHierarchy"]
@@ -45,6 +46,7 @@ class Soak:
         self.originals = {path: path.read_text(encoding="utf-8") for path in self.files}
         self.log = (home / "servers.log").open("wb")
         self.clients = [Client(["kb-lsp", "serve"], home / ".knowledge", self.env, log=self.log) for _ in range(2)]
+        self.agent = McpClient(home, self.env, self.log)
         self.buffers: list[dict[Path, str]] = [{}, {}]
 
     def mutate(self, path: Path, text: str) -> str:
@@ -72,6 +74,16 @@ class Soak:
             text = path.read_text(encoding="utf-8") if path.exists() else self.originals[path]
             path.write_text(self.mutate(path, text), encoding="utf-8")
 
+    def use_tool(self) -> None:
+        name, words = f"FACT-{self.rng.randint(1, FACTS):03}", f"Soak {self.rng.randrange(10**6)}"
+        tool, arguments = self.rng.choice([
+            ("create", {"title": words, "statement": f"{words} holds.", "dependsOn": [name], "force": True}),
+            ("amend", {"id": name, "statement": f"{words} holds."}),
+            ("invalidate", {"id": name, "reason": words}),
+            ("show", {"id": name}),
+        ])  # fmt: skip
+        self.agent.tool(tool, **arguments)
+
     def step(self) -> None:
         rng, side = self.rng, self.rng.randrange(2)
         client, buffers, chance = self.clients[side], self.buffers[side], rng.random()
@@ -89,6 +101,8 @@ class Soak:
             client.change(path, buffers[path])
         elif chance < 0.51:
             client.command("kb.invalidateFact", id=f"FACT-{rng.randint(1, FACTS):03}", reason="Soak")
+        elif chance < 0.52:
+            self.use_tool()
         else:
             at = {"line": rng.randint(0, 30), "character": rng.randint(0, 20)}
             context = {"includeDeclaration": True, "triggerKind": 1, "diagnostics": []}
@@ -104,10 +118,7 @@ class Soak:
         program = [sys.executable, "-c", LATER] if later else ["kb-lsp"]
         done = subprocess.run([*program, "check", "--json"], env=self.env, cwd=self.home, capture_output=True)
         assert done.returncode in (0, 1) and not CRASH.search(done.stderr.decode()), done.stderr.decode()
-        return {
-            (Path(row["path"]).as_uri(), row["line"] - 1, row["code"], row["message"])
-            for row in json.loads(done.stdout)
-        }
+        return findings(json.loads(done.stdout))
 
     def finish(self) -> int:
         for side in (0, 1):
@@ -120,6 +131,10 @@ class Soak:
         shutil.rmtree(self.home / ".cache")
         wanted = self.check()
         assert cached == wanted, cached ^ wanted
+        rows = []
+        while page := self.agent.tool("check", offset=len(rows)):
+            rows += page
+        assert findings(rows) == wanted, findings(rows) ^ wanted
         for client in self.clients:
             client.request("workspace/symbol", {"query": "none"})  # takes in all that was published so far
             with contextlib.suppress(TimeoutError):
@@ -128,11 +143,15 @@ class Soak:
         return len(wanted)
 
     def stop(self) -> None:
-        for client in self.clients:
+        for client in (*self.clients, self.agent):
             client.close()
         self.log.close()
         logged = (self.home / "servers.log").read_text(encoding="utf-8", errors="replace")
         assert not logged, f"A server or its worker crashed or complained:\n{logged[:4000]}"
+
+
+def findings(rows: list[dict]) -> set[tuple]:
+    return {(Path(row["path"]).as_uri(), row["line"] - 1, row["code"], row["message"]) for row in rows}
 
 
 def published(client: Client) -> set[tuple]:
@@ -150,7 +169,7 @@ def soak(home: Path, steps: int, seed: int = 1) -> None:
             if step % (steps // 5) == 0:
                 sizes = " + ".join(f"{each:.1f}" for each in memory_mb(run.clients[0].process.pid, "VmRSS"))
                 print(f"step {step}: one server and its search process hold {sizes} MB", flush=True)
-        print(f"Both servers and `check` agree on {run.finish()} findings.")
+        print(f"The servers and `check` agree on {run.finish()} findings.")
     finally:
         run.stop()
 

@@ -1,4 +1,4 @@
-"""The CLI and the server run the same commands, and the clients offer them all."""
+"""The CLI, the language server and the MCP server run the same commands, and the clients offer them all."""
 
 import json
 import re
@@ -11,7 +11,9 @@ from lsprotocol import types
 
 from kb_lsp.cli.group import VERBS
 from kb_lsp.commands.base.command import all_commands, command_in
+from kb_lsp.mcp.tools import TOOLS
 from scripts.tools import EXTENSION, ROOT
+from tests.mcp.agent import connected
 from tests.repo import Repo, anchored
 from tests.support import AUTH, CARD, changed, cli, fact_text, read, snapshot, write, write_fact
 
@@ -22,6 +24,7 @@ NEW_FLAGS = ["--title=Zebras", "--statement=Zebras are striped.", "--evidence=sr
 NEW_FLAGS += ["--tag=a", "--tag= a", "--tag=b", "--depends-on=1", "--depends-on=FACT-001", "--card=999", "--card=7"]
 NEW_FLAGS += ["--spike=001-auth-investigation.md"]
 AMEND = {"id": "21", "title": "Six", "statement": "Six.", "reconfirm": True}
+CONTEXT = {"card": "7", "file": ["src/jobs.py"], "text": "billing"}
 # The command line, and the same as an LSP command's argument. A `path` there is under HOME.
 CASES = [
     (["check"], {}),
@@ -55,17 +58,33 @@ CASES = [
     (["merge", "21", "--into=2"], {"id": "21", "into": "2"}),
     (["new-card", "--title=T", "--objective=O"], {"title": "T", "objective": "O"}),
     (["new-spike", "--title=T", "--card=7"], {"title": "T", "card": "7"}),
+    (["context", "--card=7", "--file=src/jobs.py", "--text=billing"], CONTEXT),
     (["undo"], {}),
     (["cite", "8", "--card=7"], {"id": "8", "card": "7"}),
 ]
 
 
-def test_every_terminal_command_has_a_case():
+def as_a_tools(line, argument):
+    """A tool has no cursor, so it names a place as the command line does."""
+    if line[0] == "promote":
+        return {"place": line[1], "confirmed": True}
+    return {"paths": [line[1]], "diff": True} if "path" in argument else argument
+
+
+def restore(home, files):
+    for folder in (".knowledge", ".work"):
+        shutil.rmtree(home / folder)
+    for path, data in files.items():
+        write(path, data)
+
+
+def test_every_terminal_command_and_tool_has_a_case():
     assert {line[0] for line, _ in CASES} == set(VERBS)
+    assert {tool.command for tool in TOOLS.values()} <= {command_in(verb.replace("-", "_")) for verb in VERBS}
 
 
 @pytest.mark.parametrize(("line", "argument"), CASES, ids=lambda value: value[0] if isinstance(value, list) else "")
-async def test_the_cli_and_the_server_give_the_same_files_and_results(start, sample, monkeypatch, line, argument):
+async def test_the_cli_and_the_servers_give_the_same_files_and_results(start, sample, monkeypatch, line, argument):
     repo = Repo()
     anchored(21, f"{repo.first} (src/jobs.py:6)")
     repo.edit("< LIMIT", "<= LIMIT")
@@ -84,10 +103,13 @@ async def test_the_cli_and_the_server_give_the_same_files_and_results(start, sam
     assert result
     assert (files != before) == (is_writing or "--fix" in line)
 
-    for folder in (".knowledge", ".work"):
-        shutil.rmtree(sample / folder)
-    for path, data in before.items():
-        write(path, data)
+    if tool := next((name for name, tool in TOOLS.items() if tool.command == command), None):
+        restore(sample, before)
+        async with connected() as agent:
+            assert await agent.call(tool, **as_a_tools(line, argument)) == result
+        assert snapshot() == files
+
+    restore(sample, before)
     if line[0] == "undo":
         shutil.copytree(journal, sample / ".local", dirs_exist_ok=True)
     editor = await start(root=repo.top, prompts=False)
