@@ -14,7 +14,7 @@ from kb_lsp.session.call import SessionCall
 from kb_lsp.session.session import Session
 from kb_lsp.syntax.text import printable
 from kb_lsp.workflows.agent_gate import check_anchored, check_confined
-from kb_lsp.workflows.plan import Plan, Refusal
+from kb_lsp.workflows.plan import Failure, Plan, Refusal
 
 
 class Question(Exception):
@@ -35,12 +35,13 @@ class AgentCall(SessionCall):
         def checked(library: Library) -> Plan[Result]:
             plan = planner(library)
             check_confined(library.layout, plan)
-            check_anchored(library.layout, plan, is_validating=self._command.name == "kb.validateFact")
+            if self._command.writes:  # a fix of `check` may respell a confidence, but never raises it
+                check_anchored(library.layout, plan, is_validating=self._command.name == "kb.validateFact")
             return plan
 
         with anyio.CancelScope(shield=True):  # a write must not stop halfway, though the client cancels or leaves
             result = await super().write(checked)
-        return result
+        return result  # noqa: RET504 (to mypy, the scope may swallow an exception)
 
     async def _ask_worker(self, query: Query, engine: str) -> tuple[list[Hit], str]:
         """An agent may have forgotten an earlier notice, so each answer has its own."""
@@ -63,6 +64,8 @@ class AgentCall(SessionCall):
     async def judge(self, facts: Iterable[str] | None = None) -> None:
         self._staleness.is_due |= facts is None  # an agent asks right after its edit, before the watcher has seen it
         await super().judge(facts)
+        if facts is None and self._staleness.fault:
+            raise Failure(self._staleness.fault)
 
     def tell(self, message: str, level: Level = "info") -> None:
         self.notes.append(message)

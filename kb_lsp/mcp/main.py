@@ -22,7 +22,7 @@ def serve(flags: Mapping[str, object]) -> None:
     try:
         asyncio.new_event_loop().run_until_complete(_listen(flags))
         status = 0
-    except* (OSError, KeyboardInterrupt):
+    except* (ConnectionError, KeyboardInterrupt):
         pass
     # Threads that wait on the disk or a model would hold up an ordinary exit.
     os._exit(status)

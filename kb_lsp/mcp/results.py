@@ -1,6 +1,7 @@
 """What a tool answers. It is all JSON, so that no text from the library can pose as the server's own."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from mcp import types
@@ -43,10 +44,11 @@ def answer(tool: Tool, outcome: Outcome, offset: int) -> types.CallToolResult:
 
 def refused(tool: Tool, refusal: Refusal) -> types.CallToolResult:
     message = _RELATED if isinstance(refusal, RelatedFacts) else without_flags(tool, str(refusal))
-    return error(message, **refusal.result if isinstance(refusal.result, dict) else {})
+    more = refusal.result if isinstance(refusal.result, dict) else {}
+    return error(message, getattr(refusal, "__notes__", ()), **more)
 
 
-def error(message: str, **more: object) -> types.CallToolResult:
+def error(message: str, notes: Sequence[str] = (), **more: object) -> types.CallToolResult:
     """It has no structured part, since some clients hold even an error's to the tool's output schema."""
-    text = sendable(as_text({"error": message, **more}))
+    text = sendable(as_text({"error": message, "notes": notes, **more}))
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)

@@ -4,16 +4,17 @@ import asyncio
 import logging
 import os
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 from kb_lsp.commands.base.call import Level
-from kb_lsp.commands.base.command import Outcome, perform
+from kb_lsp.commands.base.command import Command, Outcome, perform
 from kb_lsp.mcp.arguments import DRY_RUN, arguments_from
 from kb_lsp.mcp.call import AgentCall
 from kb_lsp.mcp.tools import Tool
 from kb_lsp.session.display import Display
 from kb_lsp.session.session import Session
-from kb_lsp.workflows.plan import Failure
+from kb_lsp.workflows.plan import Failure, Refusal
 
 log = logging.getLogger(__name__)
 
@@ -40,27 +41,30 @@ class Runner:
         self.session.start()
 
     async def run(self, tool: Tool, values: Mapping[str, Any], *, can_ask: bool = False, agreed: str = "") -> Outcome:
-        """Raises Refusal or Question."""
+        """Raises Question, or a Refusal that has the call's notes as its own."""
         self.session.note_request()
         dry_run = values.get(DRY_RUN.name, False)
         call = AgentCall(self.session, tool.command, dry_run=dry_run, can_ask=can_ask, agreed=agreed)
-        if tool.command.writes or tool.only_adds:
-            async with self._turn:
-                return await self._perform(tool, call, values)
-        return await self._perform(tool, call, values)
+        async with self._turn if tool.writes else nullcontext():
+            await self._catch_up(tool.command)
+            try:
+                return await perform(tool.command, call, lambda: arguments_from(tool, call, values))
+            except Refusal as refusal:
+                refusal.__notes__ = call.notes
+                raise
 
-    async def _perform(self, tool: Tool, call: AgentCall, values: Mapping[str, Any]) -> Outcome:
+    async def _catch_up(self, command: Command) -> None:
+        store = self.session.store
         # Most writes change a folder's time. So even a quick command need not wait for the watcher to see them.
-        stamps = [_stamp(folder) for folder, _ in call.library.layout.folders]
-        if stamps != self._stamps:
+        stamps = [_stamp(folder) for folder, _ in store.library.layout.folders]
+        if has_changed := stamps != self._stamps:
             self.session.search.note_change()
-        if stamps != self._stamps or tool.command.passive or not tool.command.quick or not call.store.exists:
+        if has_changed or command.passive or not command.quick or not store.exists:
             await self.session.catch_up()
             self._stamps = stamps
-        if not call.store.exists:
-            root = call.library.layout.root
+        if not store.exists:
+            root = store.library.layout.root
             raise NoLibrary(f"There is no library at {root}. The user can create one with `kb-lsp init`.")
-        return await perform(tool.command, call, lambda: arguments_from(tool, call, values))
 
 
 def _stamp(folder: str) -> int | None:

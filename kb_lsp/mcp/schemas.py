@@ -29,7 +29,6 @@ _HELP = {
 
 def describe(name: str, tool: Tool) -> types.Tool:
     options = options_of(tool)
-    writes = tool.command.writes or tool.only_adds
     result = {"result": _schema(tool.command.body.__annotations__["return"]), "notes": _schema(list[str])}
     return types.Tool(
         name=name,
@@ -47,8 +46,8 @@ def describe(name: str, tool: Tool) -> types.Tool:
             "required": [*result],
         },
         annotations=types.ToolAnnotations(
-            read_only_hint=not writes,
-            destructive_hint=writes and not tool.only_adds,
+            read_only_hint=not tool.writes,
+            destructive_hint=tool.writes and not tool.only_adds,
             idempotent_hint=not tool.command.writes,
             open_world_hint=False,
         ),

@@ -12,6 +12,11 @@ class Tool(NamedTuple):
     is_paged: bool = False  # its result is a list that may be as long as the library
     only_adds: bool = False  # it writes, but changes no claim that the library has
 
+    @property
+    def writes(self) -> bool:
+        """`check` may, though its command takes no dry run."""
+        return self.command.writes or self.only_adds
+
 
 INSTRUCTIONS = (
     "A library of facts about this user's code and systems, kept from earlier work. Each fact has a standing: fresh "

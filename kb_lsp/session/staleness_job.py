@@ -29,6 +29,7 @@ class StalenessJob:
         self.workspace: list[str] = []
         self.watched: list[str] = []  # the files whose change calls for new verdicts
         self.is_due = True
+        self.fault = ""  # why the last attempt gave no verdicts
         self._task: asyncio.Task[None] | None = None
         self._pins: dict[str, tuple[Pin, ...]] = {}  # by fact, as of the last verdicts
         self._gone: set[str] = set()  # the reasons of anchors that are deleted, but not by a commit
@@ -86,7 +87,9 @@ class StalenessJob:
                 verdicts = await survey_in_child(pins, tops)
             except Failure as failure:  # the old verdicts stand until the next change
                 log.warning("%s", failure)
+                self.fault = str(failure)
                 continue
+            self.fault = ""
             self._watch(verdicts.values(), tops[:1])
             by_fact = live_pins(store.library)
             # A fact that was written meanwhile keeps the verdicts that its command has found.

@@ -9,6 +9,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.mcp_client import McpClient
 from scripts import tools
 from tests.support import AUTH, cli, cli_json
 
@@ -40,6 +41,8 @@ def test_the_installed_program_works(installed, model, sample, monkeypatch, sour
     monkeypatch.setenv("PATH", str(installed[source]), prepend=os.pathsep)
     assert cli_json("search", "are charging periods immutable, or can we amend them?")[0]["id"] == "FACT-002"
     assert cli_json("check", status=1)
+    agent = McpClient(sample, dict(os.environ))
+    assert (agent.tool("show", id="2")["id"], agent.close()) == ("FACT-002", 0)
 
 
 def test_d7_the_main_job_runs_without_onnxruntime(installed, sample, monkeypatch):

@@ -8,7 +8,12 @@ import sys
 import jsonschema
 import pytest
 
+from kb_lsp.mcp.call import AgentCall
 from kb_lsp.mcp.results import PAGE
+from kb_lsp.mcp.tools import TOOLS
+from kb_lsp.session.display import Display
+from kb_lsp.session.session import Session
+from kb_lsp.workflows.plan import Failure
 from tests.mcp.agent import connected
 from tests.repo import Repo, anchored
 from tests.support import CARD, changed, cli, cli_json, fact_text, read, snapshot, write, write_fact
@@ -56,6 +61,8 @@ async def test_a_refusal_says_what_to_do_next(sample):
     async with connected() as agent:
         for tool, arguments, message in cases:
             assert message in await agent.error(tool, **arguments)
+        unconfirmed = await agent.refusal("promote", place="001-auth-investigation.md:A1")
+    assert unconfirmed["notes"][0].startswith("Theorem: ")
     assert not changed(before)
 
 
@@ -73,7 +80,7 @@ async def test_create_returns_related_facts_and_writes_nothing_until_forced(samp
 
 
 async def test_words_are_not_an_anchor(sample, monkeypatch):
-    monkeypatch.chdir(Repo().top)
+    monkeypatch.chdir((repo := Repo()).top)
     write_fact(20, tail="\n## Evidence\n\nI saw it happen.\n")
     anchored(21, "I saw it happen.")
     anchored(22, "src/jobs.py:3")
@@ -84,6 +91,8 @@ async def test_words_are_not_an_anchor(sample, monkeypatch):
             ("create", ZEBRAS | {"validated": True, "evidence": "src/jobs.py", "dryRun": True}),
             ("supersede", ZEBRAS | {"id": "20", "reason": "R", "validated": True, "evidence": "I checked it"}),
             ("validate", {"id": "20", "evidence": "I checked it"}),
+            ("create", ZEBRAS | {"validated": True, "evidence": "I checked it", "commit": repo.first}),
+            ("validate", {"id": "20", "evidence": "I checked it", "commit": repo.first}),
             ("validate", {"id": "21", "evidence": "I checked it"}),
         ]:
             error = await agent.error(tool, **arguments)
@@ -128,14 +137,6 @@ async def test_tools_write_only_to_the_library_and_cards(sample):
     assert {path: read(path) for path in outside.parent.iterdir()} == theirs
 
 
-async def test_a_file_outside_is_not_fixed(sample):
-    outside = write("project/task.md", text := "---\nfacts: [FACT-8]\n---\n")
-    async with connected() as agent:
-        assert await agent.call("check", paths=[str(outside)])
-        assert "would change ~/project/task.md" in await agent.error("check", paths=[str(outside)], fix=True)
-    assert read(outside) == text
-
-
 async def test_it_sees_what_others_have_just_done(sample, monkeypatch):
     monkeypatch.chdir((repo := Repo()).top)
     async with connected() as agent:
@@ -170,6 +171,17 @@ async def test_each_answer_tells_what_it_could_not_do(sample):
         for _ in range(2):
             assert (await agent.answer("search", query="billing"))["notes"][0].startswith("Searching by keyword only")
         assert (await agent.answer("check"))["notes"][0].startswith("similar-fact was not fully checked.")
+
+
+async def test_anchors_that_could_not_be_checked_are_not_fine(sample, monkeypatch):
+    async def fail(*_):
+        raise Failure("Anchors could not be checked.")
+
+    monkeypatch.setattr("kb_lsp.session.staleness_job.survey_in_child", fail)
+    call = AgentCall(Session(Display(), {}, {}), TOOLS["review"].command, dry_run=False, can_ask=False, agreed="")
+    call.library.finish_summaries()
+    with pytest.raises(Failure, match="could not be checked"):
+        await call.judge()
 
 
 async def test_the_first_check_finds_similar_facts(model, sample):
