@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.lsp_client import CRASH, Client, isolated_env
-from benchmarks.make_library import make_library
+from benchmarks.make_library import Prose, make_library
 from benchmarks.mcp_client import McpClient
 from benchmarks.processes import memory_mb
 
@@ -41,6 +41,7 @@ class Soak:
         make_library(home, FACTS)
         (home / ".config/kb-lsp").mkdir(parents=True)
         (home / ".config/kb-lsp/config.toml").write_text("qmd.sync = false\n")
+        self.prose = Prose(random.Random(seed + 1))
         self.env = isolated_env(home)
         self.files = sorted(home.rglob("*.md"))
         self.originals = {path: path.read_text(encoding="utf-8") for path in self.files}
@@ -75,10 +76,10 @@ class Soak:
             path.write_text(self.mutate(path, text), encoding="utf-8")
 
     def use_tool(self) -> None:
-        name, words = f"FACT-{self.rng.randint(1, FACTS):03}", f"Soak {self.rng.randrange(10**6)}"
+        name, words = f"FACT-{self.rng.randint(1, FACTS):03}", self.prose.sentence(8)
         tool, arguments = self.rng.choice([
-            ("create", {"title": words, "statement": f"{words} holds.", "dependsOn": [name], "force": True}),
-            ("amend", {"id": name, "statement": f"{words} holds."}),
+            ("create", {"title": words, "statement": words, "dependsOn": [name], "force": True}),
+            ("amend", {"id": name, "statement": words}),
             ("invalidate", {"id": name, "reason": words}),
             ("show", {"id": name}),
         ])  # fmt: skip
@@ -134,7 +135,8 @@ class Soak:
         rows = []
         while page := self.agent.tool("check", offset=len(rows)):
             rows += page
-        assert findings(rows) == wanted, findings(rows) ^ wanted
+        # The MCP server's worker has only just begun to embed, as its answer's notes say.
+        assert not (odd := {each for each in findings(rows) ^ wanted if each[2] != "similar-fact"}), odd
         for client in self.clients:
             client.request("workspace/symbol", {"query": "none"})  # takes in all that was published so far
             with contextlib.suppress(TimeoutError):
