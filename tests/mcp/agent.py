@@ -4,7 +4,11 @@ import json
 import os
 from contextlib import asynccontextmanager
 
+import pytest
 from mcp import Client, StdioServerParameters
+
+# A test names its protocol, since the client's probe for one gives up on a server that is slow to start.
+either_protocol = pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
 
 
 class Agent:
@@ -30,8 +34,8 @@ class Agent:
 
 
 @asynccontextmanager
-async def connected(*flags, **options):
+async def connected(*flags, mode="legacy", **options):
     """It is no fixture, since the client must be closed by the task that opened it."""
     server = StdioServerParameters(command="kb-lsp", args=["mcp", *flags], env=dict(os.environ))
-    async with Client(server, read_timeout_seconds=120, cache=None, **options) as client:
+    async with Client(server, read_timeout_seconds=120, cache=None, mode=mode, **options) as client:
         yield Agent(client)

@@ -1,15 +1,12 @@
 """A person's yes, in both forms that elicitation has."""
 
-import pytest
 from mcp import types
 
-from tests.mcp.agent import connected
+from tests.mcp.agent import connected, either_protocol
 from tests.support import AUTH, changed, read, snapshot, write
 
 THEOREM = {"place": "001-auth-investigation.md:A1", "force": True}
 YES = types.ElicitResult(action="accept", content={"yes": True})
-
-either_protocol = pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
 
 
 class Person:

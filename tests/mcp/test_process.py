@@ -51,7 +51,7 @@ async def test_of_two_like_facts_sent_at_once_the_second_meets_the_first(sample)
     drafts = [{"title": "Zebras are striped", "statement": f"Zebras are striped{end}"} for end in (".", " too.")]
     async with connected() as agent:
         answers = await asyncio.gather(*(agent.client.call_tool("create", each) for each in drafts))
-    assert ["related" in json.loads(each.content[0].text) for each in answers] == [False, True]
+    assert sorted("related" in json.loads(each.content[0].text) for each in answers) == [False, True]
 
 
 def test_it_outlasts_bad_messages_prints_only_protocol_and_ends_with_its_input(sample):

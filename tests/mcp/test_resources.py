@@ -4,13 +4,14 @@ import pytest
 from mcp import MCPError
 
 from kb_lsp.mcp.resources import PAGE
-from tests.mcp.agent import connected
+from tests.mcp.agent import connected, either_protocol
 from tests.support import cli_json, fact_path, read, write, write_fact
 
 
-async def test_a_fact_is_read_with_its_standing(sample):
+@either_protocol
+async def test_a_fact_is_read_with_its_standing(sample, mode):
     write("facts/FACT-020-huge.md", "x" * 3_000_000)
-    async with connected() as agent:
+    async with connected(mode=mode) as agent:
         listed = {each.name: each for each in (await agent.client.list_resources()).resources}
         (template,) = (await agent.client.list_resource_templates()).resource_templates
         shown, file = (await agent.client.read_resource(listed["FACT-006"].uri)).contents
