@@ -16,12 +16,15 @@ VERBS = {
     "graph": "show:print_graph",
     "search": "hits:print_hits",
     "recall": "hits:print_hits",
+    "context": "context:print_context",
     "list": "show:print_list",
     **dict.fromkeys(("new-card", "new-spike", "new", "promote", "cite", "validate", "amend"), "verbs:print_written"),
     **dict.fromkeys(("supersede", "merge", "invalidate", "split", "renumber", "undo"), "verbs:print_written"),
 }
 # The commands that only a terminal has:
-_OWN = {name: f"setup:{name}" for name in ("init", "index", "doctor", "completion")} | {"serve": "serve:serve"}
+_OWN = {name: f"setup:{name}" for name in ("init", "index", "doctor", "completion")}
+_OWN |= {"connect": "agents.connect:connect", "hook": "agents.connect:hook"}
+_OWN |= {"serve": "serve:serve", "mcp": "mcp:mcp"}
 
 
 class _Commands(click.Group):
@@ -41,6 +44,8 @@ class _Commands(click.Group):
 @click.option("--library", metavar="DIR", help="The library, if it is not ~/.knowledge or the one in the config file.")
 def cli(library: str | None) -> None:
     """Check, search and change a library of facts, spikes and cards.
+
+    To give a coding agent the library, run `kb-lsp connect claude`, `codex` or `gemini`.
 
     Exit status: 0 fine, 1 findings or refused, 2 could not run.
     """
