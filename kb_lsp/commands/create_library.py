@@ -7,6 +7,7 @@ from kb_lsp.commands.status import Nothing
 
 @command("kb.createLibrary", title="Create library", quick=True)
 async def create_library(call: Call, args: Nothing) -> str:
-    """Say where the library is. A server offers to create a missing one before any command, so that is all."""
-    call.tell(f"The library is at {call.library.layout.root}.")
-    return call.library.layout.root
+    """Say that the library is there. A server offers to create a missing one before any command, so that is all."""
+    root = call.library.layout.root
+    call.tell(f"The library is at {root}." if call.library.numbers else "The library is ready for its first fact.")
+    return root

@@ -10,7 +10,8 @@ from kb_lsp.syntax.ids import fact_id, link_around
 from kb_lsp.syntax.text import Span
 from kb_lsp.workflows.plan import Refusal, check_exists
 
-_REST_OF_WORD = re.compile(r"(?<=[0-9A-Za-zÀ-ӿ])[0-9A-Za-zÀ-ӿ]*")
+# A name, URL or word runs to the next space. Scripts that are written without spaces are left out.
+_REST_OF_WORD = re.compile(r"(?<=[!-~À-ӿ’])(?<![(\[])[!-~À-ӿ’]*")
 
 
 @command("kb.insertCitation", title="Cite a fact at the cursor", quick=True)
@@ -19,6 +20,8 @@ async def insert_citation(call: Call, args: OneFact) -> str:
     doc, span = args.place or (None, None)
     if not (doc and span and call.store.buffer_at(doc.path)):
         raise Refusal("Open a file, and put the cursor where the citation should go.")
+    if span.end < doc.body.start:
+        raise Refusal(f"The cursor is in the front matter of {doc.name}. Put it in the text that should cite the fact.")
     number, _ = await fact_meant(call, args.id, None)
     check_exists(call.library, number)
     at, name = _beside(doc, span.end), fact_id(number)
@@ -35,4 +38,4 @@ def _beside(doc: Document, at: int) -> int:
     whole = link_around(doc.text, mention.extent(doc.text) if mention else Span(at, at))
     if whole.start < at < whole.end:
         return whole.end
-    return word.end() if (word := _REST_OF_WORD.match(doc.text, at)) else at
+    return at + len(word[0].rstrip(".,;!?)]")) if (word := _REST_OF_WORD.match(doc.text, at)) else at

@@ -30,7 +30,7 @@ class Node(WithStanding):
     confidence: str
     stale: bool
     path: str | None
-    more: NotRequired[int]  # how many of its direct dependencies and dependents a limit left out
+    more: NotRequired[int]  # its direct dependencies that are not shown, and its dependents that a limit left out
 
 
 Edge = TypedDict("Edge", {"from": str, "to": str})
@@ -78,7 +78,8 @@ def graph_of(context: Context, number: int | None, shown: Collection[int], membe
     graph = Graph(id=own, nodes=[], edges=[], replacements=[], left_out=len(left_out))
     for each in sorted(shown):
         node, name = _node(context, each), fact_id(each)
-        if left_out and (more := left_out.intersection([*library.dependencies(each), *library.dependents(each)])):
+        more = set(library.dependencies(each)) - shown
+        if more := more | left_out.intersection(library.dependents(each) if left_out else ()):
             node["more"] = len(more)
         graph["nodes"].append(node)
         graph["edges"] += [{"from": name, "to": fact_id(to)} for to in library.dependencies(each) if to in shown]

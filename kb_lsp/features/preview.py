@@ -9,7 +9,7 @@ from kb_lsp.features.standing import standing_at_hand
 from kb_lsp.library.library import Library
 from kb_lsp.rules.context import Context
 from kb_lsp.syntax.document import Document, Kind
-from kb_lsp.syntax.ids import fact_id
+from kb_lsp.syntax.ids import Mention, fact_id
 from kb_lsp.syntax.text import one_line
 from kb_lsp.syntax.theorem_marks import pieces
 
@@ -42,8 +42,7 @@ class Preview(TypedDict):
 def preview_of(doc: Document, context: Context) -> Preview:
     links: dict[str, Link] = {}
     for mention in doc.citations_in(doc.body):
-        extent = mention.extent(doc.text)
-        text = extent.of(doc.text) + (".md" if doc.text.startswith(".md", extent.end) else "")
+        text = _spelling(mention, doc.text, context.library)
         if text not in links and len(links) < _MAX_LINKS:
             links[text] = _citation(text, mention.number, context)
     for link in _other_links(doc, context.library) if doc.kind is not Kind.OTHER else ():
@@ -55,9 +54,20 @@ def preview_of(doc: Document, context: Context) -> Preview:
     return Preview(links=[*links.values(), *unescaped], breaks=list(_breaks(doc)) if doc.kind is Kind.SPIKE else [])
 
 
+def _spelling(mention: Mention, text: str, library: Library) -> str:
+    """A whole wiki link, the fact's file name, or else the ID alone: in `FACT-002-based`, the rest is prose."""
+    extent = mention.extent(text)
+    whole = extent.of(text)
+    if whole.startswith("[["):
+        return whole
+    if any(os.path.basename(path) == f"{whole}.md" for path in library.files(mention.number)):
+        return whole + (".md" if text.startswith(".md", extent.end) else "")
+    return mention.span.of(text)
+
+
 def _citation(text: str, number: int, context: Context) -> Link:
     library, wiki = context.library, _WIKI_LINK.fullmatch(text)
-    label = (wiki and wiki[3]) or fact_id(number)
+    label = (wiki[3] or fact_id(number)) if wiki else text
     if not (files := library.files(number)):
         return Link(text=text, label=label, path=None, title="", standing="missing", about="It is not in the library.")
     path = next((each for each in files if os.path.basename(each)[: -len(".md")] in text), files[0])

@@ -74,3 +74,12 @@ def test_replacements_may_go_round_or_lead_nowhere():
     write_replaced(3, by=404)
     assert pairs(cli_json("graph", "1", "--replacements")["replacements"]) == [(1, 2), (2, 1)]
     assert [node["standing"] for node in cli_json("graph", "3", "--replacements")["nodes"]] == ["invalidated", None]
+
+
+def test_a_dependent_counts_the_other_facts_that_it_rests_on(home):
+    for number, depends in {1: [], 2: [], 3: [1, 2]}.items():
+        write_fact(number, depends)
+    assert {node["id"]: node.get("more") for node in cli_json("graph", "1")["nodes"]} == {
+        "FACT-001": None,
+        "FACT-003": 1,
+    }

@@ -20,6 +20,14 @@ def test_the_library_view(sample, launch):
         def row(text):
             return code.row("Library", text)
 
+        # Before any row has had the focus, the toolbar works; and Enter need not wait for the hits.
+        row("By tag").hover()
+        code.page.get_by_role("button", name="Search facts and spikes").click()
+        code.asked("Search facts")
+        code.answer("FACT-004")
+        code.asked("Cite at the cursor")
+        code.cancel()
+
         row("By tag").click()
         row(re.compile(r"^\s*billing\s*\d")).click()
         expect(row("FACT-002")).to_have_attribute("aria-label", "FACT-002 A billing cycle cannot be edited, unwatched")
@@ -70,6 +78,8 @@ def test_the_preview(sample, launch):
     more = (
         "\nAlso [[FACT-005-fechamento-no-quinto-dia|fechamento]], [[002-payment-flow]], `FACT-004`, FACT-020 and "
         "[cycles](../facts/FACT-002-billing-cycle-immutable.md).\n\n[A3] Joined by a formatter. Anchored at: a.py:1\n"
+        "\n## What FACT-003 means\n\n[Up](#what-fact-003-means): FACT-002-based `[[FACT-007|label]]`.\n"
+        "\n[A4] It calls `a\nb` twice.\nAnchored at: b.py:2\n"
     )
     spike.write_text(read(spike) + more, encoding="utf-8")
     with launch(spike) as code:
@@ -89,6 +99,9 @@ def test_the_preview(sample, launch):
         lines = page.locator("p", has_text="[A1] A refresh").inner_text().splitlines()
         assert [line[:13] for line in lines] == ["[A1] A refres", "↳ Anchored at", "↳ Depends on:"]
         assert page.locator("p", has_text="[A3]").inner_text().splitlines()[1] == "Anchored at: a.py:1"
+        assert page.locator("p", has_text="[A4]").inner_text().splitlines()[1] == "Anchored at: b.py:2"
+        expect(page.locator("h2#what-fact-003-means a.kb-link")).to_have_count(1)
+        expect(page.locator("p", has_text="Up:")).to_have_text(re.compile(r"^Up: FACT-002 .*-based \[\[FACT-007\|"))
         code.screenshot("preview")
 
         fact_path(1).write_text(read(fact_path(1)).replace("Token refresh precedes", "Renewal precedes"))

@@ -78,6 +78,21 @@ async def test_the_preview_knows_each_citation_and_wiki_link(editor, sample):
     assert "FACT-008: " in found[2]["about"]
 
 
+async def test_the_preview_keeps_the_words_that_follow_an_id(editor):
+    text = f"FACT-002-based, feature/FACT-003-fix, FACT-004-FACT-005 and {fact_path(1).name}\n"
+    spike = editor.open(write("spikes/003-x.md", text))
+    found = (await editor.command("kb.preview", {"uri": spike.as_uri()}))["links"]
+    assert all(link["label"] == link["text"] for link in found)
+    assert [link["text"] for link in found] == ["FACT-002", "FACT-003", "FACT-004", "FACT-005", fact_path(1).name]
+
+
+async def test_a_citation_is_never_typed_into_front_matter(editor):
+    fact = editor.open(fact_path(2))
+    before = editor.text(fact)
+    assert await editor.command("kb.insertCitation", {"id": "4", **cursor(editor, fact, 0)}) is None
+    assert "front matter" in editor.messages[-1] and editor.text(fact) == before
+
+
 async def test_the_preview_breaks_a_theorem_before_each_of_its_parts(editor):
     text = "[A1] One claim,\nwrapped.\nAnchored at: a.py:1\n[A2] Two. **Anchored at:** b.py:2 ↳ Depends on: A1\n"
     spike = editor.open(write("spikes/003-x.md", text))
@@ -123,6 +138,10 @@ async def test_f3_a_variable_without_a_value_is_never_made_a_folder(start, home)
         ("[a ^b](c.md).", "[a b](c.md) FACT-004."),
         ("Ca^fé.", "Café FACT-004."),
         ("(^)", "(FACT-004)"),
+        ("sna^ke_case_name is", "snake_case_name FACT-004 is"),
+        ("doe^sn't", "doesn't FACT-004"),
+        ("(https://ex^ample.com/a/b).", "(https://example.com/a/b FACT-004)."),
+        ("follows from^:", "follows from: FACT-004"),
     ],
 )
 async def test_f5_a_citation_goes_beside_what_the_cursor_is_in(editor, before, after):

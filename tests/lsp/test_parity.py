@@ -155,7 +155,7 @@ def test_the_clients_offer_each_titled_command_and_no_unknown_one():
     titled = {name: command.title for name, command in registry.items() if command.title}
     listed = json.loads(read(EXTENSION / "package.json"))["contributes"]["commands"]
     palette = {each["command"].replace("kbLsp.", "kb.").replace("showGraph", "graph"): each["title"] for each in listed}
-    own = {"kb.restart", "kb.showLog", "kb.addRelated", "kb.install", "kb.showReport"}
+    own = {"kb.restart", "kb.showLog", "kb.addRelated", "kb.install", "kb.showReport", "kb.getStarted"}
     own |= {"kb.startReview", "kb.reconfirm", "kb.giveEvidence", "kb.invalidateReviewed", "kb.skipReviewed"}
     own |= {"kb.changeDependency", "kb.amendReviewed", "kb.replaceReviewed", "kb.mergeReviewed"}
     assert {name: title for name, title in palette.items() if name not in own} == titled

@@ -81,3 +81,11 @@ def test_no_other_command_imports_the_sdk(sample):
         )
         imported = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
         assert (done.returncode, imported & {"click", "mcp", "pydantic"}) == (0, {"click"})
+
+
+async def test_it_takes_an_editors_settings(sample):
+    write("elsewhere/042-other.md", "---\nid: 42\ntitle: Other\nfacts: [FACT-004]\n---\n")
+    async with connected("--settings", json.dumps({"cards": [str(sample / "elsewhere")]})) as agent:
+        assert (await agent.call("context", card="42"))["facts"][0]["id"] == "FACT-004"
+    for bad in ("[]", "{"):
+        assert "--settings" in cli("mcp", "--settings", bad, status=2).stderr

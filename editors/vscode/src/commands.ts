@@ -4,8 +4,12 @@
 import * as vscode from "vscode";
 import type { Server } from "./server";
 
+interface Entry {
+  command: string;
+}
+
 interface Manifest {
-  contributes: { commands: { command: string }[] };
+  contributes: { commands: Entry[]; menus: { "view/title": Entry[] } };
 }
 
 /** What a view's button or menu passes. */
@@ -31,9 +35,13 @@ export function registerCommands(
     if (!(await server.ready())) return undefined;
     return served[name] ? served[name](where, row) : server.demand(`kb.${name}`, where);
   }
-  return (extension.packageJSON as Manifest).contributes.commands.map(({ command }) => {
+  const { commands, menus } = (extension.packageJSON as Manifest).contributes;
+  return commands.map(({ command }) => {
     const name = command.replace("kbLsp.", "");
-    return vscode.commands.registerCommand(command, own[name] ?? ((...given: unknown[]) => run(name, given)));
+    // A view's toolbar passes whichever row has the focus, or undefined, though its buttons are about no row.
+    const isInToolbar = menus["view/title"].some((entry) => entry.command === command);
+    const serve = (...given: unknown[]) => run(name, isInToolbar ? [] : given);
+    return vscode.commands.registerCommand(command, own[name] ?? serve);
   });
 }
 

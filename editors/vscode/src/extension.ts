@@ -8,6 +8,7 @@ import { createClient } from "./client";
 import { here, registerCommands } from "./commands";
 import { Documents } from "./documents";
 import { Graphs } from "./graph";
+import { offerMcp } from "./mcp";
 import { Preview } from "./preview";
 import { Reports } from "./reports";
 import { Review } from "./review";
@@ -15,6 +16,8 @@ import { pickHit } from "./search";
 import { Server } from "./server";
 import { type Status, StatusItem } from "./status";
 import { Views } from "./views";
+
+const WALKTHROUGH = "kb-lsp.kb-lsp#start";
 
 let running: Server | undefined;
 
@@ -52,10 +55,12 @@ export function activate(context: vscode.ExtensionContext): { extendMarkdownIt: 
     restart: server.restart.bind(server),
     install: server.install.bind(server),
     showLog: log.show.bind(log, undefined, undefined),
+    getStarted,
     showReport: () => reports.open(),
   };
   context.subscriptions.push(
     ...[log, documents, status, reports, views, review, graphs],
+    ...offerMcp(server),
     ...registerCommands(context.extension, server, own, {
       showGraph: (where) => graphs.show(where),
       insertCitation: (_, row) => server.demand("kb.insertCitation", { ...here(), id: row?.id }),
@@ -79,6 +84,15 @@ export function activate(context: vscode.ExtensionContext): { extendMarkdownIt: 
   );
   server.restart();
   return { extendMarkdownIt: preview.extend.bind(preview) };
+}
+
+/**
+ * VS Code loads walkthroughs when one is first asked for, too late for that request, and then shows its own.
+ * Touching a step loads them. Ours has no step of this name, so nothing is changed.
+ */
+async function getStarted(): Promise<void> {
+  await vscode.commands.executeCommand("welcome.markStepIncomplete", `${WALKTHROUGH}#none`).then(undefined, () => null);
+  await vscode.commands.executeCommand("workbench.action.openWalkthrough", WALKTHROUGH);
 }
 
 export async function deactivate(): Promise<void> {

@@ -12,6 +12,7 @@ import { plain } from "./prompts";
 const PYTHONS = ["python3", "python", "python3.14", "python3.13", "python3.12", "python3.11", "py"];
 const NO_PYTHON =
   "It needs Python 3.11 or later (python.org), or uv (astral.sh/uv). Install one of them, and try again.";
+const NO_PYTHON_FOR_UV = "uv found no Python 3.11 or later, and could not download one. Install one, or go online.";
 const NO_NETWORK =
   "Its dependencies could not be downloaded. That needs a connection to PyPI, or to the mirror that pip or uv is set to use.";
 const NO_VENV = "This Python can't make a virtual environment. Install python3-venv, or uv, and try again.";
@@ -124,13 +125,13 @@ async function fill(folder: string, wheel: string, run: Run): Promise<string> {
   const uv = findProgram("uv");
   let output;
   if (uv) {
-    if (await run(uv, "venv", "--no-project", "--python", ">=3.11", folder)) {
-      throw new Error("uv found no Python 3.11 or later, and could not download one. Install one, or go online.");
-    }
-    output = await run(uv, "pip", "install", "--python", inside("python"), wheel);
+    output = await run(uv, "venv", "--no-project", "--python", ">=3.11", folder);
+    if (output && /No interpreter found|Failed to download/.test(output)) throw new Error(NO_PYTHON_FOR_UV);
+    output ??= await run(uv, "pip", "install", "--python", inside("python"), wheel);
   } else {
-    if (await run(await findPython(run), "-I", "-m", "venv", folder)) throw new Error(NO_VENV);
-    output = await run(inside("python"), "-I", "-m", "pip", "install", "--no-input", "--progress-bar=off", wheel);
+    await makeVenv(folder, run);
+    const flags = ["--no-input", "--no-user", "--progress-bar=off", "--disable-pip-version-check"];
+    output = await run(inside("python"), "-I", "-m", "pip", "install", ...flags, wheel);
   }
   if (output && OFFLINE.test(output)) throw new Error(NO_NETWORK);
   output ??= await run(inside("kb-lsp"), "--version");
@@ -138,9 +139,14 @@ async function fill(folder: string, wheel: string, run: Run): Promise<string> {
   return inside("kb-lsp");
 }
 
-async function findPython(run: Run): Promise<string> {
+/** Tries each Python, since the first may be too old or lack venv. */
+async function makeVenv(folder: string, run: Run): Promise<void> {
+  let problem: string | undefined = NO_PYTHON;
   for (const python of new Set(PYTHONS.flatMap(findPrograms))) {
-    if (!(await run(python, "-I", "-c", "import sys; sys.exit(sys.version_info < (3, 11))"))) return python;
+    if (await run(python, "-I", "-c", "import sys; sys.exit(sys.version_info < (3, 11))")) continue;
+    const output = await run(python, "-I", "-m", "venv", "--clear", folder);
+    if (!output) return;
+    problem = /ensurepip is not|No module named (?:venv|ensurepip)/.test(output) ? NO_VENV : output.split("\n").at(-1);
   }
-  throw new Error(NO_PYTHON);
+  throw new Error(problem);
 }

@@ -87,13 +87,17 @@ class Page {
   marked(token: Token): Token {
     if (token.type !== "inline" || !token.children) return token;
     return copy(token, {
-      children: this.linked(token.map ? this.broken(token.children, token.map[0]) : token.children),
+      children: this.linked(token.map ? this.broken(token.children, token.map[0], token.content) : token.children),
     });
   }
 
-  private broken(tokens: Token[], line: number): Token[] {
+  private broken(tokens: Token[], line: number, source: string): Token[] {
     let leads = [...(this.breaks.get(line) ?? [])];
+    const codes = source.matchAll(/(?<![`\\])(`+)(?!`)[^]*?(?<!`)\1(?!`)/g);
     return tokens.flatMap((token) => {
+      // Inline code and HTML may span lines, with no token for the break.
+      const written = token.type === "code_inline" ? (codes.next().value?.[0] ?? "") : token.content;
+      if (written.includes("\n")) leads = [...(this.breaks.get((line += written.split("\n").length - 1)) ?? [])];
       if (token.type === "softbreak" || token.type === "hardbreak") {
         leads = [...(this.breaks.get(++line) ?? [])];
         return leads[0] === "" && leads.shift() === "" ? html(token, "<br>\n") : token;
@@ -119,28 +123,30 @@ class Page {
       if (inside !== undefined) {
         inside += ` ${token.content}`;
         if (token.type !== "link_close") return token;
-        const cited = this.links.get(this.pattern.exec(inside)?.[0] ?? "");
+        const cited = !inside.startsWith("#") && this.links.get(this.pattern.exec(inside)?.[0] ?? "");
         inside = undefined;
         return cited
           ? [token, html(token, `<span title="${this.escape(cited.about)}">${this.notes(cited)}</span>`)]
           : token;
       }
       const whole = token.type === "code_inline" && this.links.get(token.content);
-      if (whole) return html(token, this.anchor(whole));
+      if (whole && whole.label === whole.text) return this.anchor(whole, token);
       if (token.type !== "text") return token;
-      return token.content.split(this.pattern).map((content, index) => {
+      return token.content.split(this.pattern).flatMap((content, index) => {
         const link = index % 2 ? this.links.get(content) : undefined;
-        return link ? html(token, this.anchor(link)) : copy(token, { content });
+        return link ? this.anchor(link, copy(token, { content: link.label })) : copy(token, { content });
       });
     });
   }
 
-  private anchor(link: Link): string {
-    const words = `title="${this.escape(link.about)}">${this.escape(link.label)}${this.notes(link)}`;
-    if (!link.path) return `<span class="kb-link" ${words}</span>`;
+  /** The words stay a token of their own, since a heading's ID is made from those. */
+  private anchor(link: Link, words: Token): Token[] {
     // The preview opens only a link that has no scheme.
-    const href = [".", ...path.relative(this.folder, link.path).split(path.sep)].map(encodeURIComponent).join("/");
-    return `<a class="kb-link" href="${this.escape(href)}" data-href="${this.escape(href)}" ${words}</a>`;
+    const steps = link.path && [".", ...path.relative(this.folder, link.path).split(path.sep)];
+    const href = steps && this.escape(steps.map(encodeURIComponent).join("/"));
+    const [tag, target] = href ? ["a", ` href="${href}" data-href="${href}"`] : ["span", ""];
+    const opening = `<${tag} class="kb-link"${target} title="${this.escape(link.about)}">`;
+    return [html(words, opening), words, html(words, `${this.notes(link)}</${tag}>`)];
   }
 
   private notes({ title, standing }: Link): string {

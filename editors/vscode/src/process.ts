@@ -11,10 +11,11 @@ export class ServerProcess {
   readonly ended: Promise<string>;
   private readonly child: ChildProcess;
 
-  constructor(program: string, connect: (child: ChildProcess) => LanguageClient) {
-    // Windows looks for programs in the current folder first, so that must not be an untrusted one.
-    const folder = vscode.workspace.isTrusted ? vscode.workspace.workspaceFolders?.[0]?.uri.fsPath : undefined;
-    this.child = spawn(program, ["serve"], { cwd: folder ?? homedir(), windowsHide: true });
+  constructor(
+    readonly program: string,
+    connect: (child: ChildProcess) => LanguageClient,
+  ) {
+    this.child = spawn(program, ["serve"], { cwd: workingFolder(), windowsHide: true });
     this.ended = new Promise((resolve) => {
       this.child.on("error", (error) => {
         resolve(error.message);
@@ -45,6 +46,11 @@ export class ServerProcess {
     await Promise.race([this.ended, wait(500)]);
     this.child.kill("SIGKILL");
   }
+}
+
+/** Windows looks for programs in the current folder first, so that must not be an untrusted one. */
+export function workingFolder(): string {
+  return (vscode.workspace.isTrusted ? vscode.workspace.workspaceFolders?.[0]?.uri.fsPath : undefined) ?? homedir();
 }
 
 function wait(ms: number): Promise<void> {

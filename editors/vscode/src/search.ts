@@ -21,30 +21,38 @@ export function pickHit(ask: Ask): Promise<Hit | undefined> {
   // VS Code would move the rows that hold the typed letters to the top. Its API for that is not in the typings yet.
   Object.assign(picker, { sortByLabel: false });
   let shown = "";
-
-  /** One search at a time, so that quick typing queues none. */
-  async function search(): Promise<void> {
-    if (picker.busy) return;
-    picker.busy = true;
-    try {
-      while (shown !== picker.value) {
-        const query = picker.value;
-        const hits = (await ask<Hit[]>("kb.findRows", { query })) ?? [];
-        picker.items = query.trim() ? itemsOf(hits) : [];
-        shown = query;
-      }
-    } finally {
-      picker.busy = false;
-    }
-  }
+  let accepted: string | undefined; // the query at which Enter was pressed, if that was before its hits came
 
   return new Promise((resolve) => {
-    picker.onDidChangeValue(search);
-    picker.onDidAccept(() => {
-      const hit = picker.selectedItems[0]?.hit;
-      if (!hit || shown !== picker.value) return;
+    function choose(hit: Hit | undefined): void {
+      if (!hit) return;
       resolve(hit);
       picker.hide();
+    }
+
+    /** One search at a time, so that quick typing queues none. */
+    async function search(): Promise<void> {
+      if (picker.busy) return;
+      picker.busy = true;
+      try {
+        while (shown !== picker.value) {
+          const query = picker.value;
+          const hits = (await ask<Hit[]>("kb.findRows", { query })) ?? [];
+          picker.items = query.trim() ? itemsOf(hits) : [];
+          shown = query;
+          if (accepted === query && query === picker.value) choose(hits.find(({ weak }) => !weak));
+        }
+      } finally {
+        picker.busy = false;
+        accepted = undefined;
+      }
+    }
+
+    picker.onDidChangeValue(search);
+    picker.onDidAccept(() => {
+      const row = picker.items.findIndex((item) => picker.selectedItems.includes(item));
+      if (shown !== picker.value) accepted = picker.value;
+      else choose(picker.items[row]?.hit ?? picker.items[row + 1]?.hit); // a heading stands for its first hit
     });
     picker.onDidHide(() => {
       resolve(undefined);

@@ -30,11 +30,7 @@ const INSTALL: Button = { title: "Install", command: "kbLsp.install" };
 const RESTART: Button = { title: "Try again", command: "kbLsp.restart" };
 const SETTINGS: Button = { title: "Open settings", command: "workbench.action.openSettings", argument: "kbLsp" };
 const LOG: Button = { title: "Show log", command: "kbLsp.showLog" };
-const TOUR: Button = {
-  title: "Get started",
-  command: "workbench.action.openWalkthrough",
-  argument: "kb-lsp.kb-lsp#start",
-};
+const TOUR: Button = { title: "Get started", command: "kbLsp.getStarted" };
 const OFFERS = {
   absent: [INSTALL, TOUR, RESTART],
   wrongPath: [SETTINGS, RESTART],
@@ -51,6 +47,7 @@ export class Server {
   private queue = Promise.resolve();
   private settled: Promise<unknown> = Promise.resolve();
   private endedAt = 0;
+  private hasInstallFailed = false; // then an update waits to be asked for, or it would hold up every restart
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -58,6 +55,10 @@ export class Server {
     private readonly connect: (child: ChildProcess) => LanguageClient,
   ) {
     this.own = new OwnServer(context, log);
+  }
+
+  get program(): string | undefined {
+    return this.process?.program;
   }
 
   has(command: string): boolean {
@@ -97,9 +98,10 @@ export class Server {
         void vscode.window.showInformationMessage(plain(`There is nothing to install: the server is ${whose}.`), "OK");
         if (this.state.name === "running") return;
       } else if (!(await this.installOwn("Installing kb-lsp's server", "could not be installed."))) {
-        if (!(await this.own.find())) this.enter("absent", "kb-lsp's server is not installed yet.");
-        else await this.start(false);
-        return;
+        if (!(await this.own.find())) {
+          this.enter("absent", "kb-lsp's server is not installed yet.");
+          return;
+        }
       }
       await this.start();
     });
@@ -131,12 +133,12 @@ export class Server {
     });
   }
 
-  private async start(mayUpdate = true): Promise<void> {
+  private async start(): Promise<void> {
     this.enter("starting");
     await this.stop();
     const wanted = serverPath();
     const theirs = findProgram(wanted || "kb-lsp");
-    const program = theirs ?? (wanted ? undefined : await this.ownProgram(mayUpdate));
+    const program = theirs ?? (wanted ? undefined : await this.ownProgram());
     if (!program) {
       if (wanted) this.fail("wrongPath", `kb-lsp was not found at "${wanted}". Correct kbLsp.serverPath, or clear it.`);
       else this.fail("absent", "kb-lsp's server is not installed yet. It can go in the extension's own folder.");
@@ -177,20 +179,21 @@ export class Server {
   }
 
   /** Whoever let the extension install its copy wants it to match the extension. */
-  private async ownProgram(mayUpdate: boolean): Promise<string | undefined> {
+  private async ownProgram(): Promise<string | undefined> {
     const own = await this.own.find();
-    if (!own || own.isLevel || !mayUpdate) return own?.program;
-    return (
-      (await this.installOwn("Updating kb-lsp's server", "could not be updated, so the old one is kept.")) ??
-      own.program
-    );
+    if (!own || own.isLevel || this.hasInstallFailed) return own?.program;
+    const updated = await this.installOwn("Updating kb-lsp's server", "could not be updated, so the old one is kept.");
+    return updated ?? own.program;
   }
 
   private async installOwn(title: string, failure: string): Promise<string | undefined> {
     this.enter("installing", title);
     try {
-      return await this.own.install(title);
+      const program = await this.own.install(title);
+      this.hasInstallFailed = false;
+      return program;
     } catch (error) {
+      this.hasInstallFailed = true;
       const again = { ...INSTALL, title: "Try again" };
       if (!(error instanceof vscode.CancellationError))
         offer(`kb-lsp's server ${failure} ${(error as Error).message}`, [again, LOG]);
