@@ -123,6 +123,18 @@ def test_other_spellings_of_a_toml_table(home, text):
     assert tomllib.loads(read(path)) == tomllib.loads(text)
 
 
+@pytest.mark.parametrize(
+    "before", ["\ufeffa = 1\r\n", "# Servers\n[mcp_servers] # mine\n# None yet\n\n[tui]\na = 1\n", CODEX]
+)
+def test_removing_a_toml_server_keeps_what_was_written_around_its_tables(home, before):
+    path = write(".codex/config.toml", before)
+    cli("connect", "codex")
+    first, last = '\n# My projects\n[projects."/a"]\nb = 1\n', "\n# The look\n[theme]\nc = 1\n"
+    write(path, read(path) + first + '\n[mcp_servers."kb-lsp".tools.create]\napproval_mode = "approve"\n' + last)
+    cli("connect", "codex", "--remove")
+    assert read(path) == before + first + last
+
+
 def test_a_read_only_file_stops_every_write(home):
     write(".claude.json", "{}").chmod(0o444)
     before = files()

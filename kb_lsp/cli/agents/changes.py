@@ -97,11 +97,11 @@ class SettingsFile:
             self._file.put(keys, value)
 
     def drop(self, keys: Keys, *, quietly: bool = False) -> None:
-        """A parent that it leaves empty goes too."""
+        """A parent that it leaves empty goes too, unless the file has a reason to keep it."""
         with self._editing(keys, "" if quietly else f"- {_name(keys)}") as parent:
             del parent[keys[-1]]
             self._file.drop(keys)
-        if keys[0] in self.value and keys[:-1] and not parent and not self._file.has_comment(keys[:-1]):
+        if keys[0] in self.value and keys[:-1] and not parent and not self._file.keeps_empty(keys[:-1]):
             self.drop(keys[:-1], quietly=True)
 
 

@@ -108,7 +108,8 @@ class JsonFile:
         end = parent.end_byte - 1 if len(parent.children) == 3 else member.end_byte
         self._edit(*sorted([(start, end, b""), *((each.start_byte, each.end_byte, b"") for each in comma)]))
 
-    def has_comment(self, keys: Keys) -> bool:
+    def keeps_empty(self, keys: Keys) -> bool:
+        """Whether an emptied object or array must stay, as it does for a comment inside it."""
         return any(each.type == "comment" for each in self._node(keys).children)
 
 
