@@ -1,5 +1,6 @@
 """What an agent should know now."""
 
+import os
 from typing import Annotated, NamedTuple, TypedDict
 
 from kb_lsp.commands.base.arguments import Option, Texts
@@ -37,10 +38,12 @@ async def context(call: Call, args: Context) -> Briefing:
     """
     if args.budget < 0:
         raise Failure("The budget can't be negative.")
+    # A model often fills the arguments that it has no use for with "".
+    args = args._replace(text=(args.text or "").strip(), file=tuple(filter(None, args.file)))
     card = _card(call, args)
     reasons = of_card(call, card) if card else []
     reasons += await _anchored(call, args.file) if args.file else []
-    if args.text and args.text.strip():
+    if args.text:
         reasons += await recalled(call, recall_for("", args.text, facts_only=True), "related to the task")
     if card:
         reasons += await recalled(call, card_query(card), "related to the card", besides=reasons)
@@ -52,7 +55,7 @@ async def context(call: Call, args: Context) -> Briefing:
 def _card(call: Call, args: Context) -> Document | None:
     if args.card:
         card: Document | None = find_card(call.library, args.card)
-    elif args.text is not None or args.file:
+    elif args.text or args.file:
         return None
     elif (card := current_card(call.settings.layout(), (call.folders or ["."])[0])) is None:
         call.notes.append("No card is current. Name a card, a task or a file.")
@@ -67,6 +70,8 @@ async def _anchored(call: Call, files: Texts) -> Reasons:
     for file in files:
         if "\0" in file:
             raise Failure(f"{quoted(file, 80)} is not a path.")
+        if not os.path.exists(os.path.expanduser(file)):  # it may still have facts, if it was deleted
+            call.notes.append(f"There is no file or folder {quoted(file, 200)}.")
         call.visit(file)
     await call.read_library()
     await call.judge()

@@ -27,9 +27,13 @@ def briefed(name: str, statement: str, standing: Standing, why: str) -> Briefed:
 
 def quoted(text: str, limit: int | None = None) -> str:
     """Someone else's words as one JSON string, which can't start a line, end its quotes, or open or close a tag."""
-    line = _TAG.sub(r"\\u003c", json.dumps(one_line(text, limit), ensure_ascii=False))
-    # Unicode's tag characters are invisible to a person, but a model reads them.
-    return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in line)
+    return inert(json.dumps(one_line(text, limit), ensure_ascii=False))
+
+
+def inert(line: str) -> str:
+    """The same line of JSON, with escapes for what could open a tag, or is hidden from a person but read by a model."""
+    line = _TAG.sub(r"\\u003c", line)
+    return line if line.isprintable() else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in line)
 
 
 def line_of(fact: Briefed) -> str:

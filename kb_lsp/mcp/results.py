@@ -8,6 +8,7 @@ from mcp import types
 
 from kb_lsp.commands.base.command import Outcome
 from kb_lsp.commands.base.new_fact import RelatedFacts
+from kb_lsp.features.briefing import inert
 from kb_lsp.mcp.arguments import without_flags
 from kb_lsp.mcp.tools import Tool
 from kb_lsp.workflows.plan import Refusal
@@ -26,7 +27,7 @@ def sendable(text: str) -> str:
 
 
 def as_text(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return inert(sendable(json.dumps(value, ensure_ascii=False, separators=(",", ":"))))
 
 
 def answer(tool: Tool, outcome: Outcome, offset: int) -> types.CallToolResult:
@@ -37,9 +38,8 @@ def answer(tool: Tool, outcome: Outcome, offset: int) -> types.CallToolResult:
         value |= {"result": rows[end - PAGE : end], "omitted": max(len(rows) - end, 0)}
         if value["omitted"]:
             notes.append(f"{value['omitted']} more rows follow. For the next, call again with `offset: {end}`.")
-    sent = sendable(text := as_text(value))
-    structured = value if sent == text else json.loads(sent)
-    return types.CallToolResult(content=[types.TextContent(text=sent)], structured_content=structured)
+    text = as_text(value)
+    return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=json.loads(text))
 
 
 def refused(tool: Tool, refusal: Refusal) -> types.CallToolResult:
@@ -50,5 +50,5 @@ def refused(tool: Tool, refusal: Refusal) -> types.CallToolResult:
 
 def error(message: str, notes: Sequence[str] = (), **more: object) -> types.CallToolResult:
     """It has no structured part, since some clients hold even an error's to the tool's output schema."""
-    text = sendable(as_text({"error": message, "notes": notes, **more}))
+    text = as_text({"error": message, "notes": notes, **more})
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)

@@ -167,6 +167,30 @@ def test_what_the_user_has_made_their_own_is_left(home):
         assert (files()[server], files()[skill]) == (before[server], before[skill])
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["kb-lsp hook claude", "$HOME/bin/kb-lsp hook claude", "KB_LSP_DEBUG=1 /bin/kb-lsp hook claude 2>>~/log"],
+)
+def test_a_hook_that_the_user_has_rewritten_is_not_doubled_changed_or_called_broken(home, command):
+    write(".claude.json", '{"mcpServers": {"kb-lsp": {"command": "${HOME}/bin/kb-lsp", "args": ["mcp"]}}}')
+    theirs = {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}
+    path = write(".claude/settings.json", json.dumps({"hooks": theirs}))
+    before = files()
+    assert "The hook for SessionStart" in cli("connect", "claude").stderr
+    assert json.loads(read(path))["hooks"]["SessionStart"] == theirs["SessionStart"]
+    assert [status for status, _ in agent_checks()] == ["ok"]
+    cli("connect", "claude", "--remove")
+    assert files() == before
+
+
+def test_a_repeat_keeps_the_library_that_was_named(home):
+    (home / "team").mkdir()
+    cli("connect", "gemini", "--library", "team")
+    before = files()
+    notes = cli("connect", "gemini").stderr
+    assert files() == before and str(home / "team") in notes and "no library" not in notes
+
+
 def test_doctor_init_and_the_help_point_to_it(home):
     assert "kb-lsp connect" in cli("--help").stdout and "kb-lsp connect" in cli("init").stdout
     assert "exits 0" in cli("hook", "--help").stdout

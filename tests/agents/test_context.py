@@ -77,6 +77,15 @@ def test_the_current_card(home, monkeypatch, variable, branch, here, expected):
     assert cli_json("context", cwd=repo.top / "src")["card"] == expected
 
 
+def test_blank_arguments_are_absent_and_a_mistyped_file_is_noted(home):
+    repo = Repo()
+    anchored(1, f"{repo.first} (src/jobs.py:6)")
+    write_fact(2, statement="Zebras.", title="Zebras")
+    card(7, "FACT-002")
+    assert cli_json("context", "--card=", "--text= ", "--file=", cwd=repo.top) == cli_json("context", cwd=repo.top)
+    assert 'no file or folder "src/job.py"' in cli("context", "--file=src/job.py", cwd=repo.top).stderr
+
+
 def test_a_named_card_that_is_not_there_is_refused(sample, monkeypatch):
     monkeypatch.setenv("KB_LSP_CARD", "404")
     assert "KB_LSP_CARD is 404" in cli("context", status=1).stderr

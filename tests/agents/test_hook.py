@@ -127,6 +127,23 @@ def test_an_edit_reports_what_it_made_stale_once_for_each_break(repo):
         assert tool("Edit") == ""
 
 
+def test_a_reconfirmed_fact_that_breaks_again_is_reported_again(repo):
+    for old, new in [("< LIMIT", "<= LIMIT"), ("<= LIMIT", "!= LIMIT")]:
+        repo.edit(old, new)
+        assert "FACT-001 (stale" in tool("Edit")
+        cli("validate", "1", cwd=repo.top)
+
+
+def test_a_session_hears_once_that_a_fact_it_was_told_is_invalidated(repo):
+    write_fact(2, statement="Zebras.")
+    assert tool("Read") == tool("Read", session_id="two") != ""
+    cli("supersede", "1", "--by=2", "--reason=Changed")
+    for text in (tool("Read"), hook("UserPromptSubmit", prompt="Go", session_id="two")):
+        assert "FACT-001 (invalidated; told earlier) no longer holds. It was replaced by FACT-002." in text
+        assert RETRIES not in text
+    assert tool("Read") == tool("Read", session_id="three") == ""
+
+
 def test_an_edit_is_not_blamed_for_an_earlier_commit(repo):
     repo.edit("< LIMIT", "<= LIMIT")
     repo.commit()
@@ -173,6 +190,24 @@ def test_an_answer_is_bounded_and_the_rest_comes_later(repo):
     first, second = tool("Read"), tool("Read")
     assert len(first.encode()) < 6200 and first.endswith(f"Left out for room: {21 - first.count('- FACT')} facts.")
     assert "FACT-002" in first and "FACT-002" not in second and "FACT-015" in second
+
+
+def test_a_fact_that_found_no_room_is_not_taken_for_told(repo):
+    names = ["src/jobs.py", "a.py", "b.py"]
+    for name in names[1:]:
+        repo.write(name, "x = 1\n")
+    commit = repo.commit()
+    for number, name in enumerate(names, 1):
+        anchored(number, f"{commit} ({name}:1)" if number > 1 else f"{repo.first} ({name}:6)", statement="Long. " * 550)
+    command = {"command": f"cat {' '.join(names)}"}
+    first, second = (hook("PostToolUse", tool_name="Bash", tool_input=command) for _ in range(2))
+    assert "FACT-002" in first and "FACT-003" not in first and "FACT-003" in second
+
+
+def test_a_fact_too_long_for_any_answer_is_named_once(repo):
+    anchored(2, f"{repo.first} (src/jobs.py:6)", statement="Long. " * 1200)
+    assert tool("Read").endswith(f'{RETRIES}"\nToo long to give here, but `show` has them: FACT-002 (fresh).')
+    assert tool("Read") == ""
 
 
 def test_a_large_library_is_indexed_in_the_background(repo, home):
@@ -238,6 +273,9 @@ def test_a_library_that_can_not_be_read_is_not_taken_for_empty(home):
         ("cd sub && cat 'b c.py'; nl ../a.py", ["sub/b c.py", "sub/../a.py"]),
         ("python a.py\nrm a.py", []),
         ("cat 'a.py", []),
+        ("# Let's look\ncat \\\n  a.py", ["a.py"]),
+        ("cat a.py; python - <<EOF\nprint(1)  # it's\nEOF", ["a.py"]),
+        ("(cd sub && ls); cat a.py", ["a.py"]),
     ],
 )
 def test_a_shell_command_reads_the_files_that_it_prints(home, command, files):

@@ -14,7 +14,17 @@ from tomlkit.exceptions import TOMLKitError
 
 from kb_lsp.cli.agents.json_file import JsonFile, Keys
 from kb_lsp.cli.agents.toml_file import TomlFile
-from kb_lsp.cli.agents.wiring import NAME, hook_groups, is_own, own_command, own_hooks, server_command, wiring_of
+from kb_lsp.cli.agents.wiring import (
+    NAME,
+    Hook,
+    hook_groups,
+    hooks_in,
+    is_own,
+    library_in,
+    own_command,
+    server_command,
+    wiring_of,
+)
 from kb_lsp.storage.disk import read_bytes
 from kb_lsp.syntax.text import digest
 from kb_lsp.workflows.plan import Refusal
@@ -124,6 +134,7 @@ class Connection:
         self.hooks, self.servers = map(self._files.__getitem__, paths)
         self.skill = FileChange(self.wiring.skill_file, data := _read(self.wiring.skill_file), data)
         self.notes: list[str] = []
+        self.library: str | None = None  # the one that `add` has named in the entries
 
     @property
     def changes(self) -> list[FileChange]:
@@ -131,19 +142,26 @@ class Connection:
         return [change for change in every if change.before != change.after]
 
     def add(self, library: str | None) -> None:
+        """With no `library`, the entries keep the one that they name."""
+        hooks, present = self._hooks(), server_command(self.wiring, self.servers.value)
+        commands = [hook.command for hook in hooks if hook.is_own]
+        commands += [present] if present and is_own(present, "mcp") else []
+        if not library and (library := next(filter(None, map(library_in, commands)), None)):
+            self.notes.append(f"It keeps the library {library}. Name another with --library, or --remove it first.")
+        self.library = library
         wanted, keys = own_command(library, "mcp"), (self.wiring.servers_key, NAME)
         server = {"command": wanted[0], "args": wanted[1:]}
-        if (present := server_command(self.wiring, self.servers.value)) is None:
+        if present is None:
             self.servers.put(keys, server)
         elif self._is_own_server(present) and present != wanted:
             for key, value in server.items():
                 self.servers.put((*keys, key), value)
         for event, group in hook_groups(self.agent, library).items():
-            own = [each for each in own_hooks(self.agent, self.hooks.value) if each[0] == event]
-            for _, at, place, command in own:
-                if command != own_command(library, "hook", self.agent):
+            there = [hook for hook in hooks if hook.event == event]
+            for _, at, place, command, is_ours in there:
+                if is_ours and command != own_command(library, "hook", self.agent):
                     self.hooks.put(("hooks", event, at, "hooks", place, "command"), group["hooks"][0]["command"])
-            if not own:  # at the end, since Codex knows a trusted hook by its place
+            if not there:  # at the end, since Codex knows a trusted hook by its place
                 events = self.hooks.value.get("hooks")
                 groups = events.get(event) if isinstance(events, dict) else None
                 self.hooks.put(("hooks", event, len(groups) if isinstance(groups, list) else 0), group)
@@ -154,10 +172,16 @@ class Connection:
         present = server_command(self.wiring, self.servers.value)
         if present is not None and self._is_own_server(present):
             self.servers.drop((self.wiring.servers_key, NAME))
-        for event, at, place, _ in reversed(own_hooks(self.agent, self.hooks.value)):
+        for event, at, place, *_ in reversed([hook for hook in self._hooks() if hook.is_own]):
             is_alone = len(self.hooks.value["hooks"][event][at]["hooks"]) == 1
             self.hooks.drop(("hooks", event, at) if is_alone else ("hooks", event, at, "hooks", place))
         self._set_skill(None, "- the skill")
+
+    def _hooks(self) -> list[Hook]:
+        hooks = hooks_in(self.agent, self.hooks.value)
+        if events := ", ".join(dict.fromkeys(hook.event for hook in hooks if not hook.is_own)):
+            self.notes.append(f"The hook for {events} in {self.wiring.hooks_file} is your own, and is left as it is.")
+        return hooks
 
     def _is_own_server(self, command: list[str]) -> bool:
         if not (is_ours := is_own(command, "mcp")):

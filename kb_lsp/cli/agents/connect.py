@@ -69,7 +69,8 @@ def connect(agent: str, remove: bool, dry_run: bool, as_json: bool, library: str
     notes = [*connection.notes, "Dry run: nothing was written." if dry_run else ""]
     if not remove:
         notes.append(connection.wiring.advice if changes else "")
-        notes.append("" if os.path.isdir(settings.layout().root) else "There is no library yet. Run `kb-lsp init`.")
+        root = connection.library or settings.layout().root
+        notes.append("" if os.path.isdir(root) else "There is no library yet. Run `kb-lsp init`.")
     for note in filter(None, notes):
         notice(note)
 

@@ -1,5 +1,6 @@
 """Reads each agent's hook events into one form."""
 
+import contextlib
 import json
 import os
 import re
@@ -88,18 +89,27 @@ def _touched(dialect: Dialect, tool: str, arguments: Any) -> tuple[Happening, li
 
 def _printed(command: str, folder: str) -> Iterator[str]:
     """The arguments of `cat` and its kin, some of which are files. Codex has no other way to read one."""
-    lexer = shlex.shlex(command.replace("\n", " ; "), posix=True, punctuation_chars=True)
-    lexer.whitespace_split, lexer.commenters, program = True, "", ""
-    try:
-        words = list(lexer)
-    except ValueError:  # an open quote, as in a here-document
-        return
-    for word in words:
+    program, outer = "", []
+    for word in _words(command):
         if not word.strip(";&|()"):
             program = ""
+            for mark in word:  # a `cd` lasts only as long as its subshell
+                if mark == "(":
+                    outer.append(folder)
+                elif mark == ")" and outer:
+                    folder = outer.pop()
         elif not program:
             program = os.path.basename(word)
         elif program == "cd":
             folder = os.path.join(folder, os.path.expanduser(word))
         elif program in _PRINTERS:
             yield os.path.join(folder, os.path.expanduser(word))
+
+
+def _words(command: str) -> Iterator[str]:
+    """Up to any quote that is left open, as in a here-document."""
+    lines = (line for line in command.replace("\\\n", " ").split("\n") if not line.lstrip().startswith("#"))
+    lexer = shlex.shlex(" ; ".join(lines), posix=True, punctuation_chars=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    with contextlib.suppress(ValueError):
+        yield from lexer

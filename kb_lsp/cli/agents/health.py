@@ -5,7 +5,7 @@ from typing import Any
 
 from kb_lsp.cli.agents.changes import Connection
 from kb_lsp.cli.agents.events import DIALECTS
-from kb_lsp.cli.agents.wiring import hook_groups, own_hooks, server_command, wiring_of
+from kb_lsp.cli.agents.wiring import hook_groups, hooks_in, server_command, wiring_of
 from kb_lsp.storage.programs import find_program
 from kb_lsp.workflows.plan import Refusal
 
@@ -29,17 +29,15 @@ def connections() -> Iterator[tuple[str, str]]:
 
 def _state(connection: Connection) -> tuple[str, str] | None:
     agent, again = connection.agent, f"run `kb-lsp connect {connection.agent}`"
-    hooks, server = (
-        own_hooks(agent, connection.hooks.value),
-        server_command(connection.wiring, connection.servers.value),
-    )
+    hooks = hooks_in(agent, connection.hooks.value)
+    server = server_command(connection.wiring, connection.servers.value)
     if not hooks and server is None:
         return None
-    for program in filter(None, [*(command[0] for *_, command in hooks), *(server or ())[:1]]):
-        if not find_program(program):
+    for program in filter(None, [*(hook.command[0] for hook in hooks if hook.is_own), *(server or ())[:1]]):
+        if "$" not in program and not find_program(program):  # only the agent knows what its variables hold
             return "problem", f"it runs {program}, which is not there; {again}"
     parts = {
-        "a hook": hook_groups(agent, None).keys() <= {event for event, *_ in hooks},
+        "a hook": hook_groups(agent, None).keys() <= {hook.event for hook in hooks},
         "the MCP server": server is not None,
         "the skill": connection.skill.before is not None,
     }

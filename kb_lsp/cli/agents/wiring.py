@@ -1,6 +1,7 @@
 """Where each agent keeps its user settings, and what a connection puts there."""
 
 import os
+import re
 import shlex
 import sys
 from typing import Any, NamedTuple
@@ -54,10 +55,14 @@ def _is_program(path: str) -> bool:
 
 def is_own(command: list[str], *words: str) -> bool:
     """Whether `own_command` could have made it. One that the user has wrapped or rewritten is theirs."""
-    command = command[:-2] if command[-2:-1] == ["--library"] else command
+    command = command[:-2] if library_in(command) else command
     program, rest = command[: -len(words)], command[-len(words) :]
     is_script = len(program) == 1 and _is_program(program[0])
-    return rest == list(words) and (is_script or program[1:] == ["-P", "-m", "kb_lsp"])
+    return rest == list(words) and (is_script or program[1:] == ["-P", "-m", "kb_lsp"]) and os.path.isabs(program[0])
+
+
+def library_in(command: list[str]) -> str | None:
+    return command[-1] if command[-2:-1] == ["--library"] else None
 
 
 def hook_groups(agent: str, library: str | None) -> dict[str, dict[str, Any]]:
@@ -70,21 +75,33 @@ def hook_groups(agent: str, library: str | None) -> dict[str, dict[str, Any]]:
     return groups | ({dialect.compress: {"matcher": "manual", "hooks": hooks}} if dialect.compress else {})
 
 
-def own_hooks(agent: str, settings: dict[str, Any]) -> list[tuple[str, int, int, list[str]]]:
-    """The event, group, place in the group and command of each hook of ours."""
+class Hook(NamedTuple):
+    """One that runs `kb-lsp hook`, and where it is in the settings."""
+
+    event: str
+    group: int
+    place: int  # in its group
+    command: list[str]
+    is_own: bool  # False if the user has wrapped or rewritten it
+
+
+def hooks_in(agent: str, settings: dict[str, Any]) -> list[Hook]:
     found, events = [], settings.get("hooks")
     for event, groups in events.items() if isinstance(events, dict) else ():
         for at, group in enumerate(groups if isinstance(groups, list) else ()):
             hooks = group.get("hooks") if isinstance(group, dict) else None
             for place, hook in enumerate(hooks if isinstance(hooks, list) else ()):
-                if is_own(command := _words(hook), "hook", agent):
-                    found.append((event, at, place, command))
+                line = str(hook.get("command")) if isinstance(hook, dict) else ""
+                if re.search(rf"kb[-_]lsp\b.* hook .*\b{agent}\b", line):
+                    words = _words(line)
+                    is_plain = shlex.join(words) == line  # with nothing for a shell to expand, such as `$HOME`
+                    found.append(Hook(event, at, place, words, is_plain and is_own(words, "hook", agent)))
     return found
 
 
-def _words(hook: object) -> list[str]:
+def _words(line: str) -> list[str]:
     try:
-        return shlex.split(str(hook.get("command"))) if isinstance(hook, dict) else []
+        return shlex.split(line)
     except ValueError:
         return []
 
