@@ -123,6 +123,18 @@ def test_other_spellings_of_a_toml_table(home, text):
     assert tomllib.loads(read(path)) == tomllib.loads(text)
 
 
+@pytest.mark.parametrize(
+    "before", ["\ufeffa = 1\r\n", "# Servers\n[mcp_servers] # mine\n# None yet\n\n[tui]\na = 1\n", CODEX]
+)
+def test_removing_a_toml_server_keeps_what_was_written_around_its_tables(home, before):
+    path = write(".codex/config.toml", before)
+    cli("connect", "codex")
+    first, last = '\n# My projects\n[projects."/a"]\nb = 1\n', "\n# The look\n[theme]\nc = 1\n"
+    write(path, read(path) + first + '\n[mcp_servers."kb-lsp".tools.create]\napproval_mode = "approve"\n' + last)
+    cli("connect", "codex", "--remove")
+    assert read(path) == before + first + last
+
+
 def test_a_read_only_file_stops_every_write(home):
     write(".claude.json", "{}").chmod(0o444)
     before = files()
@@ -153,6 +165,30 @@ def test_what_the_user_has_made_their_own_is_left(home):
     for more in ([], ["--remove"]):
         assert cli("connect", "claude", *more).stderr.count("left as it is") == 2
         assert (files()[server], files()[skill]) == (before[server], before[skill])
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["kb-lsp hook claude", "$HOME/bin/kb-lsp hook claude", "KB_LSP_DEBUG=1 /bin/kb-lsp hook claude 2>>~/log"],
+)
+def test_a_hook_that_the_user_has_rewritten_is_not_doubled_changed_or_called_broken(home, command):
+    write(".claude.json", '{"mcpServers": {"kb-lsp": {"command": "${HOME}/bin/kb-lsp", "args": ["mcp"]}}}')
+    theirs = {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}
+    path = write(".claude/settings.json", json.dumps({"hooks": theirs}))
+    before = files()
+    assert "The hook for SessionStart" in cli("connect", "claude").stderr
+    assert json.loads(read(path))["hooks"]["SessionStart"] == theirs["SessionStart"]
+    assert [status for status, _ in agent_checks()] == ["ok"]
+    cli("connect", "claude", "--remove")
+    assert files() == before
+
+
+def test_a_repeat_keeps_the_library_that_was_named(home):
+    (home / "team").mkdir()
+    cli("connect", "gemini", "--library", "team")
+    before = files()
+    notes = cli("connect", "gemini").stderr
+    assert files() == before and str(home / "team") in notes and "no library" not in notes
 
 
 def test_doctor_init_and_the_help_point_to_it(home):
