@@ -54,7 +54,11 @@ class TerminalCall(Call):
         store = Store(self._settings)
 
         def remember() -> None:
-            if store.library.indexed and store.has_much_to_remember:
+            if store.library.has_much_to_parse:
+                from kb_lsp.workspace.indexer import start_indexer
+
+                start_indexer(self._settings)
+            elif store.library.indexed and store.has_much_to_remember:
                 store.library.finish_summaries()
                 list(store.remember())
 

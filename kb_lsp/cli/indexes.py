@@ -1,6 +1,5 @@
-"""The search index and qmd, as a terminal command uses them: in its own process, waiting for each."""
+"""The search index and qmd, as a terminal command uses them: in its own process."""
 
-import math
 import time
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +12,10 @@ from kb_lsp.search.qmd_sync import QmdSync
 from kb_lsp.search.queries import Query
 from kb_lsp.storage.settings import Settings
 from kb_lsp.workflows.plan import Failure
+from kb_lsp.workspace.indexer import fill, start_indexer, take_turn
 
 if TYPE_CHECKING:
     from tqdm import tqdm
-
-_PATIENCE = 20  # seconds of embedding that a command other than `index` will wait for
 
 
 def _bar(**options: Any) -> "tqdm[Any]":
@@ -39,45 +37,67 @@ def _fetch(settings: Settings, *, insist: bool) -> ModelFiles:
         return fetch_model(settings.search_model, report, insist=insist)
 
 
-def open_index(settings: Settings, *, thorough: bool = False, facts_only: bool = False) -> Index:
-    """Up to date, with the model if it can be had. Only a `thorough` one waits for any amount of embedding."""
+def open_index(settings: Settings, *, insist: bool = False, facts_only: bool = False) -> Index:
+    """With the model if it can be had, and up to date unless that would take long."""
     index = Index(settings)
-    index.use_model(lambda: _fetch(settings, insist=thorough))
-    if index.model:
-        index.plan_embedding(facts_only=facts_only)
-        _embed(index, math.inf if thorough else _PATIENCE)
+    index.use_model(lambda: _fetch(settings, insist=insist))
+    index.catch_up(facts_only=facts_only)
     return index
+
+
+def complete_index(settings: Settings) -> Index:
+    """For `kb-lsp index`, which waits for the background indexer, and does what that has left."""
+    index = Index(settings)
+    index.use_model(lambda: _fetch(settings, insist=True), for_bulk=True)
+    with _bar(bar_format="Indexing for search: {desc}", miniters=0) as bar:
+
+        def report() -> None:
+            bar.set_description_str(index.shortfall, refresh=False)
+            bar.update()
+
+        while index.is_shared and (release := take_turn(settings)) is None:
+            index.note_change()
+            index.plan_embedding()
+            report()
+            time.sleep(1)
+        for _ in fill(index):
+            report()
+    if index.is_shared and release:
+        release()
+    return index
+
+
+def hand_over(index: Index) -> str:
+    """Leaves the rest to the background indexer. Returns what is left, and what becomes of it, or "" if nothing is."""
+    if not index.shortfall:
+        return ""
+    if not index.is_shared:
+        return f"{index.shortfall}, and the cache folder can't be written"
+    start_indexer(index.settings)
+    return f"{index.shortfall}. Indexing goes on in the background, and `kb-lsp index` waits for it"
 
 
 def similar_pairs(settings: Settings) -> list[tuple[str, str, str, str]]:
     """The pairs of facts that say nearly the same. The model is never downloaded for this: CI would not expect that."""
     downloaded_model(settings.search_model)
     index = Index(settings)
-    if index.plan_embedding(facts_only=True):
+    if index.plan_embedding(facts_only=True) and not index.has_much_left:
         if not index.use_model(lambda: downloaded_model(settings.search_model)):
             raise NoModel(index.no_model)
-        index.plan_embedding(facts_only=True)  # another model's vectors have now been discarded
-        _embed(index, _PATIENCE)
+        index.catch_up(facts_only=True)
+    if left := hand_over(index):
+        notice(f"similar-fact was not fully checked: {left}.")
     return index.similar()
-
-
-def _embed(index: Index, seconds: float) -> None:
-    deadline = time.monotonic() + seconds
-    if index.left:
-        index.embed_some()  # often that is all, and no bar need be loaded
-    if index.left:
-        with _bar(total=index.left, desc="Indexing for search", unit=" passages") as bar:
-            while (left := index.left) and time.monotonic() < deadline:
-                bar.update(left - index.embed_some())
-    if index.left:
-        notice(f"{index.left} passages are known only by their words so far. `kb-lsp index` finishes them.")
 
 
 def search_builtin(settings: Settings, query: Query) -> list[Hit]:
     index = Index(settings) if query.keyword else open_index(settings, facts_only=query.facts_only)
     if index.model is None and not query.keyword:
         notice(f"Searching by keyword only: {index.no_model}.")
-    return index.search(query)
+    hits = index.search(query)
+    if (left := hand_over(index)) and not query.by_file:  # that one follows a search that has said it
+        notice(f"The search index is incomplete: {left}.")
+    return hits
 
 
 def search_qmd(settings: Settings, query: Query) -> list[Hit]:

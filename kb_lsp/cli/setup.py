@@ -11,7 +11,7 @@ from click.shell_completion import get_completion_class
 
 from kb_lsp.cli.call import TerminalCall, finish
 from kb_lsp.cli.console import COULD_NOT_RUN, say, say_json, stop
-from kb_lsp.cli.indexes import open_index
+from kb_lsp.cli.indexes import complete_index, hand_over, open_index
 from kb_lsp.cli.options import dry_run_option, flags, json_option, library_option, open_settings
 from kb_lsp.evidence.git import NoAnswer, Repo
 from kb_lsp.evidence.verdict import Cause
@@ -58,7 +58,10 @@ def _search_check(index: Index) -> Check:
         return Check("search", NOTE, f"by keyword only: {NO_RUNTIME}")
     if index.model is None:
         return Check("search", PROBLEM, f"by keyword only: {index.no_model}")
-    if left := index.plan_embedding():
+    left = index.plan_embedding()
+    if index.unread:
+        return Check("search", NOTE, f"{index.shortfall}; run `kb-lsp index`")
+    if left:
         return Check("search", NOTE, f"{count(left, 'passage')} not embedded yet; run `kb-lsp index`")
     return Check("search", OK, f"up to date, with {index.settings.search_model}")
 
@@ -102,7 +105,8 @@ def init(dry_run: bool, as_json: bool, library: str | None) -> None:
     verb = "is there" if not missing else "would be created" if dry_run else "was created"
     checks = [Check("library", OK, f"{layout.root} {verb}")]
     if not dry_run:
-        checks.append(_search_check(open_index(settings, thorough=True)))
+        left = hand_over(search := open_index(settings, insist=True))
+        checks.append(Check("search", NOTE, left) if left and search.model else _search_check(search))
         if (sync := QmdSync(settings)).is_on:
             sync.set_up()
             if sync.update():
@@ -118,7 +122,7 @@ def init(dry_run: bool, as_json: bool, library: str | None) -> None:
 def index(as_json: bool, library: str | None) -> None:
     """Bring the search index and qmd up to date, and wait. Exits 1 if qmd fails."""
     settings = open_settings(library)
-    search, sync = _search_check(open_index(settings, thorough=True)), QmdSync(settings)
+    search, sync = _search_check(complete_index(settings)), QmdSync(settings)
     if sync.update(force=True):
         sync.embed(force=True)
     status = sync.status()

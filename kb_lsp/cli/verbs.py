@@ -109,6 +109,8 @@ def _print_refused(result: Any, as_json: bool) -> None:
     else:
         for hit in result.get("related", ()):
             say("{}\n      It says: {}\n      Yours:   {}".format(line_for(hit), *hit["contrast"]))
+            if hit["same_lines"]:
+                say("      Both are anchored on the same lines of code.")
 
 
 class _TakesAnyText(click.Command):

@@ -19,4 +19,5 @@ class NewCard(NamedTuple):
 async def new_card(call: Call, args: NewCard) -> Named:
     """Start a work card, with the next free number."""
     title = await title_meant(call, args.title, "Title of the card: the piece of work")
+    await call.read_library()
     return await call.write(lambda library: start_card(library, title, args.objective))

@@ -23,6 +23,7 @@ async def undo(call: Call, args: Undo) -> workflow.Undone:
     journal = Journal(call.library.layout.root)
     if (entry := journal.last()) is None:
         raise Refusal("There is nothing to undo.")
+    await call.read_library()
     if call.can_prompt and not call.dry_run:  # the last change may be another editor's, or an agent's
         paths = workflow.undo(call.library, entry.message, entry.writes).result["paths"]
         await call.confirm("Undo it?", [entry.message, *map(call.library.layout.display, paths)], ask=True)

@@ -11,6 +11,7 @@ from kb_lsp.features.items import LIMIT, Item, key_at
 from kb_lsp.features.standing import standing_at_hand
 from kb_lsp.library.library import Library
 from kb_lsp.library.phrases import words_of
+from kb_lsp.library.words import stem
 from kb_lsp.rules.context import Context
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.ids import fact_id
@@ -101,10 +102,14 @@ def by_number(library: Library, digits: str) -> Iterator[int]:
             yield from (number for number in library.numbers_between(first, last) if number != exact)
 
 
-def _by_words(library: Library, words: list[str]) -> Iterable[int]:
+def _by_words(library: Library, words: list[str]) -> Iterator[int]:
     if not words:
-        return library.numbers if len(library.numbers) <= LIMIT else reversed(library.numbers)
-    return library.words.find(words)
+        yield from library.numbers if len(library.numbers) <= LIMIT else reversed(library.numbers)
+        return
+    # After the facts with the words as typed come those with another form of them, as "reserved" for "reservation".
+    yield from (first := list(islice(library.words.find(words), LIMIT + 1)))
+    if len(first) <= LIMIT and (stems := list(map(stem, words))) != words:
+        yield from (number for number in library.words.find(stems) if number not in first)
 
 
 def items_for(doc: Document, numbers: Iterable[int], span: Span, context: Context, *, in_link: bool) -> list[Item]:

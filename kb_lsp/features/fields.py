@@ -132,7 +132,7 @@ def _values(doc: Document, key: str, wanted: str, context: Context) -> Iterator[
     elif key == "card":
         paths = (path for path in library.paths(Kind.CARD) if wanted in fold(re.split(r"[/\\]", path)[-1]))
         for path in heapq.nlargest(LIMIT, paths, key=lambda path: (not library.layout.is_archived(path), path)):
-            identifier = library.card_id(path) or card_id_in(path)
+            identifier = (library.card_id(path) if library.indexed else "") or card_id_in(path)
             yield f"{identifier} {library.summary(path).title}", quote(identifier), ""
 
 

@@ -6,7 +6,7 @@ caller that must not wait asks `indexed` or `summarized` beforehand.
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, KeysView
+from collections.abc import Callable, Container, Iterable, Iterator, KeysView
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Protocol, TypeVar
@@ -18,9 +18,11 @@ from kb_lsp.library.summary import SUMMARIZED, Summary, summarize
 from kb_lsp.library.words import Words
 from kb_lsp.syntax.card import card_id, card_key
 from kb_lsp.syntax.document import Document, Kind
-from kb_lsp.syntax.ids import number_in_name, slug_in_name
+from kb_lsp.syntax.ids import may_mention, number_in_name, slug_in_name
 
 _FEW = 200  # so many files can be read within a keystroke
+_MANY = 1000  # past this, a question about one fact skims the files that are not indexed
+_MAX_SKIMS = 3  # each costs a fifth of indexing them all
 
 Key = TypeVar("Key")
 Recalled = tuple[str, tuple[int, ...], str, bytes]  # a file's path, citations, card ID and packed summary
@@ -68,11 +70,14 @@ class Catalog:
         self.unreadable: dict[str, str] = {}  # why, for each such file among those that are indexed
         self._unindexed: set[str] = set()
         self._unsummarized: set[str] = set()
+        self._in_turn: list[str] = []  # the same, in the order of the scan, from the end
         self._unfiled: list[_Entry] = []  # summarized in bulk, and not yet in the tags, refs, words and phrases
         self._words = Words(self._texts)
         self._listing = source.walk()
         self._recalling = source.recall(self._unindexed)
+        self._is_recalled = False
         self._recent = recent_documents()
+        self._skimmed: dict[object, list[str]] = {}
 
     # Names
 
@@ -167,11 +172,16 @@ class Catalog:
     # Citations
 
     def cited_by(self, path: str) -> tuple[int, ...]:
-        """The facts that a file cites. Empty until the file is indexed."""
-        return self._entries[path].cites or ()
+        """The facts that a file cites."""
+        return self._indexed(path).cites or ()
 
     def card_id(self, path: str) -> str:
-        return self._entries[path].card
+        return self._indexed(path).card
+
+    def _indexed(self, path: str) -> _Entry:
+        if path in self._unindexed:
+            self._index(self.document(path))
+        return self._entries[path]
 
     def _index(self, doc: Document) -> None:
         if doc.unreadable:
@@ -188,15 +198,46 @@ class Catalog:
         if card:
             self._cards[card_key(card)].add(path)
 
+    def _recall_some(self) -> bool:
+        """Takes in a batch of what an earlier run remembered. False if there was none left."""
+        if (batch := next(self._recalling, None)) is None:
+            self._is_recalled = True
+            return False
+        for path, cites, card, packed in batch:
+            self._set_citations(path, cites, card)
+            if self._entries[path].summary is None:
+                self._entries[path].packed = packed
+        if self.indexed:
+            self._recalling = iter(())  # which closes its file
+        return True
+
+    def _recall_all(self) -> None:
+        self.finish_listing()
+        while self._unindexed and self._recall_some():
+            pass
+
+    def _skim(self, key: object, paths: Iterable[str], test: Callable[[str], object]) -> list[str]:
+        """Those whose text passes a test, which costs far less than parsing them. The answer is kept under `key`.
+
+        That is safe, since a file that comes or changes later is read whole.
+        """
+        if key not in self._skimmed:
+            docs = (self.source.read(path, self._entries[path].kind) for path in paths)
+            self._skimmed[key] = [doc.path for doc in docs if doc.unreadable or test(doc.text)]
+        return self._skimmed[key]
+
+    def _index_citing(self, number: int) -> None:
+        """Indexes at least the files that cite a fact, and those that can't be read."""
+        self._recall_all()
+        if len(self._unindexed) <= _MANY or (number not in self._skimmed and len(self._skimmed) >= _MAX_SKIMS):
+            self.finish_index()
+            return
+        for path in self._unindexed.intersection(self._skim(number, self._unindexed, may_mention(number))):
+            self._index(self.document(path))
+
     def _index_some(self, *, with_summary: bool = False) -> None:
         """First what an earlier run remembered, a batch at a time, and then the rest, a file at a time."""
-        if (batch := next(self._recalling, None)) is not None:
-            for path, cites, card, packed in batch:
-                self._set_citations(path, cites, card)
-                if self._entries[path].summary is None:
-                    self._entries[path].packed = packed
-            if self.indexed:
-                self._recalling = iter(())  # which closes its file
+        if self._recall_some():
             return
         path = self._unindexed.pop()
         self.parsed += 1
@@ -299,10 +340,16 @@ class Catalog:
     def unread(self) -> int:
         return len(self._unindexed) + len(self._unsummarized)
 
-    def read_some(self) -> bool:
+    @property
+    def has_much_to_parse(self) -> bool:
+        """False until the cache has been looked at."""
+        return self._is_recalled and sum(not (each.summary or each.packed) for each in self._entries.values()) > _MANY
+
+    def read_some(self, on_parse: Callable[[Document], None] = lambda doc: None) -> bool:
         """One short step towards knowing everything. False if there was none left.
 
         Words and phrases keep pace with it, since a keystroke would have to make up for whatever they lack.
+        `on_parse` is given each fact that had to be parsed, so that its caller need not parse it again.
         """
         self.finish_listing()
         if self._unindexed:
@@ -311,9 +358,18 @@ class Catalog:
         if self.words.fill_one() or self.phrases.refresh_one():
             return True
         if self._unsummarized:
-            self.summary(self._unsummarized.pop())
+            self._summarize_next(on_parse)
             return True
         return self._words.refresh_one()
+
+    def _summarize_next(self, on_parse: Callable[[Document], None]) -> None:
+        """The oldest first, so that what a fact rests on is known by the time that it is checked."""
+        self._in_turn = self._in_turn or sorted(self._unsummarized, key=self.number_of, reverse=True)
+        if (path := self._in_turn.pop()) in self._unsummarized:
+            is_parsed = self._entries[path].number is not None and not self._entries[path].packed
+            self.summary(path)
+            if is_parsed:
+                on_parse(self.document(path))
 
     def to_remember(self) -> Iterator[Recalled]:
         """What the next run can recall of each closed file. The library may change between two items."""

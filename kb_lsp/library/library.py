@@ -11,6 +11,9 @@ from kb_lsp.library.walks import Health, closure, reach
 from kb_lsp.syntax.card import card_key
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.ids import WELL_FORMED, number_in_name
+from kb_lsp.syntax.patterns import lazy
+
+_RUN = lazy(r"[^\W_]+")
 
 
 class Library(Catalog):
@@ -124,11 +127,13 @@ class Library(Catalog):
     def facts_saying(self, statement: str) -> list[str]:
         if not (words := statement.split()):
             return []
-        self.finish_index()
+        self._recall_all()
         word = max(words, key=len).encode(errors="replace")  # a packed summary without it need not be unpacked
-        facts = (
-            path for path, each in self._entries.items() if each.number is not None and word in (each.packed or word)
-        )
+        entries = [each for each in self._entries.values() if each.number is not None]
+        facts = [each.path for each in entries if each.summary or word in each.packed]
+        if unread := {each.path for each in entries if not (each.summary or each.packed)}:
+            runs = sorted(_RUN.findall(statement), key=len)[-3:]  # no escape or line break comes inside one
+            facts += unread.intersection(self._skim(statement, unread, lambda text: all(run in text for run in runs)))
         return [path for path in facts if words[0] in (said := self.summary(path).statement) and said.split() == words]
 
     def is_dead(self, number: int) -> bool:
@@ -143,7 +148,8 @@ class Library(Catalog):
 
     def citing(self, number: int) -> set[str]:
         """The other files that cite a fact."""
-        self.finish_index()
+        if not self.indexed:
+            self._index_citing(number)
         return self._citing.get(number, set())
 
     def dependents(self, number: int) -> list[int]:

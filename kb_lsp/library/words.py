@@ -12,8 +12,14 @@ _BUCKET = 256
 _PATIENCE = 0.015  # seconds
 _COMMON = 100  # a word in this many facts tells nothing
 _NOT_WORD = lazy(r"[\W_]+")
+_ENDING = lazy(r"(?<=[a-z]{3})(?:[ai]?t?ions?|ing|ed|ies|ied|e?s|ments?|ly|al|ers?|[ey])\Z")
 
 Texts = Callable[[int], tuple[str, str, str] | None]
+
+
+def stem(word: str) -> str:
+    """A beginning that the word's other forms are likely to share. It is cruder than search's, and needs no index."""
+    return _ENDING.sub("", word) if word.isascii() else word[: max(4, len(word) - 2)]
 
 
 class Words:

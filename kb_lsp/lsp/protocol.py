@@ -9,6 +9,7 @@ import os
 import re
 import sys
 import threading
+import time
 from collections.abc import Awaitable, Callable
 from functools import cache
 from typing import Any
@@ -25,6 +26,8 @@ log = logging.getLogger(__name__)
 _Code = types.ErrorCodes
 _LENGTH = re.compile(rb"content-length: *([0-9]{1,10})\s*", re.IGNORECASE)
 _CHUNK = 1 << 16
+_NOTICEABLE_SECONDS = 0.02  # a change that takes longer to handle waits for a pause in the typing
+_PAUSE_SECONDS = 0.25
 # Requests that we send as plain JSON.
 _SENT = (
     types.WORKSPACE_APPLY_EDIT,
@@ -42,6 +45,9 @@ class Protocol(LanguageServerProtocol):
     # By a request's method: what it must wait for before it is handled, if anything.
     wait_for: Callable[[str], Awaitable[None] | None]
     is_initialized = False
+    _held: Any = None  # changes to one file that have yet to be handled, as one message
+    _release_timer: asyncio.TimerHandle | None = None
+    _slow_file = ""  # the URI of the file last changed, if that took long
 
     @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
     def lsp_text_document__did_open(self, params: Any) -> Any:
@@ -118,10 +124,33 @@ class Protocol(LanguageServerProtocol):
 
     def handle_message(self, message: Any) -> None:
         method = getattr(message, "method", "")
+        if method == types.TEXT_DOCUMENT_DID_CHANGE:
+            self._hold(message)
+            return
+        self.release_changes()
         if waiting := self.wait_for(method):
             spawn(self._handle_after(waiting, message))
         elif method != types.CANCEL_REQUEST:  # a request is short, or is a write that must not stop halfway
             super().handle_message(message)
+
+    def _hold(self, message: Any) -> None:
+        """Folds a file's changes into one, to be handled before any other message, or when no more are waiting."""
+        if self._held and self._held.params.text_document.uri == message.params.text_document.uri:
+            message.params.content_changes = [*self._held.params.content_changes, *message.params.content_changes]
+        else:
+            self.release_changes()
+        self._held = message
+        if self._release_timer:
+            self._release_timer.cancel()
+        pause = _PAUSE_SECONDS if message.params.text_document.uri == self._slow_file else 0
+        self._release_timer = asyncio.get_running_loop().call_later(pause, self.release_changes)
+
+    def release_changes(self) -> None:
+        if message := self._held:
+            self._held, started = None, time.process_time()
+            super().handle_message(message)
+            is_slow = time.process_time() - started > _NOTICEABLE_SECONDS
+            self._slow_file = message.params.text_document.uri if is_slow else ""
 
     async def _handle_after(self, waiting: Awaitable[None], message: Any) -> None:
         await waiting

@@ -31,6 +31,7 @@ class Scope(NamedTuple):
     """For a rule that reads more than its file, `may_fire` is a quick test of an unchanged file, by its path.
 
     It must be true whenever the rule could have gained a finding there. Without one, the file is always checked.
+    For a rule that needs every summary, it must also be true where the rule has never run and would fire.
     """
 
     may_fire: Callable[[str, Overview], bool] = lambda path, now: True

@@ -1,21 +1,24 @@
 """The search cache: an SQLite file that mirrors the facts and spikes on disk. Any number of processes share it."""
 
 import contextlib
-import math
+import glob
 import os
 import sqlite3
 from array import array
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from kb_lsp.library.layout import Layout
-from kb_lsp.search.passages import describe, keywords
+from kb_lsp.search.passages import Passage, describe
+from kb_lsp.search.terms import keywords
 from kb_lsp.storage.disk import read_document, stamp
 from kb_lsp.storage.listing import Listing
+from kb_lsp.storage.places import library_cache
 from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.text import digest
 
-VERSION = 2
+_VERSION = 3
+_FILES_AT_ONCE = 128
 
 _UNEMBEDDED = "NOT EXISTS (SELECT 1 FROM vectors v WHERE v.digest = p.digest AND v.is_fact = p.is_fact)"
 _SCHEMA = """
@@ -24,7 +27,7 @@ CREATE TABLE IF NOT EXISTS passages (id INTEGER PRIMARY KEY AUTOINCREMENT, path 
 CREATE INDEX IF NOT EXISTS passages_by_path ON passages (path);
 CREATE INDEX IF NOT EXISTS passages_by_digest ON passages (is_fact, digest) WHERE text != '';
 CREATE INDEX IF NOT EXISTS files_by_number ON files (number);
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, extra, tokenize = 'porter unicode61');
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, extra, evidence, tokenize = 'porter ascii');
 CREATE TABLE IF NOT EXISTS vectors (
     id INTEGER PRIMARY KEY AUTOINCREMENT, digest, is_fact, data, UNIQUE (is_fact, digest)
 );
@@ -33,8 +36,15 @@ CREATE TABLE IF NOT EXISTS model (fingerprint);
 """
 
 
-class Behind(Exception):
-    """More files have changed than the caller can wait to have read."""
+def cache_file(root: str, model: str) -> str:
+    return os.path.join(library_cache(root), f"search-{_VERSION}-{digest(model)[:8]}.sqlite")
+
+
+def _delete_old_versions(folder: str) -> None:
+    for version in range(_VERSION):
+        for file in glob.glob(os.path.join(glob.escape(folder), f"search-{version}-*")):
+            with contextlib.suppress(OSError):
+                os.unlink(file)
 
 
 class Database:
@@ -46,6 +56,7 @@ class Database:
             os.makedirs(os.path.dirname(file), exist_ok=True)
             if not os.path.exists(file):  # closing it would drop the locks of a connection that is open already
                 os.close(os.open(file, os.O_RDWR | os.O_CREAT, 0o600))
+                _delete_old_versions(os.path.dirname(file))
             self._inode = os.stat(file).st_ino if os.access(file, os.W_OK) else None
         self.sql = sqlite3.connect(file if self._inode else ":memory:", timeout=60, isolation_level=None)
 
@@ -55,6 +66,10 @@ class Database:
         self.sql.execute("PRAGMA synchronous = NORMAL")
         if not self.sql.execute("SELECT 1 FROM sqlite_master WHERE name = 'model'").fetchone():
             self.sql.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
+
+    @property
+    def is_shared(self) -> bool:
+        return self._inode is not None
 
     @property
     def is_gone(self) -> bool:
@@ -82,25 +97,29 @@ class Database:
         with self.sql:
             yield
 
-    def sync(self, layout: Layout, most_outdated: float = math.inf) -> None:
+    def outdated(self, layout: Layout) -> dict[str, Kind]:
+        """Forgets the files that have gone, and gives those that are new or may have changed, facts first."""
         stamps = dict(self.sql.execute("SELECT path, stamp FROM files"))
-        listing = Listing(layout)
-        for kind, paths in chain(listing.of_kinds(Kind.FACT, Kind.SPIKE), listing.notes(deep=False)):
-            if kind in (Kind.FACT, Kind.SPIKE):
-                known = ((path, stamps.pop(os.fsencode(path), None)) for path in paths)
-                if outdated := [path for path, mark in known if mark is None or mark != stamp(path)]:
-                    if (most_outdated := most_outdated - len(outdated)) < 0:
-                        raise Behind
-                    self._update(outdated, kind)
+        listing, found = Listing(layout), {}
+        for kind, paths in chain(listing.of_kinds(Kind.FACT), listing.notes(deep=False), listing.of_kinds(Kind.SPIKE)):
+            for path in paths if kind in (Kind.FACT, Kind.SPIKE) else ():
+                if (mark := stamps.pop(os.fsencode(path), None)) is None or mark != stamp(path):
+                    found[path] = kind
         if stamps:
             with self.transaction():
                 for key in stamps:
                     self._forget(key)
+        return found
 
-    def _update(self, paths: list[str], kind: Kind) -> None:
+    def update(self, files: Iterable[tuple[str, Kind]]) -> None:
+        rest = iter(files)
+        while batch := list(islice(rest, _FILES_AT_ONCE)):
+            self._update(batch)
+
+    def _update(self, files: list[tuple[str, Kind]]) -> None:
         """Reads before it writes, so that other processes wait as little as may be."""
         read = []
-        for path in paths:
+        for path, kind in files:
             doc, mark, content = read_document(path, kind)
             key = os.fsencode(path)
             read.append((key, mark, content, doc.number, None if self._holds(key, content) else describe(doc)))
@@ -115,16 +134,16 @@ class Database:
                 row = (key, mark, content, number, _storable(title), confidence)
                 self.sql.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?)", row)
                 for passage in passages:
-                    self._add(key, *passage, is_fact=number is not None)
+                    self._add(key, passage, is_fact=number is not None)
 
     def _holds(self, key: bytes, content: bytes) -> bool:
         return bool(self.sql.execute("SELECT 1 FROM files WHERE path = ? AND bytes = ?", (key, content)).fetchone())
 
-    def _add(self, key: bytes, text: str, extra: str, line: int, *, is_fact: bool) -> None:
-        row = (key, digest(text), _storable(text), line, is_fact)
+    def _add(self, key: bytes, passage: Passage, *, is_fact: bool) -> None:
+        row = (key, digest(passage.text), _storable(passage.text), passage.line, is_fact)
         added = self.sql.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
-        words = (" ".join(keywords(part)) for part in (text, extra))
-        self.sql.execute("INSERT INTO words (rowid, text, extra) VALUES (?, ?, ?)", (added, *words))
+        words = (" ".join(keywords(part)) for part in (passage.text, passage.extra, passage.evidence))
+        self.sql.execute("INSERT INTO words (rowid, text, extra, evidence) VALUES (?, ?, ?, ?)", (added, *words))
 
     def _forget(self, key: bytes) -> None:
         self.sql.execute("DELETE FROM words WHERE rowid IN (SELECT id FROM passages WHERE path = ?)", (key,))
@@ -156,6 +175,11 @@ class Database:
             WHERE NOT EXISTS (SELECT 1 FROM files WHERE path IN (x.path, y.path) AND confidence = 'invalidated')
             LIMIT 200000"""
         return [(os.fsdecode(a), x, os.fsdecode(b), y) for a, x, b, y in self.sql.execute(query)]
+
+
+def phrase(terms: list[str], column: str = "") -> str:
+    """An FTS query for these terms, one after another."""
+    return f'{column}{":" if column else ""}"{" ".join(terms)}"'
 
 
 def _storable(text: str) -> str:

@@ -3,22 +3,21 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kb_lsp.library.phrases import words_of
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.fact import Fact
-from kb_lsp.syntax.patterns import lazy
+from kb_lsp.syntax.pins import pins_of
 from kb_lsp.syntax.sections import NOTES, section_text
 from kb_lsp.syntax.spike import spike_title
 
 _PASSAGE_WORDS = 70  # the model reads about 128 tokens
 _MAX_PASSAGES = 60  # the rest of a huge spike is found by its words alone
-_CAMEL = lazy(r"(?<=[a-z])(?=[A-Z][a-z])")
 
 
 class Passage(NamedTuple):
     text: str  # what is embedded
     extra: str = ""  # what else its words find it by
     line: int = 0
+    evidence: str = ""  # with the files and definitions that its anchors were found in
 
 
 class Hit(NamedTuple):
@@ -35,17 +34,14 @@ def fact_text(title: str, statement: str) -> str:
     return statement if statement.startswith(title) else f"{title.rstrip('.')}. {statement}"
 
 
-def keywords(text: str) -> list[str]:
-    """Plain words: nothing in them means anything to FTS."""
-    return words_of(_CAMEL.sub(" ", text))
-
-
 def describe(doc: Document) -> tuple[str, str, list[Passage]]:
     """A file's title, confidence and passages."""
     if doc.kind is Kind.FACT and doc.number is not None:
         fact = Fact(doc)
-        extra = " ".join([*fact.tags, fact.evidence, section_text(doc, NOTES)])
-        return fact.title, fact.confidence, [Passage(fact_text(fact.title, fact.statement), extra)]
+        extra = " ".join([*fact.tags, section_text(doc, NOTES)])
+        homes = (f"{piece.path} {piece.home}" for _, pin in pins_of(doc) for piece in pin.pieces)
+        passage = Passage(fact_text(fact.title, fact.statement), extra, 0, " ".join([fact.evidence, *homes]))
+        return fact.title, fact.confidence, [passage]
     passages = list(_spike_passages(doc))
     if rest := " ".join(f"{each.text} {each.extra}" for each in passages[_MAX_PASSAGES:]):
         passages[_MAX_PASSAGES:] = [Passage("", rest, passages[_MAX_PASSAGES].line)]

@@ -10,6 +10,7 @@ from kb_lsp.syntax.fact import DEAD
 
 WORTH_READING, LOOK_FIRST = 0.5, 0.6
 RECALLED = 8
+_NEIGHBOURS = 200
 _DEAD_WEIGHT = 0.8  # the share of its score that an invalidated fact keeps, in either engine
 
 
@@ -20,7 +21,8 @@ class Query(NamedTuple):
     keyword: bool = False
     facts_only: bool = False
     live_only: bool = False
-    by_id: bool = False
+    is_typed: bool = False  # an ID or a name in it is meant exactly
+    by_file: bool = False  # the texts are names of source files, and the hits the facts whose Evidence has one
 
     def merge(self, named: Sequence[Hit], hits: Sequence[Hit]) -> list[Hit]:
         """Each file once: first the facts that the query names by ID, then the best."""
@@ -35,7 +37,7 @@ def weighted(score: float, confidence: str) -> float:
 
 
 def search_for(text: str, limit: int = 10, min_score: float = 0.0, *, keyword: bool = False) -> Query:
-    return Query([text], limit, min_score, keyword, by_id=True)
+    return Query([text], limit, min_score, keyword, is_typed=True)
 
 
 def recall_for(title: str, objective: str, limit: int = RECALLED, *, facts_only: bool = False) -> Query:
@@ -47,6 +49,11 @@ def recall_for(title: str, objective: str, limit: int = RECALLED, *, facts_only:
 def related_to(title: str, statement: str) -> Query:
     """Invalidated facts count: they warn against believing the same thing again."""
     return Query(list(dict.fromkeys([fact_text(title, statement), statement])), 5, LOOK_FIRST, facts_only=True)
+
+
+def anchored_near(files: Sequence[str]) -> Query:
+    """The live facts that may be anchored in files of these names."""
+    return Query(files, _NEIGHBOURS, keyword=True, facts_only=True, live_only=True, by_file=True)
 
 
 def card_query(card: Document) -> Query:

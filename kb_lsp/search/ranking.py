@@ -5,21 +5,26 @@ import os
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
-from kb_lsp.search.database import Database
+from kb_lsp.search.database import Database, phrase
 from kb_lsp.search.embedding import Model, Vector
-from kb_lsp.search.passages import Hit, keywords
-from kb_lsp.search.queries import weighted
+from kb_lsp.search.passages import Hit
+from kb_lsp.search.queries import WORTH_READING, Query, weighted
+from kb_lsp.search.terms import exact_names, query_terms, rarity
+from kb_lsp.search.unread import Skim
 from kb_lsp.search.vectors import Matrix
 
-_MEANING = 0.65
+MEANING = 0.8  # its share of the blend; the rest is BM25
 # A paraphrase that shares no word can still reach 0.5. All scores rise with it, so the order stays.
 _MEANING_ALONE = 0.92
-_MAX_TERMS = 48
 _CANDIDATES = 100
+_RARE = 5  # a name that more passages hold does not single one out
 # Raw blends, and the scores that they become.
 _WITH_MODEL = ((0, 0.385, 0.58, 1), (0, 0.5, 0.6, 1))
 _WORDS_ONLY = ((0, 0.3, 0.55, 1), (0, 0.5, 0.6, 1))
+
+Rows = NDArray[np.intp]
 
 
 class Ranker:
@@ -35,42 +40,67 @@ class Ranker:
         self._matrix.extend(data for (data,) in (self._sql.execute(query) if model else ()))
         self._has_vector = self._matrix.filled if model else np.zeros(len(rows), bool)
 
-    def rank(self, query: str, limit: int, *, facts_only: bool, keep: Callable[[Hit], bool]) -> list[Hit]:
-        terms = list(dict.fromkeys(keywords(query)))[:_MAX_TERMS]
-        if not terms or not len(self._ids):
-            return []
-        coverage = self._coverage(terms)
-        cosine = self._matrix.cosines(self.model.embed(query)[None])[:, 0] if self.model else np.zeros_like(coverage)
-        first = np.where(self._has_vector, _MEANING * cosine + (1 - _MEANING) * coverage, coverage)
-        first = np.where(self._is_fact | (not facts_only), first, 0)
-        rows = np.argsort(-first)[: max(_CANDIDATES, limit * 8)]
-        rows = rows[first[rows] > 0]
-        words = (coverage[rows] + self._bm25(terms, self._ids[rows].tolist())) / 2
-        blend = _MEANING * cosine[rows] + (1 - _MEANING) * words
-        blend += max(0, _MEANING_ALONE * cosine[rows].max(initial=0) - blend.max(initial=0))
-        scores = np.where(
-            self._has_vector[rows],
-            np.interp(blend, *_WITH_MODEL),
-            np.interp(words * coverage[rows] ** 0.5, *_WORDS_ONLY),
-        )
-        return self._hits(dict(zip(self._ids[rows].tolist(), scores.tolist(), strict=True)), keep)[:limit]
+    def worth_embedding(self, text: str, query: Query, skim: Skim, count: int) -> list[int]:
+        """Of the passages that are best by their words, those that have no vector."""
+        coverage = np.where(self._is_fact | (not query.facts_only), self._coverage(query_terms(text), skim), 0)
+        rows = _best(coverage, count)
+        passages: list[int] = self._ids[rows[~self._has_vector[rows]]].tolist()
+        return passages
 
-    def _coverage(self, terms: list[str]) -> Vector:
+    def rank(self, text: str, query: Query, skim: Skim, keep: Callable[[Hit], bool]) -> list[Hit]:
+        if not (terms := query_terms(text)) or not len(self._ids):
+            return []
+        coverage = self._coverage(terms, skim)
+        cosine, has_meaning = np.zeros_like(coverage), np.zeros_like(self._has_vector)
+        if self.model and (vector := self.model.embed(text)).any():
+            cosine, has_meaning = self.model.scale.of(self._matrix.cosines(vector[None])[:, 0]), self._has_vector
+        first = np.where(has_meaning, MEANING * cosine + (1 - MEANING) * coverage, coverage)
+        rows = _best(np.where(self._is_fact | (not query.facts_only), first, 0), max(_CANDIDATES, query.limit * 8))
+        tiers = self._exact(text) if query.is_typed else []
+        rows = np.unique(np.concatenate([rows, *tiers]))
+        # BM25 weighs a word by the indexed files alone, which mislead while they are just a query's candidates.
+        bm25 = coverage[rows] if skim.others > len(self._ids) else self._bm25(terms, self._ids[rows].tolist())
+        blend = np.where(has_meaning[rows], MEANING * cosine[rows] + (1 - MEANING) * bm25, 0)
+        blend += max(0, _MEANING_ALONE * cosine[rows].max(initial=0) - blend.max(initial=0))
+        by_words = (coverage[rows] + bm25) / 2 * coverage[rows] ** 0.5
+        scores = np.where(has_meaning[rows], np.interp(blend, *_WITH_MODEL), np.interp(by_words, *_WORDS_ONLY))
+        for tier in tiers:
+            is_in = np.isin(rows, tier)
+            floor = scores[~is_in].max(initial=WORTH_READING)
+            scores[is_in] = np.maximum(scores[is_in], floor + (1 - floor) * (0.1 + 0.3 * scores[is_in]))
+        return self._hits(dict(zip(self._ids[rows].tolist(), scores.tolist(), strict=True)), keep)[: query.limit]
+
+    def _holding(self, match: str) -> Rows:
+        found = self._sql.execute("SELECT group_concat(rowid) FROM words WHERE words MATCH ?", (match,)).fetchone()[0]
+        return np.searchsorted(self._ids, np.fromstring(found or "", np.int64, sep=","))
+
+    def _exact(self, text: str) -> list[Rows]:
+        """The passages that hold a rare name of the query, and those anchored in one. Each goes above all before it."""
+        saying, anchored = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)]
+        for name in exact_names(text):
+            if len(rows := self._holding(phrase(name.spellings[0]))) <= _RARE:
+                saying.append(rows)
+            for spelling in name.spellings if name.is_code else ():
+                if len(rows := self._holding(phrase(spelling, "evidence"))):
+                    anchored.append(rows[-_CANDIDATES:])
+                    break
+        return [np.concatenate(saying), np.concatenate(anchored)]
+
+    def _coverage(self, terms: list[str], skim: Skim) -> Vector:
         """The share of the query that each passage holds, with rare words counting most."""
         held, total = np.zeros(len(self._ids), np.float32), 0.0
         for term in terms:
-            query = "SELECT group_concat(rowid) FROM words WHERE words MATCH ?"
-            ids = np.fromstring(self._sql.execute(query, (f'"{term}"',)).fetchone()[0] or "", np.int64, sep=",")
-            weight = math.log(1 + (len(held) - len(ids) + 0.5) / (len(ids) + 0.5))
-            held[np.searchsorted(self._ids, ids)] += weight
+            rows = self._holding(phrase([term]))
+            weight = rarity(len(rows) + skim.counts.get(term, 0), len(held) + skim.others)
+            held[rows] += weight
             total += weight
-        return held / np.float32(total)
+        return held / np.float32(total or 1)
 
     def _bm25(self, terms: list[str], ids: list[int]) -> Vector:
         """Against the best match, unless even that is weak for a library of this size."""
         among = ",".join(map(str, ids))
-        query = f"SELECT rowid, -bm25(words, 1, 0.4) FROM words WHERE words MATCH ? AND +rowid IN ({among})"
-        found = dict(self._sql.execute(query, (" OR ".join(f'"{term}"' for term in terms),)))
+        query = f"SELECT rowid, -bm25(words, 1, 0.4, 0.4) FROM words WHERE words MATCH ? AND +rowid IN ({among})"
+        found = dict(self._sql.execute(query, (" OR ".join(phrase([term]) for term in terms),)))
         strong = max([1.64 * math.log(len(self._ids) + 1), *found.values()])
         return np.array([found.get(each, 0) / strong for each in ids], np.float32)
 
@@ -85,3 +115,9 @@ class Ranker:
         for hit in sorted(filter(keep, hits), key=lambda hit: (-hit.score, hit.path)):
             best.setdefault(hit.path, hit)
         return list(best.values())
+
+
+def _best(scores: Vector, count: int) -> Rows:
+    rows = np.argsort(-scores)[:count]
+    best: Rows = rows[scores[rows] > 0]
+    return best

@@ -1,7 +1,7 @@
 """Vectors, cached by content as bytes, and the pairs of facts whose vectors nearly agree."""
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain, islice
 
 import numpy as np
@@ -64,10 +64,13 @@ class Vectors:
                         sql.execute(f"DELETE FROM {table}")
                     sql.execute("INSERT INTO model VALUES (?)", (model.fingerprint,))
 
-    def add(self, passages: Iterable[int]) -> None:
-        """Embeds those of the passages that are still there, and still have no vector."""
+    def add(self, passages: Iterable[int], each: Callable[..., Iterable[Vector]] = map) -> None:
+        """Embeds those of the passages that are still there, and still have no vector. `each` may map in threads."""
         sql = self._database.sql
-        made = [(digest, is_fact, self._model.embed(text)) for digest, is_fact, text in self._database.texts(passages)]
+        if not (wanted := self._database.texts(passages)):
+            return
+        vectors = each(self._model.embed, [text for *_, text in wanted])
+        made = [(digest, is_fact, vector) for (digest, is_fact, _), vector in zip(wanted, vectors, strict=True)]
         # Compared inside the transaction, so that no pair falls between two processes.
         with self._database.transaction():
             rows = [(digest, is_fact, _pack(vector)) for digest, is_fact, vector in made]
@@ -81,9 +84,9 @@ class Vectors:
         while rows := unseen.fetchmany(_BLOCK):
             self._ids.extend(row[0] for row in rows)
             self._facts.extend(row[1] for row in rows)
-        pairs = []
+        pairs, least = [], self._model.scale.own(SIMILAR)
         for (digest, _), column in zip(facts, self._facts.cosines(np.array([v for _, v in facts])).T, strict=True):
-            pairs += [sorted((digest, other)) for other in self._partners(digest, np.flatnonzero(column >= SIMILAR))]
+            pairs += [sorted((digest, other)) for other in self._partners(digest, np.flatnonzero(column >= least))]
         return pairs
 
     def _partners(self, digest: str, near: NDArray[np.intp]) -> list[str]:

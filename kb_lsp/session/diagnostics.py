@@ -2,12 +2,15 @@
 
 from kb_lsp.library.layout import is_inside
 from kb_lsp.rules.context import Context, Stage
-from kb_lsp.rules.rule import Finding, Severity
+from kb_lsp.rules.rule import RULES, Finding, Severity
 from kb_lsp.rules.run import check
+from kb_lsp.rules.scope import Overview
 from kb_lsp.session.display import Display
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.workspace.buffer import Buffer
 from kb_lsp.workspace.store import Store
+
+_LATE = [rule for rule in RULES.values() if rule.stage is Stage.SUMMARIES and Kind.FACT in rule.kinds]
 
 
 class Diagnostics:
@@ -17,6 +20,8 @@ class Diagnostics:
         self._shown: dict[str, int] = {}  # a digest of each closed file's findings, if it has any
         self._problems: dict[str, int] = {}
         self._queue: set[str] = set()
+        self._early: set[str] = set()  # checked as they were read, by all but the rules that need every summary
+        self._overview: Overview | None = None
         self._stage = Stage.NAMES
         self.is_whole = False  # closed files are checked too, since the user is working in the library
 
@@ -48,15 +53,37 @@ class Diagnostics:
 
     @property
     def waiting(self) -> int:
-        return len(self._queue)
+        return len(self._queue) + len(self._early)
+
+    def check_early(self, doc: Document) -> None:
+        """Checks a fact that the first scan has just parsed, which saves parsing it again."""
+        if doc.path in self._queue:
+            self._queue.remove(doc.path)
+            self._early.add(doc.path)
+            self._check(doc.path)
 
     def step(self) -> bool:
         """Checks one closed file. False if none is waiting."""
-        if not self._queue:
+        if self._early:
+            self._queue.update(filter(self._may_have_more, [self._early.pop()]))
+            self._overview = self._overview if self._early else None
+        elif self._queue:
+            self._check(self._queue.pop())
+        else:
             return False
-        path, library = self._queue.pop(), self.store.library
+        return True
+
+    def _may_have_more(self, path: str) -> bool:
+        """One overview serves for all, since whatever a later change affects is queued anyway."""
+        if self._overview is None or self._overview.library is not self.store.library:
+            self._overview = Overview(self.store.context, ())
+        now = self._overview
+        return path in now.library and any(rule.scope is None or rule.scope.may_fire(path, now) for rule in _LATE)
+
+    def _check(self, path: str) -> None:
+        library = self.store.library
         if path in library.buffers:
-            return True
+            return
         is_wanted = self.is_whole and path in library
         if is_wanted and (findings := self._findings(doc := library.document(path), self.store.context)):
             digest = hash((doc.text, *((f.span, f.severity, f.message) for f in findings)))
@@ -65,7 +92,6 @@ class Diagnostics:
                 self.display.publish(doc, findings, None)
         elif self._shown.pop(path, None) is not None:
             self.display.withdraw(path)
-        return True
 
     def _findings(self, doc: Document, context: Context) -> list[Finding]:
         findings = check(doc, context) if self.store.exists and not self.store.is_blind else []

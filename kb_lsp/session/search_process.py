@@ -68,7 +68,7 @@ class SearchProcess:
     def _send(self, message: Json) -> bool:
         try:
             if self._child is None and time.monotonic() - self._died > _RESTART_SECONDS:
-                command = [*own_module("kb_lsp.search.worker"), json.dumps(dataclasses.asdict(self._settings))]
+                command = [*own_module("kb_lsp.session.search_worker"), json.dumps(dataclasses.asdict(self._settings))]
                 self._child = subprocess.Popen(
                     command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=_LEAN | os.environ
                 )

@@ -28,6 +28,7 @@ _LISTED_AT_ONCE = 15_000  # about 40 ms of work
 _WATCH_AFTER_SECONDS = 0.1
 _CATCH_UP_SECONDS = 3  # a library may never stop changing, and a write looks at the disk again under the lock
 _WORTH_SHOWING = 2000  # about a second of work
+_NEARLY_DONE = 200
 
 
 class Session:
@@ -46,6 +47,7 @@ class Session:
         self._faults: list[str] = []
         self.unwritten: dict[str, Draft] = {}
         self._status: Status | None = None
+        self._is_scanning = self.store.library.unread > _WORTH_SHOWING
 
     def start(self) -> None:
         loop = asyncio.get_running_loop()
@@ -131,18 +133,23 @@ class Session:
             deadline = time.monotonic() + _CATCH_UP_SECONDS
             await self._scheduler.until(lambda: self.store.is_current or time.monotonic() > deadline)
             await self.read_library(summaries=False)
-            await self.read_library(summaries=self.store.has_much_to_remember)
 
     # The watcher's thread calls these two, so each copies what it reads in one step.
 
-    def _folders(self) -> list[str]:
+    def _tops(self) -> list[str]:
         layout = self.store.library.layout
         linked = filter(os.path.isdir, list(self.store.disk.links))
         return [layout.root, *(folder for folder, _ in layout.folders), *linked]
 
+    def _folders(self) -> list[str]:
+        """None during a long first scan. On Linux each file that is opened wakes the watch, which doubles its time."""
+        return [] if self._is_scanning else self._tops()
+
     def _files(self) -> list[str]:
+        """Until the folders are watched, their stamps show the files that come and go."""
         buffers = [buffer.path for buffer in list(self.store.buffers.values()) if buffer.markdown]
-        return [config_file(), *list(self.store.disk.links), *buffers, *self.staleness.watched]
+        folders = self._tops() if self._is_scanning else []
+        return [config_file(), *list(self.store.disk.links), *buffers, *self.staleness.watched, *folders]
 
     def _notice(self, paths: set[str] | None) -> None:
         if paths and config_file() in paths:
@@ -188,12 +195,15 @@ class Session:
                     store.library.read_some()
             else:
                 busy = (
-                    store.library.read_some() or store.remember_some() or (not store.dirty and self._diagnostics.step())
+                    store.library.read_some(self._diagnostics.check_early)
+                    or store.remember_some()
+                    or (not store.dirty and self._diagnostics.step())
                 )
         if not store.is_taking_changes:  # halfway through a checkout, findings would be false
             self._diagnostics.flush()
         if (left := store.library.unread + self._diagnostics.waiting) > _WORTH_SHOWING or not left:
             self.display.progress("scan", f"Reading the library: {left} steps to go" if left else "")
+        self._is_scanning &= left > _NEARLY_DONE
         self._collector.tend(store.library)
         while store.behind:
             spawn(self.display.reload(store.behind.pop()))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from kb_lsp.syntax.patterns import lazy
@@ -78,6 +78,12 @@ def find_mentions(text: str, start: int = 0, end: int | None = None) -> Iterator
         well_formed = word == "FACT" and dash == "-" and len(digits) >= 3
         if well_formed or _is_meant_as_id(text, match):
             yield Mention(Span(*match.span()), int(digits), well_formed)
+
+
+def may_mention(number: int) -> Callable[[str], bool]:
+    """A quick test that passes every text in which `find_mentions` would find this ID."""
+    digits, pattern = str(number), re.compile(rf"[Cc][Tt].?0*{number}(?![0-9])")
+    return lambda text: digits in text and pattern.search(text) is not None
 
 
 def _is_meant_as_id(text: str, match: re.Match[str]) -> bool:

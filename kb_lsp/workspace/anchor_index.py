@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cache
+from typing import TYPE_CHECKING
 
 from kb_lsp.evidence.repos import repo_of
 from kb_lsp.library.layout import Layout
@@ -14,6 +15,9 @@ from kb_lsp.storage.memo import read_memo, write_memo
 from kb_lsp.syntax.document import Kind
 from kb_lsp.syntax.encoding import decode_source
 from kb_lsp.syntax.pins import Pin
+
+if TYPE_CHECKING:
+    from kb_lsp.workspace.store import Store
 
 _FEW = 500  # so many facts are parsed in about half a second
 _ANYWHERE = "/"  # the clue to an anchor that only git can place
@@ -29,8 +33,11 @@ class AnchorIndex:
         self._layout = layout
         self._facts: _Facts = {}
 
-    def catch_up(self, *, patiently: bool = False) -> bool:
-        """Reads the facts that have changed. False, with none of them read, if that would take long."""
+    def catch_up(self, store: "Store | None" = None) -> bool:
+        """Reads the facts that have changed. False, with none of them read, if that would take long.
+
+        With a `store` that has read them already, it takes any number from there.
+        """
         saved: _Facts = next(read_memo(self._layout.root, "anchors"), {})
         listing, outdated = Listing(self._layout), []
         for kind, paths in (*listing.of_kinds(Kind.FACT), *listing.notes(deep=False)):
@@ -39,11 +46,14 @@ class AnchorIndex:
                     self._facts[path] = entry
                 else:
                     outdated.append(path)
-        if len(outdated) > _FEW and not patiently:
+        if len(outdated) > _FEW and store is None:
             return False
         for path in outdated:
-            doc, mark, _ = read_document(path, Kind.FACT)
-            fact = summarize(doc)
+            if store and path in store.library:
+                fact, mark = store.library.summary(path), store.disk.seen.get(path, (None,))[0]
+            else:
+                doc, mark, _ = read_document(path, Kind.FACT)
+                fact = summarize(doc)
             self._facts[path] = (mark, {} if fact.dead else dict(clue for pin in fact.pins for clue in _clues(pin)))
         if self._facts != saved:
             list(write_memo(self._layout.root, "anchors", [self._facts]))

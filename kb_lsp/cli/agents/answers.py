@@ -11,8 +11,8 @@ from kb_lsp.commands.base.briefing import Reasons, brief, of_card, recalled
 from kb_lsp.features.briefing import BUDGET, Briefed, line_of, quoted, text_of, within
 from kb_lsp.features.listing import anchored_in
 from kb_lsp.features.standing import STALE, Standing
+from kb_lsp.library.phrases import words_of
 from kb_lsp.rules.run import CODES
-from kb_lsp.search.passages import keywords
 from kb_lsp.search.queries import card_query, recall_for
 from kb_lsp.storage.places import short
 from kb_lsp.storage.settings import load_settings
@@ -55,7 +55,7 @@ class Answer:
         if event.kind in ("start", "prompt") and _STARTED not in self._told.values:
             self._start(event.folder)
         self._retract()
-        if len(keywords(event.prompt)) >= _FEWEST_WORDS:
+        if len(words_of(event.prompt)) >= _FEWEST_WORDS:
             query = recall_for("", event.prompt, _PER_PROMPT, facts_only=True)
             self._tell("Facts that may bear on this prompt:", finish(recalled(self._call, query, "related")))
         for file, facts in likely.items():
@@ -81,7 +81,7 @@ class Answer:
             reasons += finish(recalled(call, card_query(card), "related to the card", besides=reasons))
             self._tell(f"Facts for the current card, {name}:", reasons)
         if call.is_behind:
-            self._lines.append("The library is still being indexed, so related facts are missing for now.")
+            self._lines.append("The library is still being indexed, so some related facts may be missing.")
         for note in call.notes[:_MAX_NOTES]:
             self._add(f"A warning from kb-lsp: {quoted(note, 200)}")
 

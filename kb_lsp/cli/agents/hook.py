@@ -15,7 +15,7 @@ PATIENCE = 12  # seconds, after which the agent goes on without an answer
 def run_hook(arguments: list[str]) -> NoReturn:
     """It always exits 0. Agents take 2, which is click's status for a bad argument, as an order to block."""
     try:
-        late: list[Callable[[], None]] = []
+        late: list[Callable[[], object]] = []
         threading.Timer(PATIENCE, _give_up, [late]).start()
         agent, library = _parse(arguments)
         if event := read_event(agent, sys.stdin.buffer.read()):
@@ -29,7 +29,7 @@ def run_hook(arguments: list[str]) -> NoReturn:
         os._exit(0)
 
 
-def _give_up(late: list[Callable[[], None]]) -> None:
+def _give_up(late: list[Callable[[], object]]) -> None:
     try:
         for last_step in late:
             last_step()
@@ -49,26 +49,26 @@ def _parse(arguments: list[str]) -> tuple[str, str]:
     return words[1], library
 
 
-def _answer(event: Event, flags: dict[str, object], late: list[Callable[[], None]]) -> None:
+def _answer(event: Event, flags: dict[str, object], late: list[Callable[[], object]]) -> None:
     """It adds to `late` what should be done if it runs out of time."""
     from kb_lsp.cli.agents.told import Told
-    from kb_lsp.cli.agents.warm import warm_later
     from kb_lsp.storage.settings import load_settings
     from kb_lsp.workspace.anchor_index import AnchorIndex
+    from kb_lsp.workspace.indexer import start_indexer
 
     settings = load_settings(flags, ())[0]
     layout = settings.layout()
     if settings.doubt or not os.path.isdir(layout.root):
         return
     os.chdir(event.folder)
-    late.append(lambda: warm_later(settings))  # or the next hook would be as slow
+    late.append(lambda: start_indexer(settings))  # or the next hook would be as slow
     told = Told(layout.root, event.session)
     if event.kind in ("start", "forget"):
         told.forget()
     likely: dict[str, list[str]] = {}
     if event.files:
         if not (index := AnchorIndex(layout)).catch_up():
-            warm_later(settings)
+            start_indexer(settings)
             return
         for file in map(os.path.realpath, event.files):
             # An edit may have taken away the very name that a fact is found by.

@@ -9,10 +9,12 @@ from kb_lsp.commands.base.anchors import Written, with_standing
 from kb_lsp.commands.base.arguments import Option
 from kb_lsp.commands.base.call import Call, Cancelled, Choice
 from kb_lsp.commands.base.hits import Found, records
+from kb_lsp.commands.base.neighbours import on_same_lines
 from kb_lsp.commands.base.showing import hit_choice, in_words, side_by_side
 from kb_lsp.features.contrast import contrast
 from kb_lsp.library.library import Library
 from kb_lsp.library.walks import closure
+from kb_lsp.search.passages import Hit
 from kb_lsp.search.queries import related_to
 from kb_lsp.syntax.fact import DEAD
 from kb_lsp.syntax.text import Span
@@ -37,6 +39,7 @@ _OPEN = Choice("Open it", "what you typed is offered again next time")
 class Related(Found):
     statement: str
     contrast: tuple[str, str]  # that Statement and the new one, with their differing words marked
+    same_lines: bool  # it is anchored on some of the same lines of code
 
 
 class RelatedFacts(Refusal):
@@ -108,7 +111,7 @@ async def look_first(
     if not call.can_prompt:
         call.notes.append(f"It may repeat or contradict: {'; '.join(map(in_words, rows))}.")
         return None
-    choices = [hit_choice(row, call.library) for row in rows]
+    choices = [hit_choice(row, call.library, "same lines of code" if row["same_lines"] else "") for row in rows]
     index = await call.pick("The library has related facts", [*choices, Choice("Create a new fact anyway")])
     if index == len(rows):
         return None
@@ -125,14 +128,18 @@ async def look_first(
 
 async def _related(call: Call, draft: Draft, skip: Container[int | None]) -> list[Related]:
     """What the draft rests on is no duplicate of it, however alike they read."""
+    hits: list[Hit] = []
+    near: list[Hit] = []
     try:
         hits = await call.search(related_to(draft.title, draft.statement))
+        near = await on_same_lines(call, draft)
     except Refusal as refusal:
         call.tell(f"Related facts could not be looked for. {refusal}", "warning")
-        return []
+    hits += [hit for hit in near if all(hit.path != other.path for other in hits)]
     library, rows = call.library, []
     below = closure(draft.depends_on, library.dependencies) if hits else set()
     for row in await records(call, [hit for hit in hits if hit.number not in below and hit.number not in skip]):
         statement = library.summary(row["path"]).statement if row["path"] in library else ""
-        rows.append(Related(**row, statement=statement, contrast=contrast(statement, draft.statement)))
+        marked, is_near = contrast(statement, draft.statement), any(hit.path == row["path"] for hit in near)
+        rows.append(Related(**row, statement=statement, contrast=marked, same_lines=is_near))
     return rows

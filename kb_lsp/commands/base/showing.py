@@ -41,8 +41,9 @@ async def show_text(call: Call, name: str, text: str) -> None:
     await call.show(Document(path, text, Kind.OTHER), Span(0, 0))
 
 
-def hit_choice(hit: Found, library: Library) -> Choice:
-    title, score = one_line(hit["title"], 100), f"{hit['score']:.2f}"
+def hit_choice(hit: Found, library: Library, why: str = "") -> Choice:
+    """`why` it was found is given in place of its score."""
+    title, score = one_line(hit["title"], 100), why or f"{hit['score']:.2f}"
     if hit["id"] is None:
         return Choice(title, f"spike, {score}")
     statement = library.summary(hit["path"]).statement if hit["path"] in library else ""

@@ -7,6 +7,7 @@ import contextlib
 import json
 import os
 import queue
+import subprocess
 import sys
 import threading
 import time
@@ -22,10 +23,11 @@ from kb_lsp.search.qmd_sync import QmdSync, keep_in_step
 from kb_lsp.search.queries import Query
 from kb_lsp.storage.programs import take_stdin
 from kb_lsp.storage.settings import Settings
+from kb_lsp.workspace.indexer import is_indexing, start_indexer
 
 _MODEL_RETRY_SECONDS = 900
 _REPORT_SECONDS = 1.0
-_EMBED_FIRST = 40  # so few passages are embedded before an answer rather than after it
+_RECOUNT_SECONDS = 5.0
 
 Json = dict[str, Any]
 
@@ -35,7 +37,9 @@ class Worker:
         self.settings = settings
         self.inbox: queue.Queue[Json] = queue.Queue()
         self._index: Index | None = None
-        self._total = 0
+        self._indexer: subprocess.Popen[bytes] | None = None
+        self._handed_over = ""  # what was left when this process last started the indexer
+        self._is_waiting = False  # for the indexer, whoever started it
         self._is_outdated = self._has_loaded = False
         self._reported = self._fetched = 0.0
         self._qmd_due, self._stopped = threading.Event(), threading.Event()
@@ -53,7 +57,8 @@ class Worker:
         threading.Thread(target=self._listen, args=[take_stdin()], daemon=True).start()
         while True:
             try:
-                message = self.inbox.get(block=not (self._left or self._is_outdated))
+                patience = _REPORT_SECONDS if self._is_waiting else None
+                message = self.inbox.get(block=not (self._is_outdated or self._is_working), timeout=patience)
             except queue.Empty:
                 self._work()
             else:
@@ -80,23 +85,28 @@ class Worker:
     def index(self) -> Index:
         if self._index is None:
             self._index, self._is_outdated = Index(self.settings), True
-        index = self._index
-        wants_model = index.model is None and self.settings.search_semantic
-        is_due = not self._fetched or time.monotonic() - self._fetched > _MODEL_RETRY_SECONDS
-        if wants_model and not self._has_loaded and find_model(self.settings.search_model):
-            self._has_loaded = self._is_outdated = True
-            index.use_model(lambda: downloaded_model(self.settings.search_model))
-            if index.model is None and not find_model(self.settings.search_model):  # it was damaged, and is gone
-                self._has_loaded = False
-                return self.index
-        elif wants_model and not self._has_loaded and is_due:
+        return self._index
+
+    def _seek_model(self, *, load: bool) -> bool:
+        """Whether there is one to use. It is fetched if it is missing."""
+        index, name = self.index, self.settings.search_model
+        if index.model or self._has_loaded or not self.settings.search_semantic:
+            return index.model is not None
+        if find_model(name):
+            if load:
+                self._is_outdated = True
+                index.use_model(lambda: downloaded_model(name))
+                self._has_loaded = bool(find_model(name))  # else it was damaged, and is gone
+            return self._seek_model(load=False) if load else True
+        if not self._fetched or time.monotonic() - self._fetched > _MODEL_RETRY_SECONDS:
             self._fetched, index.no_model = time.monotonic(), "the model is not downloaded yet"
             threading.Thread(target=self._fetch, daemon=True).start()
-        return index
+        return False
 
     @property
-    def _left(self) -> int:
-        return self._index.left if self._index else 0
+    def _is_working(self) -> bool:
+        """Much is left to index, and the indexer can't do it."""
+        return bool(self._index and self._index.shortfall) and not self._is_waiting
 
     def _fetch(self) -> None:
         reason = ""
@@ -120,14 +130,16 @@ class Worker:
 
     def _search(self, request: int, query: Query, engine: str) -> None:
         index = self.index
-        while (self._is_outdated or 0 < self._left <= _EMBED_FIRST) and engine != "qmd":
-            self._work()
+        if engine != "qmd":
+            self._seek_model(load=True)
+            if self._is_outdated or index.unread:
+                self._look()
         if engine == "qmd":
             self._start_qmd_thread(partial(self._ask_qmd, request, query, index.files(), index.named(query)))
         else:
             notice = f"Searching by keyword only: {index.no_model}." if index.model is None else ""
-            if index.left:
-                notice = f"Search may miss things for now: {index.left} passages are known only by their words so far."
+            if index.shortfall:
+                notice = f"The search index is incomplete: {index.shortfall}."
             self.send(id=request, hits=index.search(query), notice=notice)
 
     def _ask_qmd(self, request: int, query: Query, files: dict[str, Hit], named: list[Hit]) -> None:
@@ -139,20 +151,47 @@ class Worker:
             self.send(id=request, error=f"{failure}.")
 
     def _work(self) -> None:
-        index = self.index
         if self._is_outdated:
-            self._is_outdated = False
-            (slow := threading.Timer(_REPORT_SECONDS, lambda: self.send(progress="Indexing for search"))).start()
-            self._total = index.plan_embedding()
-            slow.cancel()
-            slow.join()
+            self._look()
+        elif self._is_waiting:
+            is_running = (self._indexer and self._indexer.poll() is None) or is_indexing(self.settings)
+            if not is_running or time.monotonic() - self._reported > _RECOUNT_SECONDS:
+                self._look()
+        elif self.index.unread:
+            self._is_outdated = not self.index.read_some()
+        elif not self.index.embed_some() or time.monotonic() - self._reported > _REPORT_SECONDS:
+            self._report()
+
+    def _look(self) -> None:
+        """Takes in the disk. It does a little indexing at once, and hands more to the indexer."""
+        index = self.index
+        index.note_change()
+        if not (self._seek_model(load=False) and index.plan_embedding() and index.has_much_left):
+            index.read_some(0)
+            self._seek_model(load=not index.unread)  # the indexer has a model of its own, and two take much memory
+            index.catch_up()
+        self._is_outdated = False
+        self._is_waiting = index.has_much_left and index.is_shared and self._hand_over()
+        if self._is_working:
+            self._seek_model(load=True)
+        self._report()
+
+    def _hand_over(self) -> bool:
+        """False if the indexer has been tried, and got nowhere."""
+        if (self._indexer and self._indexer.poll() is None) or is_indexing(self.settings):
+            return True
+        if self._handed_over == self.index.shortfall:
+            return False
+        self._indexer, self._handed_over = start_indexer(self.settings), self.index.shortfall
+        return True
+
+    def _report(self) -> None:
+        index, self._reported = self.index, time.monotonic()
+        if index.shortfall:
+            self.send(progress=f"Indexing for search: {len(index.unread) or index.left} to go")
         else:
-            index.embed_some()
-        if not self._left:
+            self._handed_over = ""
             self.send(progress="", similar=index.similar() if index.model else [], search=index.no_model)
-        elif time.monotonic() - self._reported > _REPORT_SECONDS and self._total > _EMBED_FIRST:
-            self._reported = time.monotonic()
-            self.send(progress=f"Indexing for search: {self._total - self._left} of {self._total}")
 
 
 if __name__ == "__main__":

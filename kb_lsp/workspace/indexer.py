@@ -1,0 +1,116 @@
+"""The background indexer: one process for a library, which fills every cache at low priority and then exits.
+
+Commands, hooks and servers start it for work that they won't wait for. It downloads nothing.
+"""
+
+import contextlib
+import dataclasses
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from kb_lsp.storage.lock import try_file_lock
+from kb_lsp.storage.places import library_cache
+from kb_lsp.storage.programs import own_module
+from kb_lsp.storage.settings import Settings
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+    from kb_lsp.search.index import Index
+
+_MAX_THREADS = 2
+_NICENESS = 10  # any lower, and a busy machine would leave it holding the database's lock for long
+_TRIES = 5  # for the lock, which `is_indexing` holds for an instant
+
+
+def _lock_file(settings: Settings) -> str:
+    return os.path.join(library_cache(settings.layout().root), "indexer.lock")
+
+
+def take_turn(settings: Settings) -> Callable[[], None] | None:
+    """Makes this process the library's indexer, and returns the function that ends that. None if another is."""
+    return try_file_lock(_lock_file(settings))
+
+
+def is_indexing(settings: Settings) -> bool:
+    """Raises OSError if the cache folder can't be written."""
+    if release := take_turn(settings):
+        release()
+    return release is None
+
+
+def start_indexer(settings: Settings) -> "Popen[bytes] | None":
+    """Unless it is running already, or has no cache to fill. It outlives this process."""
+    import subprocess
+
+    with contextlib.suppress(OSError):
+        if not is_indexing(settings):
+            nowhere, command = subprocess.DEVNULL, [*own_module(__name__), json.dumps(dataclasses.asdict(settings))]
+            flags = 0
+            if sys.platform == "win32":
+                flags = subprocess.BELOW_NORMAL_PRIORITY_CLASS | subprocess.CREATE_NO_WINDOW
+            return subprocess.Popen(
+                command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True, creationflags=flags
+            )
+    return None
+
+
+def fill(index: "Index") -> Iterator[None]:
+    """Completes the search index, a step at a time: every file's words, the facts' vectors, and then the spikes'."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as threads:
+        while True:
+            index.note_change()
+            while index.read_some():
+                yield
+            if not index.model or not index.plan_embedding():
+                return
+            while index.embed_some(threads.map):
+                yield
+
+
+def _read_library(settings: Settings) -> None:
+    from kb_lsp.evidence.repos import repos_in
+    from kb_lsp.evidence.survey import survey
+    from kb_lsp.workspace.anchor_index import AnchorIndex
+    from kb_lsp.workspace.anchoring import live_pins
+    from kb_lsp.workspace.store import Store
+
+    (store := Store(settings)).library.finish_summaries()
+    if store.has_much_to_remember:
+        list(store.remember())
+    AnchorIndex(settings.layout()).catch_up(store)
+    survey([pin for own in live_pins(store.library).values() for pin in own], repos_in([os.getcwd()]))
+
+
+def _steps(settings: Settings) -> Iterator[None]:
+    from kb_lsp.search.fetch import downloaded_model
+    from kb_lsp.search.index import Index
+
+    _read_library(settings)
+    yield
+    (index := Index(settings)).use_model(lambda: downloaded_model(settings.search_model), for_bulk=True)
+    yield from fill(index)
+
+
+def _run(settings: Settings) -> None:
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    for _ in range(_TRIES):
+        if release := take_turn(settings):
+            with open(_lock_file(settings), "rb") as lock:
+                for _ in _steps(settings):
+                    if not os.fstat(lock.fileno()).st_nlink:  # the cache was deleted, and another may have started
+                        break
+            release()
+            return
+        time.sleep(0.05)
+
+
+if __name__ == "__main__":
+    _run(Settings(**json.loads(sys.argv[1])))
