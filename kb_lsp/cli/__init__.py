@@ -6,8 +6,13 @@ import sys
 
 
 def _is_hook(words: list[str]) -> bool:
-    at = 2 if words[:1] == ["--library"] else 1 if words and words[0].startswith("--library=") else 0
-    return words[at : at + 1] == ["hook"] and not {"-h", "--help"} & {*words}
+    if "-h" in words or "--help" in words:
+        return False
+    if words[:1] == ["--library"]:
+        words = words[2:]
+    elif words and words[0].startswith("--library="):
+        words = words[1:]
+    return words[:1] == ["hook"]
 
 
 def main() -> None:

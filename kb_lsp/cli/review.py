@@ -53,8 +53,10 @@ def _walk(call: TerminalCall) -> None:
             notice(keys)
         if key == "q":
             break
-        if key == "s" or _take(call, by_key[key]):  # otherwise it is shown again, as its code may have changed
-            settled += key != "s"
+        if key == "s":
+            done.append(step["path"])
+        elif _take(call, by_key[key]):  # otherwise the fact is shown again, as its code may have changed
+            settled += 1
             done.append(step["path"])
         call.store.sync()
     notice(f"\nSettled {count(settled, 'fact')}, and skipped {len(done) - settled}.")

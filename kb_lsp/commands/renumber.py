@@ -40,8 +40,9 @@ async def renumber(call: Call, args: Renumber) -> workflow.Renumbered | list[wor
     chosen = the_fact(call.library, number, path).doc.path
     if len(files) == 1:
         warning = f"Code, commits and other people's notes may cite {name}, and will not follow."
-        if not await call.confirm(f"Renumber {name}?", [f"No other fact is {name}.", warning], ask=call.has_editor):
-            call.notes += [warning] if call.has_editor else []
+        agreed = await call.confirm(f"Renumber {name}?", [f"No other fact is {name}.", warning], ask=call.has_editor)
+        if call.has_editor and not agreed:  # this editor could not show the question
+            call.notes.append(warning)
     was_open, sides = chosen in call.library.buffers, await _sides(call, {number: list(files)} if files[1:] else {})
     result = await call.write(lambda library: workflow.renumber(library, library.document(chosen), sides))
     if was_open and not call.dry_run:

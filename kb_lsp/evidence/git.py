@@ -91,7 +91,7 @@ class Repo:
             child = self._start(*arguments)
             try:
                 output, errors = child.communicate(os.fsencode(given), _SECONDS)
-                has_failed = child.returncode > may_fail or child.returncode < 0 or b"unable to read" in errors
+                has_failed = child.returncode not in ((0, 1) if may_fail else (0,)) or b"unable to read" in errors
                 self._answers[key] = NoAnswer(f"git says: {_complaint(errors)}") if has_failed else output
             except subprocess.TimeoutExpired:
                 child.kill()

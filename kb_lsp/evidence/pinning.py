@@ -114,10 +114,12 @@ def reconfirm(pins: Sequence[Pin], near: Sequence[str], tops: Sequence[str], see
             anew = pin_new([pin._replace(commit="")], near, tops, {})  # it has no past, so it starts here
             pinning.pieces |= anew.pieces
             pinning.notes += anew.notes
-            heads |= {anew.commit} if anew.pieces or pin.kind == "place" else set()
+            if anew.pieces or pin.kind == "place":
+                heads.add(anew.commit)
             continue
-        if verdict.verdict == UNKNOWN:  # it stays as it is, and so must its commit, unless that was no use to it
-            heads |= set() if verdict.cause in (Cause.BROKEN, Cause.FILE_ALONE) else {""}
+        if verdict.verdict == UNKNOWN:  # the anchor stays as it is, and so needs its old commit, if it had use of that
+            if verdict.cause not in (Cause.BROKEN, Cause.FILE_ALONE):
+                heads.add("")
             continue
         try:
             with versions_of(verdict.repo) as versions:

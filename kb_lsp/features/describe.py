@@ -19,7 +19,7 @@ _INLINE = re.compile(r"[\\*_`\[\]<~]")
 
 def inert(markdown: str) -> str:
     """A library's Markdown without what could act: HTML, links, images and fences that never close."""
-    text = printable(markdown[:_MAX_SECTION]) + "…" * (len(markdown) > _MAX_SECTION)
+    text = printable(markdown[:_MAX_SECTION]) + ("…" if len(markdown) > _MAX_SECTION else "")
     return _ACTIVE.sub(lambda match: match[1] or "\\" + match[0].lstrip(), text)
 
 
@@ -49,7 +49,9 @@ def describe(path: str, context: Context) -> str:
         parts.append(f"**Evidence:**{gap}{inert(fact.evidence)}")
     if fact.depends_on:
         lines = [f"- {_named(other, context)}" for other in fact.depends_on[:_MAX_LISTED]]
-        parts.append("\n".join(["**Depends on:**", *lines, *["- …"] * (len(fact.depends_on) > _MAX_LISTED)]))
+        if len(fact.depends_on) > _MAX_LISTED:
+            lines.append("- …")
+        parts.append("\n".join(["**Depends on:**", *lines]))
     tags = f"Tags: {literal(', '.join(fact.tags))}" if fact.tags else ""
     parts.append(" · ".join(filter(None, [tags, cited(library, number) if library.indexed else ""])))
     return "\n\n".join(filter(None, parts))
@@ -59,7 +61,8 @@ def describe(path: str, context: Context) -> str:
 def explain(standing: Standing) -> str:
     if standing.is_pending:
         return f"{standing.reason}."
-    return f"{'⚠ ' * (standing.name in DOUBTFUL)}**{standing.name.capitalize()}:** {literal(standing.reason)}."
+    warning = "⚠ " if standing.name in DOUBTFUL else ""
+    return f"{warning}**{standing.name.capitalize()}:** {literal(standing.reason)}."
 
 
 def _named(number: int, context: Context) -> str:

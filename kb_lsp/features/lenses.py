@@ -66,6 +66,7 @@ def source_lenses(doc: Document, context: Context) -> list[Lens]:
         if path in library and verdict.line:
             name, title = fact_id(library.number_of(path)), one_line(library.summary(path).title, 60)
             mark = _mark(path, context)
-            label = f"{'⚠ ' * (mark in DOUBTFUL)}{mark}: {name} {title}" if mark else f"{name} {title}"
+            warning = "⚠ " if mark in DOUBTFUL else ""
+            label = f"{warning}{mark}: {name} {title}" if mark else f"{name} {title}"
             lenses.append(Lens(doc.lines.span(verdict.line - 1), label, Invocation("kb.openFact", {"path": path})))
     return lenses

@@ -197,7 +197,7 @@ class _Reader:
             first, last = link.first, link.last
             # A label such as `[a.py:12](URL)` repeats its link, but for a line that the link may lack.
             if (label := self._drop_label(word)) and not first:
-                first, last = label.first, label.last * label.is_range
+                first, last = label.first, label.last if label.is_range else 0
             if first:
                 place = _place(word.span, link.path, first, last)
                 self._anchors.append(place._replace(commit=link.commit, is_link=True))
@@ -269,10 +269,12 @@ class _Reader:
         taken = self._anchors[-1].span.end if self._anchors else self._start
         if before := _LINES_BEFORE.search(text, max(taken, start - 80), start):
             match, start = before, before.start()
-            end += len(before["mark"] or "") * (text[end : end + 1] in ('"', "'", "”", "*"))
+            if text[end : end + 1] in ('"', "'", "”", "*"):
+                end += len(before["mark"] or "")
         elif (after := _LINES_AFTER.match(text, end, self._end)) and not _THEN_A_FILE.match(text, after.end()):
             match, end = after, after.end()
-            start -= len(after["mark"] or "") * (self._before(start, 1) in ('"', "'", "“", "*"))
+            if self._before(start, 1) in ('"', "'", "“", "*"):
+                start -= len(after["mark"] or "")
         else:
             return False
         ranges = list(_ONE_RANGE.finditer(text, *match.span("ranges")))

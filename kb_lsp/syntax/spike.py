@@ -220,9 +220,11 @@ def _last_detail(doc: Document, runs: list[_Run], start: int, own: list[_Line], 
 
 def _mark_of(doc: Document, block: Block, line: _Line) -> str:
     """Details that are indented too far make a block of code, which has no marks of its own."""
-    if block.kind == "code":
-        return "detail" if DETAIL.match(doc.visible, *line.span) else "aside" * doc.text.startswith("↳", line.start)
-    return line.mark
+    if block.kind != "code":
+        return line.mark
+    if DETAIL.match(doc.visible, *line.span):
+        return "detail"
+    return "aside" if doc.text.startswith("↳", line.start) else ""
 
 
 def _column(doc: Document, line: _Line) -> int:
@@ -279,7 +281,8 @@ def _sort_lines(doc: Document, lines: list[_Line]) -> tuple[list[_Line], dict[st
             current = "evidence" if detail[1] else "depends"
             text = doc.content(Span(detail.end(), line.end).trimmed(doc.flowing))
         elif (block.kind in ("fence", "table", "code") and mark != "aside") or _ITEM.match(text):
-            parts[current] += [""] * gap
+            if gap:
+                parts[current].append("")
         elif gap or mark == "aside" or (mark == "status" and current != "claim"):
             current = "notes"
             parts[current].append("")

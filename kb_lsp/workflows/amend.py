@@ -63,7 +63,8 @@ def amend(library: Library, fact: Fact, wanted: Amendment, today: date) -> Plan[
         confirming = wanted.confirm(Fact(doc))
         doc = next((step.after for step in confirming.steps if isinstance(step, Change)), doc)
         notes += confirming.notes
-        notes += [] if fact.evidence in Fact(doc).evidence or fact.evidence not in doc.text else [_RETIRED]
+        if fact.evidence not in Fact(doc).evidence and fact.evidence in doc.text:
+            notes.append(_RETIRED)
     is_new_claim = is_reworded(fact, wanted.statement) and not wanted.same_claim
     if wanted.confirm and fact.confidence != VALIDATED:
         doc = change(doc, lower_to_asserted(doc)).after

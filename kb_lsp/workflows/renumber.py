@@ -103,7 +103,8 @@ class _Renumbering:
         for path, doc in self._moving.items():
             to = self._to[path]
             copy = Document(to, _with_id(doc, _number(to)), doc.kind, doc.encoding)
-            creates += [] if to in library else [Create(to, copy.text, doc.encoding, like=path)]
+            if to not in library:
+                creates.append(Create(to, copy.text, doc.encoding, like=path))
             if to not in library or library.document(to).text == copy.text:
                 files = (each["path"] for each in self._results[path]["ambiguous"])
                 final = copy.with_text(_with_id(after[path], _number(to)))

@@ -109,7 +109,8 @@ class ClojureReader(_LexedReader):
                 dropped.update(range(index, partners.get(index + 1, index + 1) + 1))
             elif (name := _defined_at(words, partners, index)) and name + 2 < partners[index]:
                 has_docstring = words[name + 1].text.startswith('"') and words[index + 1].text != "defmethod"
-                dropped.update([name + 1] if has_docstring else [])
+                if has_docstring:
+                    dropped.add(name + 1)
         return [word for index, word in enumerate(words) if index not in dropped]
 
     def _find_definitions(self) -> Iterator[Definition]:

@@ -69,7 +69,8 @@ class Tokenizer:
         is_whole = self._span.start <= node.start_byte and node.end_byte <= self._span.end
         if size > 1 and not is_open and is_whole and self._language != "yaml" and node.parent is not None:
             sizes = self._groups.setdefault(begin, [])
-            sizes += [] if size in sizes else [size]
+            if size not in sizes:
+                sizes.append(size)
         return is_open
 
     def _walk_children(self, node: Node, children: list[Node], depth: int) -> bool:
