@@ -21,8 +21,9 @@ async def compare_copy(call: Call, args: CompareCopy) -> str:
     """Show how a conflict copy differs from the file that it was made of."""
     copy = the_place(args.place).doc
     original = call.library.document(original_of(copy.path) or copy.path)
-    for doc in (each for each in (original, copy) if each.unreadable):
-        raise Refusal(f"{doc.name}: {doc.unreadable}")
+    for doc in (original, copy):
+        if doc.unreadable:
+            raise Refusal(f"{doc.name}: {doc.unreadable}")
     if diff := unified(original.text, copy.text, original.name, copy.name):
         await show_text(call, "conflict.diff", diff)
     else:

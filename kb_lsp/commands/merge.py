@@ -49,10 +49,8 @@ async def _chosen(call: Call, fact: Fact) -> int:
     rows = await records(call, [hit for hit in hits if hit.number != fact.doc.number])
     choices = [*(hit_choice(row, call.library) for row in rows), Choice("Another fact")]
     index = await call.pick(f"Merge {name} into", choices) if rows else 0
-    into = (
-        number_in_path(rows[index]["path"] if index < len(rows) else await pick_fact(call, f"Merge {name} into which?"))
-        or 0
-    )
+    path = rows[index]["path"] if index < len(rows) else await pick_fact(call, f"Merge {name} into which?")
+    into = number_in_path(path) or 0
     check_replacement(call.library, fact, into)
     statements = {name: fact.statement, fact_id(into): the_fact(call.library, into).statement}
     details = side_by_side("Do these make the same claim?", statements).split("\n")

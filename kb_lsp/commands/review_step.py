@@ -33,11 +33,8 @@ async def review_step(call: Call, args: ReviewStep) -> Step | None:
         diff = await diff_under(call, path)  # it judges the fact once more, so that the ways go with this diff
         left, context = dict(_left(call, args)), call.store.context
         if standing := left.get(path):
-            fact, row, settling = (
-                call.library.summary(path),
-                doubt(path, standing, context),
-                ways(path, standing, context),
-            )
+            fact = call.library.summary(path)
+            row, settling = doubt(path, standing, context), ways(path, standing, context)
             return Step(
                 **row, statement=fact.statement, evidence=fact.evidence, diff=diff, ways=settling, left=len(left)
             )

@@ -43,6 +43,10 @@ class Revision(NamedTuple):
     path: str
     blob: str
 
+    @property
+    def is_deletion(self) -> bool:
+        return not self.blob.strip("0")
+
 
 @cache
 def _program() -> str | None:

@@ -12,7 +12,7 @@ from kb_lsp.evidence.comparing import Found, compare, namesakes
 from kb_lsp.evidence.git import NoAnswer, Revision
 from kb_lsp.evidence.origins import Origin, base_of, origins
 from kb_lsp.evidence.trees import Versions
-from kb_lsp.evidence.verdict import CHANGED, DELETED, FRESH, UNKNOWN, Cause, Unjudged, Verdict
+from kb_lsp.evidence.verdict import CHANGED, DELETED, FRESH, UNKNOWN, UNPINNED, Cause, Unjudged, Verdict
 from kb_lsp.syntax.pins import Pin
 from kb_lsp.syntax.text import digest, one_line
 
@@ -27,12 +27,8 @@ def judge(versions: Versions, pin: Pin) -> Verdict | None:
         if pin.kind == "file":
             return _file(versions, pin)
         if pin.kind == "place" and not pin.commit and not pin.pieces:
-            path, reason = versions.now.locate(pin.text), "It has no commit to compare with. Pin it to HEAD"
-            return (
-                Verdict(UNKNOWN, reason, top, path, pin.first, pin.last or pin.first, "", Cause.NO_COMMIT.value)
-                if path
-                else None
-            )
+            path = versions.now.locate(pin.text)
+            return UNPINNED._replace(repo=top, file=path, line=pin.first, last=pin.last or pin.first) if path else None
         if pin.pieces and not is_home(versions, pin):
             return _by_likeness(versions, pin)
         found = [(origin, find(versions, origin)) for origin in origins(versions, pin)]
@@ -189,7 +185,7 @@ def _cause(versions: Versions, origin: Origin, path: str) -> tuple[str, str]:
         return True
 
     def was_stale_at(revision: Revision) -> bool:
-        return is_stale(revision.path, repo.read(revision.blob) if revision.blob.strip("0") else None)
+        return is_stale(revision.path, None if revision.is_deletion else repo.read(revision.blob))
 
     if versions.now.commit:
         return "", ""
@@ -199,9 +195,8 @@ def _cause(versions: Versions, origin: Origin, path: str) -> tuple[str, str]:
             return "by an edit that is not committed", ""
         if origin.commit:
             history = [each for each in repo.history(origin.commit) if each.path in (path, piece.path)]
-            history = [
-                each for each in history if each.blob.strip("0") or each.path == path
-            ]  # a rename deletes no code
+            # A rename shows as the deletion of the old path, though it deletes no code.
+            history = [each for each in history if not each.is_deletion or each.path == path]
             if (index := bisect_left(history, True, key=was_stale_at)) < len(history):
                 return f"in {history[index].commit[:7]} ({one_line(history[index].subject, 60)})", history[index].commit
     return f"between {origin.commit[:7]} and this checkout" if origin.commit else "since it was confirmed", ""

@@ -106,9 +106,8 @@ def quoted(tree: Tree, path: str, code: str) -> list[Piece]:
         if len(found) > 10 * _MAX_PLACES:
             break
     described = list(dict.fromkeys(filter(None, found)))
-    described = [
-        piece for piece in described if not piece.shape.startswith("text")
-    ] or described  # code before comments
+    # A match in a comment counts only if there is none in code.
+    described = [piece for piece in described if not piece.shape.startswith("text")] or described
     if len(described) > _MAX_PLACES:
         raise Unjudged(f"{path} holds `{code}` in many places. Give the line", Cause.AMBIGUOUS, path)
     return described

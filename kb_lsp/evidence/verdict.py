@@ -59,6 +59,7 @@ def state_of(verdicts: Iterable[Verdict]) -> str:
     return digest(" ".join(sorted({each.now for each in verdicts if each.is_stale})))
 
 
+UNPINNED = Verdict(UNKNOWN, "It has no commit to compare with. Pin it to HEAD", cause=Cause.NO_COMMIT.value)
 _ADVICE = "Run kb-lsp in the right one, or add it to `repos`"
 _NO_REPOSITORY = Verdict(UNKNOWN, f"No repository is known. {_ADVICE}", cause=Cause.NO_REPOSITORY.value)
 
@@ -66,7 +67,7 @@ _NO_REPOSITORY = Verdict(UNKNOWN, f"No repository is known. {_ADVICE}", cause=Ca
 def unclaimed(pin: Pin, tops: Sequence[str]) -> Verdict:
     """The verdict on an anchor that none of these repositories has."""
     if pin.kind == "place" and not pin.commit and not pin.pieces:
-        return Verdict(UNKNOWN, "It has no commit to compare with. Pin it to HEAD", cause=Cause.NO_COMMIT.value)
+        return UNPINNED
     if not tops:
         return _NO_REPOSITORY
     what = f"commit {pin.commit[:7]}" if pin.commit and not pin.pieces else pin.label

@@ -87,19 +87,17 @@ def _workflows(doc: Document, selection: Span, context: Context) -> Iterator[Act
     if doc.kind is Kind.CARD and doc.path in library and not doc.mention_at(selection.start):
         yield Action("Create spike", EXTRACT, command=Invocation("kb.createSpike", {"path": doc.path}))
     for path in dict.fromkeys(path for path, verdict in anchored_at(doc, selection.start, context) if verdict.is_stale):
-        name, own = fact_id(library.number_of(path)), {"path": path}
-        yield Action(f"{name}: see the diff", REFACTOR, command=Invocation("kb.showDiff", {**own}))
-        yield Action(
-            f"{name}: reconfirm at HEAD", REFACTOR, command=Invocation("kb.validateFact", {**own, "evidence": ""})
-        )
-        yield Action(f"{name}: amend", REFACTOR, command=Invocation("kb.amendFact", {**own}))
-        yield Action(f"{name}: replace", REFACTOR, command=Invocation("kb.supersedeFact", {**own}))
-        yield Action(f"{name}: invalidate", REFACTOR, command=Invocation("kb.invalidateFact", {**own}))
+        name = fact_id(library.number_of(path))
+        yield _on_fact(f"{name}: see the diff", "kb.showDiff", path)
+        yield _on_fact(f"{name}: reconfirm at HEAD", "kb.validateFact", path, evidence="")
+        yield _on_fact(f"{name}: amend", "kb.amendFact", path)
+        yield _on_fact(f"{name}: replace", "kb.supersedeFact", path)
+        yield _on_fact(f"{name}: invalidate", "kb.invalidateFact", path)
     number = number_at(doc, selection.start)
     files = [] if number is None else [doc.path] if number == doc.number else library.files(number)
     if len(files) != 1 or files[0] not in library or library.summary(files[0]).broken:
         return
-    fact, which = Fact(library.document(files[0])), {"path": files[0]}
+    fact = Fact(library.document(files[0]))
     offers = {
         ("Validate fact", "kb.validateFact"): not fact.is_dead,
         ("Invalidate fact", "kb.invalidateFact"): not fact.is_dead,
@@ -109,6 +107,8 @@ def _workflows(doc: Document, selection: Span, context: Context) -> Iterator[Act
         ("Split fact", "kb.splitFact"): not fact.is_dead and len(fact.paragraphs) > 1,
         ("Renumber fact", "kb.renumberFact"): len(library.files(number or 0)) > 1,
     }
-    yield from (
-        Action(title, REFACTOR, command=Invocation(name, {**which})) for (title, name), ok in offers.items() if ok
-    )
+    yield from (_on_fact(title, name, files[0]) for (title, name), is_offered in offers.items() if is_offered)
+
+
+def _on_fact(title: str, command: str, path: str, **more: object) -> Action:
+    return Action(title, REFACTOR, command=Invocation(command, {"path": path, **more}))

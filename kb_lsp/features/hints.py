@@ -24,10 +24,8 @@ def hints(doc: Document, span: Span, context: Context) -> Iterator[Hint]:
         files = library.files(mention.number)
         if files and mention.number != doc.number and mention.span.start >= done:
             done = link_around(doc.text, mention.extent(doc.text)).end
-            title, mark = (
-                one_line(library.summary(files[0]).title, _MAX_TITLE),
-                standing_at_hand(files[0], context).mark,
-            )
+            title = one_line(library.summary(files[0]).title, _MAX_TITLE)
+            mark = standing_at_hand(files[0], context).mark
             if (present := library.successor(mention.number)) is not None:
                 mark += f", now {fact_id(present)}"
             yield Hint(done, f"[{mark}] {title}" if mark else title)

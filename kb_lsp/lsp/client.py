@@ -87,9 +87,8 @@ class Client(Display):
         self.can_edit = bool(server.supports("workspace.apply_edit"))
         self._operations = server.supports("workspace.workspace_edit.resource_operations") or ()
         self.can_rename = self.can_edit and "rename" in self._operations
-        self.can_show = (
-            bool(server.supports("window.show_document.support")) or name == "helix"
-        )  # Helix can, undeclared
+        # Helix shows documents, but does not declare it.
+        self.can_show = bool(server.supports("window.show_document.support")) or name == "helix"
         self._uris: dict[str, str] = {}  # where each closed file's findings were sent
         self._progress: dict[str, str] = {}  # the latest message of each piece of work
         self.is_needed = asyncio.Event()  # set whenever a command starts to wait for the editor

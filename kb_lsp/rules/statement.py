@@ -136,9 +136,7 @@ def leftover_placeholder(doc: Document, context: Context) -> Iterator[Finding]:
     for match in _ID_STAND_IN.finditer(doc.prose):
         if match[1] and not (doc.fence and doc.fence.inner.holds(match.start()) and match[1] != doc.front.text("id")):
             span, line = Span(*match.span()), doc.lines.around(match.start())
-            is_item = (
-                re.fullmatch(r"[-*+] +\S+(?: \(.*\))?", line.of(doc.text).strip()) if line.end - line.start < 200 else 0
-            )
+            is_item = line.end - line.start < 200 and re.fullmatch(r"[-*+] +\S+(?: \(.*\))?", line.of(doc.text).strip())
             yield _leftover(doc, span, [Fix("Remove this line", [Edit(doc.lines.whole(line), "")])] if is_item else [])
 
 

@@ -148,9 +148,8 @@ def parse_theorems(doc: Document) -> list[Theorem]:
         theorem = _read(doc, lines)
         if heading:
             extent, title = Span(block.span.start, theorem.extent.end), without_markup(heading[2]).strip()
-            statement = theorem.statement or (
-                heading[2].strip() if theorem.evidence else ""
-            )  # a heading may say it all
+            # With only an anchor under it, the heading is the claim.
+            statement = theorem.statement or (heading[2].strip() if theorem.evidence else "")
             theorem = replace(theorem, form="headed", extent=extent, label=heading[1], label_span=block.span)
             theorem = replace(theorem, title=title, statement=statement)
         doubt = theorem.doubt or doubt_in(theorem.title) or (doubted[-1][1] if doubted else "")

@@ -20,7 +20,10 @@ def file_link(doc: Document, mention: Mention) -> Span | None:
     before = text[max(doc.lines.around(start).start, start - 300) : start]
     if doc.is_in_url(start):
         return None
-    if before.rpartition("]]")[2].rpartition("|")[2].count("[[") and text[mention.span.end :][:1] not in "]|#":
+    if (
+        before.rpartition("]]")[2].rpartition("|")[2].count("[[")
+        and text[mention.span.end : mention.span.end + 1] not in "]|#"
+    ):
         rest = text[start : start + 300].partition("]]")[0].partition("|")[0].partition("#")[0]
         return Span(start, start + len(rest.rstrip("\\").removesuffix(".md"))) if "\n" not in rest else None
     name = Span(start, (mention.slug(text) or mention.span).end)

@@ -133,9 +133,8 @@ class _Renumbering:
         try:
             after = change(doc, [self._edit(doc, *each) for each in moved.items()]).after if moved else doc
             for mention in (each for each in listed_facts(doc) if each in unsure and doc.kind is Kind.CARD):
-                if all(
-                    doc.path in self._sources(path, surely=self._is_shared) for path in unsure[mention]
-                ):  # it lists both
+                # A card that all of these facts came from comes to list them all.
+                if all(doc.path in self._sources(path, surely=self._is_shared) for path in unsure[mention]):
                     new = {_number(to): to for path in unsure.pop(mention) if (to := self._to.get(path))}
                     after = next((step.after for step in add_to_card(after, new) if isinstance(step, Change)), after)
         except Refusal as refusal:
@@ -194,13 +193,11 @@ class _Renumbering:
         return None
 
     def _doubts(self, unsettled: list[Spot]) -> list[str]:
+        if not unsettled:
+            return []
         places = [f"{name} at {self._library.layout.display(path)}:{line}" for path, line, name in unsettled]
         more = f" and {len(places) - _MAX_LISTED} more" if len(places) > _MAX_LISTED else ""
-        return (
-            [f"These could mean either fact, and are flagged: {', '.join(places[:_MAX_LISTED])}{more}."]
-            if places
-            else []
-        )
+        return [f"These could mean either fact, and are flagged: {', '.join(places[:_MAX_LISTED])}{more}."]
 
 
 def _number(path: str) -> int:

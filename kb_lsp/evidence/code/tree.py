@@ -120,19 +120,15 @@ class TreeReader(Reader):
         if not _NAME.fullmatch(text):
             return []
         parts = re.split(r"[.:/]+", text.replace("@", "self."))
-        return [part for part in (each.strip("'\"# ") for each in parts) if part and part not in _NO_SCOPE] or parts[
-            -1:
-        ]
+        bare = (part.strip("'\"# ") for part in parts)
+        return [part for part in bare if part and part not in _NO_SCOPE] or parts[-1:]
 
     def _scope(self, node: Node) -> list[str]:
         """The names that a node adds to those of the definitions inside it."""
         if node.type == "impl_item":
             return self._type_name(node.child_by_field_name("type"))
-        return (
-            self._type_name(node.child_by_field_name("receiver")) + self._parts(self._name_node(node))
-            if self._name_node(node)
-            else []
-        )
+        name = self._name_node(node)
+        return self._type_name(node.child_by_field_name("receiver")) + self._parts(name) if name else []
 
     def _type_name(self, node: Node | None) -> list[str]:
         """The `T` of Go's `(t *T[K])`, or of Rust's `impl a::T<K>`."""

@@ -128,9 +128,8 @@ class Tokenizer:
         if language == "javascript":
             return dropped + _optional_in_javascript(node, code, kinds)
         if language == "ruby" and kinds[0] == "(":
-            return dropped + (
-                [code[0], code[-1]] if kind == "method_parameters" or (kind == "argument_list" and code[2:]) else []
-            )
+            is_optional = kind == "method_parameters" or (kind == "argument_list" and len(code) > 2)
+            return [*dropped, code[0], code[-1]] if is_optional else dropped
         if kind in ("flow_mapping", "flow_sequence") and code[2:]:
             return [child for child in code if not child.is_named]
         if kind == "match_arm" and kinds[-1] == ",":
@@ -141,9 +140,8 @@ class Tokenizer:
         start, end, language = node.start_byte, node.end_byte, self._language
         source = self._text(start, end)
         if language in ("yaml", "toml"):
-            self._add_lines(
-                (literals.yaml_text if language == "yaml" else literals.toml_text)(source), start, end, depth
-            )
+            value = literals.yaml_text(source) if language == "yaml" else literals.toml_text(source)
+            self._add_lines(value, start, end, depth)
         elif language == "python" and node.type != "format_specifier":
             self._python_string(node, depth)
         elif language == "javascript" and _IDENTIFIER.fullmatch(source) and _is_key(node):
@@ -190,11 +188,8 @@ def _optional_in_python(node: Node, code: list[Node], kinds: list[str]) -> list[
     parentheses = [child for child in code if child.type in ("(", ")")]
     if kind == "argument_list":
         is_no_base = len(code) == 2 and node.parent is not None and node.parent.type == "class_definition"
-        return (
-            parentheses
-            if is_no_base or kinds[1:-1] in (["generator_expression"], ["generator_expression", ","])
-            else []
-        )
+        is_one_generator = kinds[1:-1] in (["generator_expression"], ["generator_expression", ","])
+        return parentheses if is_no_base or is_one_generator else []
     is_listed = kind in ("with_clause", "import_from_statement", "future_import_statement")
     return parentheses if is_listed or (kind in _PYTHON_LISTS and len(code) > 2) else []
 
