@@ -8,7 +8,7 @@ from kb_lsp.evidence.comparing import Found
 from kb_lsp.evidence.git import NoAnswer
 from kb_lsp.evidence.judge import find
 from kb_lsp.evidence.origins import Origin, origins
-from kb_lsp.evidence.survey import versions_of
+from kb_lsp.evidence.trees import versions_of
 from kb_lsp.evidence.verdict import FRESH, Unjudged, Verdict
 from kb_lsp.syntax.pins import Pin
 

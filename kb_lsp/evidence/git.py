@@ -24,7 +24,7 @@ _SAFE = ["--no-pager", "--literal-pathspecs"] + [
     for part in ("-c", setting)
 ]
 _NO_TOOLS = ("--no-ext-diff", "--no-textconv", "--no-color")
-PROSE = (".md", ".txt", ".rst", ".adoc")
+_PROSE = (".md", ".txt", ".rst", ".adoc")
 _MAX_TIMEOUTS = 3  # after so many, git is not asked again
 _MAX_LOG = 2000
 
@@ -46,6 +46,10 @@ class Revision(NamedTuple):
     @property
     def is_deletion(self) -> bool:
         return not self.blob.strip("0")
+
+
+def is_prose(path: str) -> bool:
+    return path.lower().endswith(_PROSE)
 
 
 @cache
@@ -296,7 +300,7 @@ class Repo:
         output = self.run("grep", *style, *where, given="\n".join(words) + "\n", may_fail=True)
         found: dict[str, dict[str, None]] = {}
         for path, match in dict.fromkeys(re.findall(r"([^\0\n]+)\0(.*)\n", os.fsdecode(output))):
-            if not path.lower().endswith(PROSE):
+            if not is_prose(path):
                 found.setdefault(match, {})[path.removeprefix(f"{commit}:")] = None
         # git reports only the longest of the words that match at one place, such as `close-it-all` over `close-it`.
         for longer in [match for match in found if not match.replace("_", "").isalnum()]:
@@ -310,6 +314,4 @@ class Repo:
         style = ("--format=%x01%P", "--name-only", "--no-renames", *_NO_TOOLS)
         log = self.run("log", "-n20", *style, f"-S{word}", f"{since}..{end}" if since else end, "--")
         entries = (entry.splitlines() for entry in os.fsdecode(log).split("\x01")[1:])
-        return next(
-            (parent for parent, *files in entries if any(f and not f.lower().endswith(PROSE) for f in files)), ""
-        )
+        return next((parent for parent, *files in entries if any(file and not is_prose(file) for file in files)), "")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kb_lsp.evidence import names, pieces, snapshots
 from kb_lsp.evidence.code.reader import Reader
-from kb_lsp.evidence.git import NoAnswer
+from kb_lsp.evidence.git import NoAnswer, is_prose
 from kb_lsp.evidence.trees import Tree, Versions
 from kb_lsp.evidence.verdict import Cause, Unjudged
 from kb_lsp.syntax.fingerprints import TEXT, TEXT_BLOCK, Piece
@@ -75,9 +75,7 @@ def _added(tree: Tree) -> list[Piece]:
         with contextlib.suppress(Unjudged):  # one huge file must not hide the rest
             if reader := tree.reader(path):
                 own = (pieces.of_lines(reader, path, first, last) for first, last in hunks)
-                found += [
-                    (each, tree.is_prose(path) or (reader.is_code and each.shape == TEXT)) for each in own if each
-                ]
+                found += [(each, is_prose(path) or (reader.is_code and each.shape == TEXT)) for each in own if each]
     return [piece for piece, is_words in found if piece and not is_words] or [piece for piece, _ in found if piece]
 
 

@@ -8,8 +8,8 @@ from kb_lsp.evidence import names, pieces, snapshots
 from kb_lsp.evidence.git import NoAnswer, Repo
 from kb_lsp.evidence.judge import find
 from kb_lsp.evidence.origins import described, origins
-from kb_lsp.evidence.survey import survey, versions_of
-from kb_lsp.evidence.trees import Versions
+from kb_lsp.evidence.survey import survey
+from kb_lsp.evidence.trees import Versions, versions_of
 from kb_lsp.evidence.verdict import DELETED, UNKNOWN, Cause, Unjudged, state_of
 from kb_lsp.library.layout import is_inside
 from kb_lsp.syntax.fingerprints import Piece, Pinning

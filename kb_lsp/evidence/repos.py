@@ -61,18 +61,24 @@ def with_remembered(tops: list[str]) -> list[str]:
 def branch_of(top: str) -> str:
     """Empty if HEAD is detached, or can't be read."""
     try:
-        head = os.fsdecode(read_bytes(signs_of_change(top)[0])[0]).strip()
+        head = os.fsdecode(read_bytes(os.path.join(git_folder(top), "HEAD"))[0]).strip()
     except OSError:
         return ""
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else ""
 
 
-def signs_of_change(top: str) -> list[str]:
-    """Files that a commit or a checkout touches. In a worktree, `.git` names the folder that has them."""
+def git_folder(top: str) -> str:
+    """The folder that holds HEAD. In a worktree, `.git` is a file that names it."""
     folder = os.path.join(top, ".git")
     try:
         with open(folder, encoding="utf-8", errors="replace") as file:
             folder = os.path.join(top, file.readline(4096).removeprefix("gitdir:").strip())
     except OSError:
         pass
+    return folder
+
+
+def signs_of_change(top: str) -> list[str]:
+    """Files that a commit or a checkout touches."""
+    folder = git_folder(top)
     return [os.path.join(folder, name) for name in ("HEAD", os.path.join("logs", "HEAD"), "index")]

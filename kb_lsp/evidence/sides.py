@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from kb_lsp.evidence.git import NoAnswer, Repo, TooLarge
-from kb_lsp.evidence.repos import repo_of, signs_of_change
+from kb_lsp.evidence.repos import git_folder, repo_of
 from kb_lsp.library.layout import is_inside
 from kb_lsp.storage.disk import read_bytes
 from kb_lsp.syntax.document import Document
@@ -34,7 +34,7 @@ def sides_of(root: str, duplicates: Mapping[int, Sequence[str]], citing: Sequenc
     """Raises NoAnswer."""
     if not duplicates or (top := repo_of(root)) is None:
         return Sides()
-    folder = os.path.dirname(signs_of_change(top)[0])
+    folder = git_folder(top)
     if any(os.path.isdir(os.path.join(folder, name)) for name in ("rebase-merge", "rebase-apply")):
         raise NoAnswer("a rebase is under way, and its later commits may cite these IDs. Finish it first")
     with contextlib.closing(Repo(top)) as repo:

@@ -4,23 +4,17 @@ import contextlib
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from kb_lsp.evidence.git import NoAnswer, Repo
-from kb_lsp.evidence.trees import Deferred, Versions
+from kb_lsp.evidence.git import NoAnswer
+from kb_lsp.evidence.trees import Deferred, Versions, versions_of
 from kb_lsp.evidence.verdict import FRESH, UNKNOWN, Cause, Verdict, unclaimed
 from kb_lsp.storage.memo import read_memo, write_memo
 from kb_lsp.syntax.pins import Pin
 
 _MAX_REMEMBERED = 50_000
 _OPEN = (Cause.GIT, Cause.NO_REPOSITORY)  # another repository may do better than a verdict with such a cause
-
-
-@contextlib.contextmanager
-def versions_of(top: str, at: str = "") -> Iterator[Versions]:
-    with contextlib.closing(Repo(top)) as repo:
-        yield Versions(repo, at)
 
 
 def survey(pins: Sequence[Pin], tops: Sequence[str], at: str = "") -> dict[Pin, Verdict]:

@@ -1,14 +1,15 @@
 """A repository's files: as they are on disk, or at a commit."""
 
+import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 
 from cachetools import LRUCache
 
 from kb_lsp.evidence.code.languages import reader_for
 from kb_lsp.evidence.code.reader import Reader
-from kb_lsp.evidence.git import PROSE, NoAnswer, Repo, TooLarge
+from kb_lsp.evidence.git import NoAnswer, Repo, TooLarge
 from kb_lsp.evidence.verdict import Cause, Unjudged
 from kb_lsp.library.layout import is_inside
 from kb_lsp.storage.disk import read_bytes
@@ -71,6 +72,12 @@ class Versions:
         return found
 
 
+@contextlib.contextmanager
+def versions_of(top: str, at: str = "") -> Iterator[Versions]:
+    with contextlib.closing(Repo(top)) as repo:
+        yield Versions(repo, at)
+
+
 class Tree:
     """At `commit`, or with none the working tree."""
 
@@ -111,9 +118,6 @@ class Tree:
 
     def reader(self, path: str) -> Reader | None:
         return None if (data := self.data(path)) is None else self._versions.reader(path, data)
-
-    def is_prose(self, path: str) -> bool:
-        return path.lower().endswith(PROSE)
 
     def paths(self) -> list[str]:
         self.asked.add(_LISTING)
