@@ -36,7 +36,7 @@ def _files(result: Any) -> list[str]:
     return list(map(short, result["paths"] if "paths" in result else [result.get("replacement", result)["path"]]))
 
 
-def verb(name: str, printer: Printer = print_written) -> click.Command:
+def verb(name: str, printer: Printer) -> click.Command:
     """The command in `commands/NAME.py`. Any `click.option` on the printer is the terminal's own."""
     command = command_in(name.replace("-", "_"))
     fields = [(field, field.option) for field in fields_of(command.arguments) if field.option]
@@ -81,9 +81,10 @@ def _parameter(field: Field, option: Option) -> click.Parameter:
         return click.Argument([field.name], nargs=-1 if option.words or field.type == Texts else 1, **shared)
     if option.choices or field.type in (int, float):
         shared["type"] = click.Choice(option.choices) if option.choices else field.type
-    flags = option.flags or ("--" + field.name.replace("_", "-"),)
     is_flag = True if field.type is bool else None
-    return click.Option([*flags, field.name], help=option.help, is_flag=is_flag, multiple=field.type == Texts, **shared)
+    return click.Option(
+        [*field.flags, field.name], help=option.help, is_flag=is_flag, multiple=field.type == Texts, **shared
+    )
 
 
 def _value(call: TerminalCall, field: Field, option: Option, given: Any) -> object:

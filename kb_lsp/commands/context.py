@@ -7,13 +7,14 @@ from kb_lsp.commands.base.arguments import Option, Texts
 from kb_lsp.commands.base.briefing import Reasons, brief, of_card, recalled
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
+from kb_lsp.commands.base.targets import check_card
 from kb_lsp.features.briefing import BUDGET, Briefed, quoted, within
 from kb_lsp.features.listing import anchored_in
 from kb_lsp.search.queries import card_query, recall_for
 from kb_lsp.syntax.card import card_id
 from kb_lsp.syntax.document import Document
 from kb_lsp.workflows.cards import find_card
-from kb_lsp.workflows.plan import Failure, Refusal
+from kb_lsp.workflows.plan import Failure
 from kb_lsp.workspace.current_card import current_card
 
 
@@ -59,10 +60,8 @@ def _card(call: Call, args: Context) -> Document | None:
         return None
     elif (card := current_card(call.settings.layout(), (call.folders or ["."])[0])) is None:
         call.notes.append("No card is current. Name a card, a task or a file.")
-    if card and card.unreadable:
-        raise Refusal(f"{card.name}: {card.unreadable}")
-    if card and card.front.problem:
-        call.notes.append(f"{card.name}: {card.front.problem.message}")
+    if card:
+        check_card(call, card)
     return card
 
 

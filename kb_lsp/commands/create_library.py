@@ -1,8 +1,8 @@
 """Create library."""
 
+from kb_lsp.commands.base.arguments import Nothing
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
-from kb_lsp.commands.status import Nothing
 
 
 @command("kb.createLibrary", title="Create library", quick=True)

@@ -7,7 +7,7 @@ from kb_lsp.commands.base.arguments import Option, Place
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
 from kb_lsp.commands.base.hits import Found, Full, records
-from kb_lsp.commands.base.targets import card_meant
+from kb_lsp.commands.base.targets import card_meant, check_card
 from kb_lsp.library.summary import summarize
 from kb_lsp.search.queries import recall_for
 from kb_lsp.storage.disk import read_document
@@ -38,9 +38,6 @@ async def recall(call: Call, args: Recall) -> list[Found]:
         card = read_document(call.store.disk.identity(args.card), Kind.CARD)[0]
     else:
         card = card_meant(call, args.card, args.place)
-    if card.unreadable:
-        raise Refusal(f"{card.name}: {card.unreadable}")
-    if card.front.problem:
-        call.notes.append(f"{card.name}: {card.front.problem.message}")
+    check_card(call, card)
     summary = summarize(card)
     return await records(call, await call.search(recall_for(summary.title, summary.statement)), full=args.full)

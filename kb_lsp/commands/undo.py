@@ -1,7 +1,6 @@
 """Undo last change."""
 
-from typing import NamedTuple
-
+from kb_lsp.commands.base.arguments import Nothing
 from kb_lsp.commands.base.call import Call
 from kb_lsp.commands.base.command import command
 from kb_lsp.library.library import Library
@@ -10,12 +9,8 @@ from kb_lsp.workflows.plan import Plan, Refusal
 from kb_lsp.workspace.journal import Journal
 
 
-class Undo(NamedTuple):
-    pass
-
-
 @command("kb.undo", title="Undo last change", writes=True)
-async def undo(call: Call, args: Undo) -> workflow.Undone:
+async def undo(call: Call, args: Nothing) -> workflow.Undone:
     """Take back the last workflow, in every file. Run it again for the one before, up to 20.
 
     It refuses if that would lose a later edit, or leave a citation of nothing.

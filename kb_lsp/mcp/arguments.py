@@ -49,8 +49,8 @@ def without_flags(tool: Tool, message: str) -> str:
     """A command's refusal names its options as the terminal spells them."""
     names = {
         flag: f"`{key}: true`" if field.type is bool else f"`{key}`"
-        for key, (field, option) in options_of(tool).items()
-        for flag in option.flags or ("--" + field.name.replace("_", "-"),)
+        for key, (field, _) in options_of(tool).items()
+        for flag in field.flags
     }
     return re.sub(r"(?<= )(--[a-z-]+)(?: (?:ID|PATH|N)\b)?", lambda match: names.get(match[1], match[0]), message)
 

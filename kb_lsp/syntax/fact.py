@@ -15,7 +15,7 @@ from kb_lsp.syntax.sections import (
     EVIDENCE,
     INVALIDATED,
     STATEMENT,
-    escape,
+    escape_midline,
     section_text,
     sections_named,
     unescape,
@@ -34,6 +34,7 @@ _LINK_DEFINITION = lazy(r"\[[^\]\r\n]{1,200}\]: ")
 _NAME = r"(date|reason|cascade|replaced +by)"
 _LABEL = lazy(rf"(?<!\S)(?:[-*+] )?([*_]{{0,2}}{_NAME}[*_]{{0,2}}:(?:\*\*|__|[*_](?=\s))?)", re.IGNORECASE)
 _BOLD_LABEL = lazy(rf"(?<!\S)(?=\\*+(?:\*\*|__){_NAME}[*_]*:)", re.IGNORECASE)
+_ESCAPED_LABEL = lazy(rf"(?<!\S)\\(?=\\*+(?:\*\*|__){_NAME}[*_]*:)", re.IGNORECASE)  # as `as_value` leaves it
 _UNSETTLED = lazy(r"([0-9]{1,9}) in (.+)")
 
 
@@ -180,7 +181,7 @@ class Fact:
     def invalidation_text(self, label: str) -> str:
         entry = self.invalidation.get(label)
         text = unescape(self.doc.content(entry.value)) if entry else ""
-        return re.sub(rf"(?i)(?<!\S)\\(?=\\*+(?:\*\*|__){_NAME}[*_]*:)", "", text) if "\\" in text else text
+        return _ESCAPED_LABEL.sub("", text) if "\\" in text else text
 
 
 def _labels(doc: Document, body: Span) -> list[re.Match[str]]:
@@ -202,4 +203,4 @@ def _labels(doc: Document, body: Span) -> list[re.Match[str]]:
 
 def as_value(text: str) -> str:
     """Text for a label under `## Invalidated`: on one line, and with nothing in it that reads as the next label."""
-    return _BOLD_LABEL.sub(r"\\", escape("x " + " ".join(text.split()))[2:])
+    return _BOLD_LABEL.sub(r"\\", escape_midline(" ".join(text.split())))

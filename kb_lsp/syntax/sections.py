@@ -95,6 +95,11 @@ def escape(text: str) -> str:
     return _outside_fences(text, lambda part: _TO_BREAK.sub(r"\1\\", _TO_ESCAPE.sub(r"\1\\", part)))
 
 
+def escape_midline(text: str) -> str:
+    """Like `escape`, for text that follows other words on its line, where a leading `#` or fence opens nothing."""
+    return escape(f"x {text}")[2:]
+
+
 def unescape(text: str) -> str:
     if "\\" not in text:
         return text

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.editing import append_items, quote, scalar
-from kb_lsp.syntax.sections import escape
+from kb_lsp.syntax.sections import escape, escape_midline
 from kb_lsp.syntax.text import one_line
 from kb_lsp.workflows.cards import the_card
 from kb_lsp.workflows.naming import slugify
@@ -64,7 +64,7 @@ def start_spike(library: Library, title: str, card_named: str | None) -> Plan[Na
     check_text(title)
     card = the_card(library, card_named) if card_named else None
     line = f"\n**Card:** {library.card_id(card.path)}\n" if card else ""
-    text = _SPIKE.format(title=escape(f"x {one_line(title)}")[2:], card=line)
+    text = _SPIKE.format(title=escape_midline(one_line(title)), card=line)
     taken = {path: os.path.basename(path) for path in library.paths(Kind.SPIKE)}
     plan = _start(library, Kind.SPIKE, library.layout.spikes, title, taken, lambda _: text, lambda _: False)
     plan.steps += _list_spike(library, card, plan.result["path"]) if card else []

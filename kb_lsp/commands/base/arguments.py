@@ -41,6 +41,10 @@ class Option(NamedTuple):
 FactId = Annotated[str | None, Option(metavar="ID", positional=True, required=True)]
 
 
+class Nothing(NamedTuple):
+    """The arguments of a command that takes none."""
+
+
 class Field(NamedTuple):
     name: str
     type: Any  # without its `| None`
@@ -51,6 +55,11 @@ class Field(NamedTuple):
     def key(self) -> str:
         """Its name in JSON."""
         return re.sub(r"_(.)", lambda match: match[1].upper(), self.name)
+
+    @property
+    def flags(self) -> Texts:
+        """Its names on the command line."""
+        return (self.option and self.option.flags) or ("--" + self.name.replace("_", "-"),)
 
 
 def fields_of(arguments: Any) -> list[Field]:

@@ -68,6 +68,14 @@ def card_meant(call: Call, name: str | None, place: Place | None) -> Document:
     return place.doc
 
 
+def check_card(call: Call, card: Document) -> None:
+    """Refuses a card that can't be read, and notes a fault in its front matter."""
+    if card.unreadable:
+        raise Refusal(f"{card.name}: {card.unreadable}")
+    if card.front.problem:
+        call.notes.append(f"{card.name}: {card.front.problem.message}")
+
+
 async def picked_card(call: Call, prompt: str, *others: str) -> str | None:
     """The ID of the open card that the user picks. None for one of the `others`, or if there is no choice to make."""
     library = call.library
