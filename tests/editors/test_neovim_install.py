@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from scripts.tools import ROOT
-from tests.editors.test_neovim_states import NARROW, has_ended, is_serving, pid, script
+from tests.editors.programs import has_ended, script
+from tests.editors.test_neovim_states import NARROW, is_serving, pid
 from tests.support import AUTH, read, until, write
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs shell scripts and signals")

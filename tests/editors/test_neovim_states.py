@@ -8,18 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from tests.editors.programs import has_ended, script
 from tests.support import AUTH, CARD, read, until, write
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs shell scripts and signals")
 
 NARROW = {"size": (60, 20)}
 HASTY = "require('kb_lsp.process').TICK_MS = 20"
-
-
-def script(name, body):
-    path = write(name, f"#!/bin/sh\n{body}\n")
-    path.chmod(0o755)
-    return path
 
 
 def python_script(name, code):
@@ -37,14 +32,6 @@ def use(server):
 
 def pid():
     return int(until(lambda: Path("pid").exists() and read(Path("pid")).strip()))
-
-
-def has_ended(pid):
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return True
-    return False
 
 
 def is_serving(nvim, sample):

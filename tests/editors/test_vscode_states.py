@@ -11,28 +11,19 @@ from playwright.sync_api import expect
 
 from kb_lsp.rules.run import CODES
 from scripts.tools import EXTENSION
+from tests.editors.programs import has_ended, script
 from tests.editors.vscode import STARTUP, write_settings
 from tests.support import AUTH, read, until, write
 
 
-def script(name, text):
-    path = write(name, f"#!{sys.executable}\nimport os, sys, time\n{text}\n")
-    path.chmod(0o755)
-    return path
-
-
-def has_ended(pid):
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return True
-    return False
+def python_script(name, text):
+    return script(name, f"import os, sys, time\n{text}", interpreter=sys.executable)
 
 
 def test_f2_a_wrong_or_stopped_server_looks_it_and_recovers(sample, launch):
     server, pid = shutil.which("kb-lsp"), write("pid", "")
     note_pid = f"open({str(pid)!r}, 'w').write(str(os.getpid()))"
-    good = script("good", f"{note_pid}\nos.execv({server!r}, [{server!r}, *sys.argv[1:]])")
+    good = python_script("good", f"{note_pid}\nos.execv({server!r}, [{server!r}, *sys.argv[1:]])")
     other_server = "from pygls.lsp.server import LanguageServer\nLanguageServer('other', '1').start_io()"
     with launch(sample / AUTH) as code:
         code.wait_for_server()
@@ -43,7 +34,7 @@ def test_f2_a_wrong_or_stopped_server_looks_it_and_recovers(sample, launch):
             ("hangs", f"{note_pid}\ntime.sleep(600)", "not answering", "is not answering"),
         ]:
             code.run("Notifications: Clear All Notifications")
-            code.configure({"kbLsp.serverPath": str(script(name, text))})
+            code.configure({"kbLsp.serverPath": str(python_script(name, text))})
             expect(code.toast(cause)).to_contain_text("kbLsp.serverPath", timeout=STARTUP * 1000)
             expect(code.status).to_contain_text(state)
             expect(code.notifications).to_have_count(1)
