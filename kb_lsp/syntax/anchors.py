@@ -6,6 +6,7 @@ Each word is read with a bounded stretch of the text around it, so the time take
 import re
 from typing import Literal, NamedTuple
 
+from kb_lsp.syntax.anchor_words import MAX_WORD, Surroundings, Word, unwrapped
 from kb_lsp.syntax.escapes import ESCAPED, as_typed
 from kb_lsp.syntax.names import STAND_IN, Look, read_name
 from kb_lsp.syntax.paths import is_file, is_file_at, is_folder, may_be_file
@@ -15,7 +16,7 @@ from kb_lsp.syntax.text import Span
 
 COMMIT = lazy(r"[0-9a-fA-F]{7,40}|[0-9a-f]{64}")
 
-_MAX_WORD, _MAX_URL, _MAX_LINE = 400, 2000, 500
+_MAX_URL = 2000
 _TOKEN = lazy(
     r"``(?P<double>[^\r\n]{1,320}?)``|`(?P<quoted>[^`\r\n]{1,600})`"
     r"|(?P<url>(?:[a-z]{2,10}://|git(?:hub|lab)\.com/)(?:[^\s`<>\"“”()|*，。（）]++|\([^\s()]{0,80}\))++)"
@@ -24,7 +25,7 @@ _TOKEN = lazy(
     r"|(?<=/)\([\w.-]{1,80}\)|\([\w.-]{1,80}\)(?=/)|\(\))++"  # a route's group, or a call
 )
 
-_MAY_MATTER = lazy(r".*file|gradlew|mvnw|[a-fA-F]{7,40}")  # of the words that have only letters
+_MAY_MATTER = lazy(r".*file|gradlew|mvnw|[a-fA-F]{7,40}")  # all-letter words that may be anchors
 
 _RANGE = r"(?P<first>[0-9]{1,7})(?:(?:[-–]|\.\.| [-–] | to | through )L?(?P<last>[0-9]{1,7}))?"
 _ENDED = r"(?![A-Za-z0-9_]|\.[0-9]|-[a-z]{3})"
@@ -58,13 +59,7 @@ _FILE_THEN_CODE = lazy(
 _AND = lazy(rf",{_GAP}?|,?{_GAP}and{_GAP}")
 _DENIED = lazy(r"\b(?:no|not|never|without|removed?|removes|deleted?|dropped|drops)(?: \w+)?\s+\Z", re.IGNORECASE)
 
-_INTRODUCED = lazy(r"\b(?:tests?|functions?|methods?|fn|spec):?[ \t]+\Z", re.IGNORECASE)
-_SAYS_COMMIT = lazy(r"\b(?:commits?|at|sha|rev|revision|as of)[:*]{0,3}[ \t]+\Z", re.IGNORECASE)
-_DATE = lazy(r"20[0-9]{2}[01][0-9][0-3][0-9]")
-_LIST_MARK = lazy(r"[ \t>]*(?:[-*+]|[0-9]{1,3}[.)]) ")
-_ONLY_MARKS = lazy(r"[ \t>*+-]*(?:[0-9]{1,3}[.)] )?(?:See:? )?")
 _ASIDE = lazy(r"[,;](?! ?`)| [-–—(]")
-_PREDICATE = lazy(r"(?:[A-Z][\w:]*\.|\S+(?:#|::)|[\w.-]+/)[^\W\d][\w-]*[?!]")  # its `?` or `!` is its own
 
 
 class Anchor(NamedTuple):
@@ -78,17 +73,6 @@ class Anchor(NamedTuple):
     is_range: bool = False  # written with two ends, even as `12-12`
     is_link: bool = False  # a URL, which can't be respelled as `path:line`
     is_mention: bool = False  # a name inside a sentence, which may be about someone else's code
-
-
-class _Word(NamedTuple):
-    text: str
-    start: int
-    outer: Span  # with its backticks
-    quoted: bool
-
-    @property
-    def span(self) -> Span:
-        return Span(self.start, self.start + len(self.text))
 
 
 def says_something(evidence: str) -> bool:
@@ -114,12 +98,14 @@ def find_anchors(text: str, span: Span | None = None) -> list[Anchor]:
 
 
 class _Reader:
+    """Reads each word that is an anchor by itself, and then those that need a file beside them or a telling context."""
+
     def __init__(self, text: str, start: int, end: int) -> None:
         self._text, self._start, self._end = text, start, end
+        self._around = Surroundings(text, start, end)
         self._anchors: list[Anchor] = []
-        self._files: list[tuple[_Word, Anchor]] = []  # those with no line, which a name or code may stand beside
-        self._loose: list[_Word] = []  # words that may be names or code, in order
-        self._lists: dict[Span, bool] = {}
+        self._files: list[tuple[Word, Anchor]] = []  # those with no line, which a name or code may stand beside
+        self._loose: list[Word] = []  # words that may be names or code, in order
 
     def read(self) -> list[Anchor]:
         for token in _TOKEN.finditer(self._text, self._start, self._end):
@@ -129,58 +115,43 @@ class _Reader:
                 continue
             if group := token.lastgroup in ("double", "quoted") and token.lastgroup:
                 inner = Span(*token.span(group)).trimmed(self._text)
-                self._read_word(_Word(inner.of(self._text), inner.start, Span(*token.span()), True))
+                self._read_word(Word(inner.of(self._text), inner.start, Span(*token.span()), True))
             elif len(word) <= _MAX_URL:
-                self._read_word(_unwrapped(word, token.start()))
+                self._read_word(unwrapped(word, token.start()))
         if self._loose or self._files:
             self._read_loose_words()
             self._anchors.sort(key=lambda anchor: anchor.span)
         return self._anchors
 
-    def _read_word(self, word: _Word) -> None:
+    def _read_word(self, word: Word) -> None:
         text = word.text
         if ("://" in text or text.startswith(("github.com/", "gitlab.com/"))) and " " not in text:
             if not self._read_url(word) and word.quoted:
                 self._loose.append(word)
-        elif not text or len(text) > _MAX_WORD:
+        elif not text or len(text) > MAX_WORD:
             return
         elif COMMIT.fullmatch(text):
-            if self._is_commit(word):
+            if self._around.is_commit(word):
                 self._anchors.append(Anchor("commit", word.span, text))
         elif (":" in text or "@" in text) and (joined := _AT_COMMIT.match(text)):
             self._read_with_commit(word, joined)
         elif not self._read_path(word) and not (word.quoted and self._read_inside(word)):
             self._loose.append(word)
 
-    def _before(self, offset: int, reach: int = 24) -> str:
-        return self._text[max(self._start, offset - reach) : offset]
-
-    def _is_commit(self, word: _Word) -> bool:
-        """A word such as "defaced" or a number such as 20260101 is a hash only if its setting says so."""
-        text, before = word.text, self._before(word.outer.start)
-        if not text.isalpha() and not text.isdigit():
-            return True
-        if _SAYS_COMMIT.search(before):
-            return not (_DATE.fullmatch(text) and before.lower().rstrip().endswith("as of"))
-        if text.isdigit() and len(text) == 7 and (text[0] == "0" or not before[-12:].strip(" \t\r\n-*")):
-            return True
-        is_listed = text.isdigit() and not _DATE.fullmatch(text) and self._leads(word) and self._is_listed(word)
-        return is_listed or self._is_alone(word)
-
-    def _read_with_commit(self, word: _Word, joined: re.Match[str]) -> None:
+    def _read_with_commit(self, word: Word, joined: re.Match[str]) -> None:
         """Reads `HASH:path:12` or `path:12@HASH`."""
         side = "before" if joined["before"] else "after"
         start, end = (joined.end(), len(word.text)) if joined["before"] else (0, joined.start(side) - 1)
         rest = Span(word.start + start, word.start + end)
-        has_path = self._read_path(_Word(rest.of(self._text), rest.start, rest, word.quoted))
+        has_path = self._read_path(Word(rest.of(self._text), rest.start, rest, word.quoted))
         if has_path or joined["before"]:
             span = Span(word.start + joined.start(side), word.start + joined.end(side))
             self._anchors.append(Anchor("commit", span, joined[side]))
             self._anchors[-2:] = sorted(self._anchors[-2:], key=lambda anchor: anchor.span)
         if not has_path and joined["before"]:
-            self._loose.append(_Word(rest.of(self._text), rest.start, rest, word.quoted))
+            self._loose.append(Word(rest.of(self._text), rest.start, rest, word.quoted))
 
-    def _read_inside(self, word: _Word) -> bool:
+    def _read_inside(self, word: Word) -> bool:
         """Reads several words in one pair of backticks, such as `HASH (a.py:1)` or `pytest a.py::test_x`."""
         if " " not in word.text or "`" in word.text:
             return False
@@ -192,10 +163,10 @@ class _Reader:
         self._anchors += found
         return bool(found)
 
-    def _read_url(self, word: _Word) -> bool:
+    def _read_url(self, word: Word) -> bool:
         if link := linked_file(word.text):
             first, last = link.first, link.last
-            # A label such as `[a.py:12](URL)` repeats its link, but for a line that the link may lack.
+            # In `[a.py:12](URL)` the label only repeats the link, unless it gives a line that the link lacks.
             if (label := self._drop_label(word)) and not first:
                 first, last = label.first, label.last if label.is_range else 0
             if first:
@@ -209,9 +180,9 @@ class _Reader:
             self._anchors.append(Anchor("commit", span, where.of(word.text)))
         return where is not None
 
-    def _drop_label(self, url: _Word) -> Anchor | None:
+    def _drop_label(self, url: Word) -> Anchor | None:
         """Forgets the places and files in the label of a Markdown link, and returns the first place."""
-        before = self._before(url.outer.start, 300).removesuffix("<")
+        before = self._around.before(url.outer.start, 300).removesuffix("<")
         if not before.endswith("]("):
             return None
         depth, index = 1, len(before) - 2
@@ -225,7 +196,7 @@ class _Reader:
             place = self._anchors.pop()
         return place
 
-    def _read_path(self, word: _Word) -> bool:
+    def _read_path(self, word: Word) -> bool:
         """Reads a file, with whatever line or name is joined to it or written around it."""
         text = word.text
         if ":" in text or "#" in text:
@@ -244,15 +215,15 @@ class _Reader:
             return True
         return False
 
-    def _is_place(self, word: _Word, match: re.Match[str]) -> bool:
+    def _is_place(self, word: Word, match: re.Match[str]) -> bool:
         if is_file_at(match["path"], int(match["first"])):
             return True
         commit = self._anchors[-1] if self._anchors and self._anchors[-1].kind == "commit" else None
-        follows_commit = commit and word.start - commit.span.end < 5 and "(" in self._before(word.start, 2)
+        follows_commit = commit and word.start - commit.span.end < 5 and "(" in self._around.before(word.start, 2)
         is_explicit = match["joint"] != ":" or (match["last"] and int(match["first"]) < 1000) or follows_commit
         return bool(is_explicit) and may_be_file(match["path"])
 
-    def _read_name_in_file(self, word: _Word, match: re.Match[str]) -> bool:
+    def _read_name_in_file(self, word: Word, match: re.Match[str]) -> bool:
         path, written = match["path"], match["name"]
         name = re.sub(r"(?<=\w)\[.*\]\Z|\([^()]*\)\Z", "", written)
         if match["joint"] == "#" and path.lower().endswith((".md", ".html", ".rst", ".adoc")):  # a heading
@@ -263,7 +234,7 @@ class _Reader:
             return False
         return True
 
-    def _read_lines_in_words(self, word: _Word) -> bool:
+    def _read_lines_in_words(self, word: Word) -> bool:
         """Reads "path, line 12" or "lines 12-20 of path". Each of "lines 3 and 7" is a place of its own."""
         text, (start, end) = self._text, word.outer
         taken = self._anchors[-1].span.end if self._anchors else self._start
@@ -273,7 +244,7 @@ class _Reader:
                 end += len(before["mark"] or "")
         elif (after := _LINES_AFTER.match(text, end, self._end)) and not _THEN_A_FILE.match(text, after.end()):
             match, end = after, after.end()
-            if self._before(start, 1) in ('"', "'", "“", "*"):
+            if self._around.before(start, 1) in ('"', "'", "“", "*"):
                 start -= len(after["mark"] or "")
         else:
             return False
@@ -303,13 +274,15 @@ class _Reader:
         self._anchors += filter(None, [self._name(word) for word in loose if word in free])
 
     def _beside(
-        self, order: list[_Word], index: int, step: int, joint: re.Pattern[str], free: set[_Word], file: Anchor
+        self, order: list[Word], index: int, step: int, joint: re.Pattern[str], free: set[Word], file: Anchor
     ) -> list[Anchor]:
         """The names or code on one side of the file at `index`. The nearest one's span takes in the file."""
         found: list[Anchor] = []
         while 0 <= index + step < len(order) and (word := order[index + step]) in free:
             left, right = sorted((word.outer, order[index].outer))
-            if not joint.fullmatch(self._text, left.end, right.start) or _DENIED.search(self._before(word.outer.start)):
+            if not joint.fullmatch(self._text, left.end, right.start) or _DENIED.search(
+                self._around.before(word.outer.start)
+            ):
                 break
             following = order[index + 2] if step == 1 and index + 2 < len(order) else None
             if (
@@ -319,7 +292,7 @@ class _Reader:
             ):
                 break  # it belongs to the next file
             name, look = read_name(word.text, quoted=word.quoted) or ("", None)
-            is_name = look in (Look.TEST, Look.CALL) or (look and self._is_introduced(word, look))
+            is_name = look in (Look.TEST, Look.CALL) or (look and self._around.is_introduced(word, look))
             if not (is_name or word.quoted or look is Look.MEMBER or (look is Look.JOINED and "_" in name)):
                 break
             closes = "(" in self._text[left.end : right.start] and self._text.startswith(")", right.end, self._end)
@@ -330,75 +303,22 @@ class _Reader:
             index, joint = index + step, _AND
         return found
 
-    def _name(self, word: _Word) -> Anchor | None:
+    def _name(self, word: Word) -> Anchor | None:
         if not (read := read_name(word.text, quoted=word.quoted)):
             return None
         name, look = read
         if look is Look.PLAIN and not word.quoted:
             return None
-        is_meant = look is Look.TEST or self._is_introduced(word, look) or self._is_alone(word)
+        is_meant = look is Look.TEST or self._around.is_introduced(word, look) or self._around.is_alone(word)
         if not is_meant and (word.quoted or look is not Look.HYPHENATED):
-            has_aside = (word.quoted or "_" in name) and _ASIDE.match(self._text, word.outer.end) and self._leads(word)
-            is_meant = bool(has_aside or self._is_listed(word)) and not self._is_by_a_place(word)
+            has_aside = (
+                (word.quoted or "_" in name) and _ASIDE.match(self._text, word.outer.end) and self._around.leads(word)
+            )
+            is_meant = bool(has_aside or self._around.is_listed(word)) and not self._around.is_by_a_place(word)
         if is_meant or look in (Look.CALL, Look.MEMBER):
             return Anchor("name", word.span, name, is_mention=not is_meant)
         return None
 
-    def _is_introduced(self, word: _Word, look: Look) -> bool:
-        return (word.quoted or look is not Look.PLAIN) and bool(_INTRODUCED.search(self._before(word.outer.start)))
-
-    def _line(self, word: _Word) -> Span | None:
-        """The word's line, unless that is very long, or is the rest of a wrapped sentence."""
-        text, floor = self._text, max(self._start, word.start - _MAX_LINE)
-        start = max(text.rfind("\n", floor, word.start), text.rfind("\r", floor, word.start), floor - 1) + 1
-        ceiling = min(self._end, start + _MAX_LINE)
-        end = min(at if (at := text.find(mark, start, ceiling)) >= 0 else ceiling for mark in "\r\n")
-        if end - start >= _MAX_LINE:
-            return None
-        is_wrapped = re.search(r"(?:\A|\s)[^\W\d_]+,?[ \t]*(?:\r\n?|\n)\Z", self._before(start))
-        return None if is_wrapped and not _LIST_MARK.match(text, start) else Span(start, end)
-
-    def _leads(self, word: _Word) -> bool:
-        line = self._line(word)
-        return bool(line and _ONLY_MARKS.fullmatch(self._text, line.start, word.outer.start))
-
-    def _is_alone(self, word: _Word) -> bool:
-        line = self._line(word)
-        return bool(line and not self._text[word.outer.end : line.end].strip(" \t.*-") and self._leads(word))
-
-    def _is_listed(self, word: _Word) -> bool:
-        """Whether the word's line has no prose: only names, hashes and the like."""
-        line = self._line(word)
-        if line and line not in self._lists:
-            parts = re.split(r"(`[^`]*`)|[\s,;()]+", line.of(self._text))
-            self._lists[line] = all(_is_listable(part) for part in parts if part)
-        return bool(line and self._lists[line])
-
-    def _is_by_a_place(self, word: _Word) -> bool:
-        """Whether the word's line gives a line of a file, in which case the word only describes that."""
-        line = self._line(word)
-        return bool(line and re.search(r"[^\s\d](?::|#L)[0-9]|\b(?:[Ll]ines? |L)[0-9]", line.of(self._text)))
-
-
-def _is_listable(word: str) -> bool:
-    bare = word.strip(".:*!?")
-    return not bare.isalpha() or bare.lower() in ("and", "at", "commit", "see") or bool(re.search("[a-z][A-Z]", bare))
-
 
 def _place(span: Span, path: str, first: int, last: int) -> Anchor:
     return Anchor("place", span, path, first, max(first, last), is_range=bool(last))
-
-
-def _unwrapped(token: str, start: int) -> _Word:
-    """A word without the punctuation and square brackets around it. Those of `[id].tsx` or `test_x[1]` stay."""
-    word = token.rstrip(".,;:'")
-    if word.endswith(("?", "!")) and not _PREDICATE.fullmatch(word[:_MAX_WORD]):
-        word = word.rstrip(".:!?")
-    for _ in range(2 if "[" in word or "]" in word else 0):
-        excess = word.count("[") - word.count("]")
-        is_wrapped = not excess and word.startswith("[") and word.endswith("]")
-        if word.startswith("[") and (excess > 0 or is_wrapped):
-            word, start = word[1:], start + 1
-        if word.endswith("]") and (excess < 0 or is_wrapped):
-            word = word[:-1]
-    return _Word(word, start, Span(start, start + len(word)), False)

@@ -29,7 +29,7 @@ _HOST_LIKE_CODE = lazy(r"(?:self|this)\.\w+|\w+\.(?:app|test|info|local|host|hom
 
 
 class Look(Enum):
-    """How much a word looks like code, which decides how much its setting must say for it to be a name."""
+    """How much a word looks like code, which decides how much its context must say for it to be a name."""
 
     TEST = auto()  # `test_x` or `a::b`: a name anywhere
     CALL = auto()  # `name()`: a name anywhere, though prose may merely mention it
