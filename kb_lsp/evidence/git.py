@@ -143,7 +143,7 @@ class Repo:
         # A partial clone stops at an object that it lacks, since it may not fetch it.
         return [*rows, ["", "missing"]]
 
-    def bringer(self, blob: str) -> str:
+    def first_commit_with(self, blob: str) -> str:
         """The first commit that has a file of this content, or ""."""
         options = (f"-n{_MAX_LOG}", "--format=%H", "-s", "--no-renames", f"--find-object={blob}")
         return "".join(self.run("log", *options, self.head, "--").decode().split()[-1:]) if self.head else ""

@@ -88,7 +88,7 @@ def _verdict(versions: Versions, pin: Pin, found: list[tuple[Origin, Found]]) ->
     else:
         what = f"{pin.label} was {'removed' if is_gone else 'changed'}"
     kind = DELETED if all(each.verdict == DELETED for _, each in found) else CHANGED
-    when, culprit = _cause(versions, origin, path)
+    when, culprit = _when_changed(versions, origin, path)
     return verdict._replace(verdict=kind, reason=f"{what} {when}".rstrip(), culprit=culprit)
 
 
@@ -175,7 +175,7 @@ def _moved_lines(versions: Versions, origin: Origin, here: Found) -> Found | Non
     return None
 
 
-def _cause(versions: Versions, origin: Origin, path: str) -> tuple[str, str]:
+def _when_changed(versions: Versions, origin: Origin, path: str) -> tuple[str, str]:
     """When the code stopped being as it was, in words, and in which commit, if that can be found by halving."""
     piece, repo = origin.piece, versions.repo
 

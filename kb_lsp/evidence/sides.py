@@ -59,8 +59,8 @@ class _History:
         self._names = {path: {self._name(path)} for paths in duplicates.values() for path in paths}  # old ones too
         self._added: dict[str, tuple[int, str]] = {}  # how many commits ago, and by which
         self._authors: dict[str, str] = {}
-        self._locals: dict[str, set[str]] = {}
-        self._before = repo.resolve("ORIG_HEAD")  # as it was before the last merge or rebase
+        self._local_commits: dict[str, set[str]] = {}
+        self._orig_head = repo.resolve("ORIG_HEAD")  # as it was before the last merge or rebase
         self._read_log()
         self._upstreams = {number: self._upstream(paths) for number, paths in duplicates.items()}
 
@@ -139,11 +139,11 @@ class _History:
         held = self._held(commit, paths)
         if (upstream := self._upstreams[number]) and len(paths) == 2:
             tip, theirs = upstream
-            if commit not in self._not_in(tip):
+            if commit not in self._commits_not_in(tip):
                 return theirs
             local = next(path for path in paths if path != theirs)
             is_on_its_side = local in held or (
-                local in self._added and commit in self._line(self._added[local][1], tip)
+                local in self._added and commit in self._ancestry(self._added[local][1], tip)
             )
             if is_on_its_side and not (theirs in held and self._was_written_with(commit, theirs, tip)):
                 return local
@@ -151,23 +151,23 @@ class _History:
             held = [path for path in held if self._added.get(path, (0, ""))[1] == commit]
         return held[0] if len(held) == 1 else None
 
-    def _not_in(self, upstream: str) -> set[str]:
-        if upstream not in self._locals:
-            tips = filter(None, [*self._tips, self._before])
-            self._locals[upstream] = set(self._lines("rev-list", *tips, "--not", upstream, "--"))
-        return self._locals[upstream]
+    def _commits_not_in(self, upstream: str) -> set[str]:
+        if upstream not in self._local_commits:
+            tips = filter(None, [*self._tips, self._orig_head])
+            self._local_commits[upstream] = set(self._lines("rev-list", *tips, "--not", upstream, "--"))
+        return self._local_commits[upstream]
 
-    def _line(self, commit: str, upstream: str, *options: str) -> list[str]:
+    def _ancestry(self, commit: str, upstream: str, *options: str) -> list[str]:
         """A commit and its ancestors, as far as the upstream lacks them."""
         return self._lines("rev-list", *options, commit, "--not", upstream, "--")
 
     def _was_written_with(self, commit: str, theirs: str, upstream: str) -> bool:
         """A rebase puts the upstream's fact under commits written without it. The reflog has the originals."""
         written = {each: mark for each, action, mark in self._reflog if action.startswith("commit")}
-        if commit in written or self._line(commit, upstream, "--merges", "-n1"):
+        if commit in written or self._ancestry(commit, upstream, "--merges", "-n1"):
             return True
         own = next((mark for each, _, mark in self._reflog if each == commit), None)
-        present = set(self._line(self._repo.head, upstream))
+        present = set(self._ancestry(self._repo.head, upstream))
         return any(self._held(each, [theirs]) for each, mark in written.items() if mark == own and each not in present)
 
     @cached_property
@@ -206,7 +206,9 @@ class _History:
         parents = self._repo.run("log", "--merges", "-n1", "--format=%P", self._repo.head, "--").decode().split()
         upstreams = {upstream[0] for upstream in self._upstreams.values() if upstream}
         earlier = parents if all(self._repo.has(each, name) for each in parents) else []
-        earlier += [self._before] if self._before and any(self._repo.has(each, name) for each in upstreams) else []
+        earlier += (
+            [self._orig_head] if self._orig_head and any(self._repo.has(each, name) for each in upstreams) else []
+        )
         for tip in dict.fromkeys([*self._tips, *earlier]):
             data = self._committed(tip, name)
             if not data or len(lines := _decoded(data)) != data.count(b"\n") + 1:  # git counts other lines than we do

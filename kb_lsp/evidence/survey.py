@@ -14,14 +14,16 @@ from kb_lsp.storage.memo import read_memo, write_memo
 from kb_lsp.syntax.pins import Pin
 
 _MAX_REMEMBERED = 50_000
-_OPEN = (Cause.GIT, Cause.NO_REPOSITORY)  # another repository may do better than a verdict with such a cause
+_NOT_FINAL = (Cause.GIT, Cause.NO_REPOSITORY)  # another repository may do better than a verdict with such a cause
 
 
 def survey(pins: Sequence[Pin], tops: Sequence[str], at: str = "") -> dict[Pin, Verdict]:
     """The first repository that an anchor belongs to judges it: in its working tree, or at the commit `at`."""
     verdicts: dict[Pin, Verdict] = {}
     for top in tops:
-        if not (left := [pin for pin in dict.fromkeys(pins) if pin not in verdicts or verdicts[pin].cause in _OPEN]):
+        if not (
+            left := [pin for pin in dict.fromkeys(pins) if pin not in verdicts or verdicts[pin].cause in _NOT_FINAL]
+        ):
             break
         try:
             with versions_of(top, at) as versions:

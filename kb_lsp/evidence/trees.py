@@ -47,7 +47,7 @@ class Versions:
     def commit(self, name: str) -> str:
         """The full hash, or "" if it is not here. A file's content stands for the commit that brought it in."""
         kind, full = self.repo.objects([name]).get(name, ("", "")) if name else ("", "")
-        return self.repo.bringer(full) if kind == "blob" else full
+        return self.repo.first_commit_with(full) if kind == "blob" else full
 
     def at(self, commit: str) -> "Tree":
         if commit not in self._trees:

@@ -27,10 +27,10 @@ def briefed(name: str, statement: str, standing: Standing, why: str) -> Briefed:
 
 def quoted(text: str, limit: int | None = None) -> str:
     """Someone else's words as one JSON string, which can't start a line, end its quotes, or open or close a tag."""
-    return inert(json.dumps(one_line(text, limit), ensure_ascii=False))
+    return inert_json(json.dumps(one_line(text, limit), ensure_ascii=False))
 
 
-def inert(line: str) -> str:
+def inert_json(line: str) -> str:
     """The same line of JSON, with escapes for what could open a tag, or is hidden from a person but read by a model."""
     line = _TAG.sub(r"\\u003c", line)
     return line if line.isprintable() else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in line)

@@ -11,7 +11,7 @@ from kb_lsp.rules.context import Context
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.ids import Mention, fact_id
 from kb_lsp.syntax.text import one_line
-from kb_lsp.syntax.theorem_marks import pieces
+from kb_lsp.syntax.theorem_marks import cut_at_marks
 
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|#\r\n]{1,300}?)(?:#([^\[\]|\r\n]{0,300}?))?(?:\\?\|([^\[\]\r\n]{0,300}))?\]\]")
 _LEAD = re.compile(r"[^*_:`\s][^*_:`]{0,15}:?")
@@ -99,7 +99,7 @@ def _name(path: str) -> str:
 def _breaks(doc: Document) -> Iterator[Break]:
     """Markdown joins a paragraph's lines, which would run a theorem, its anchor and the next theorem together."""
     for block in (each for each in doc.blocks if each.kind == "paragraph"):
-        for span, mark in pieces(doc, block.span)[1:]:
+        for span, mark in cut_at_marks(doc, block.span)[1:]:
             if mark and mark != "arrow":
                 line = doc.lines.number(span.start)
                 is_first = not doc.text[doc.lines.starts[line] : span.start].strip(" \t>")

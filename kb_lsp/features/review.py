@@ -19,7 +19,7 @@ from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import DEPENDS_ON, EVIDENCE, sections_named
 
 _UNDERMINED_RULE = "invalidated-dependency"
-_PLACED = 100  # finding the line means reading the file
+_MAX_PLACED = 100  # finding the line means reading the file
 
 
 class Doubt(WithStanding):
@@ -48,7 +48,8 @@ def doubts(context: Context) -> list[tuple[str, Standing]]:
 
 def needs_review(context: Context) -> list[Doubt]:
     return [
-        doubt(path, standing, context, is_placed=at < _PLACED) for at, (path, standing) in enumerate(doubts(context))
+        doubt(path, standing, context, is_placed=at < _MAX_PLACED)
+        for at, (path, standing) in enumerate(doubts(context))
     ]
 
 

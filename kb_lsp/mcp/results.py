@@ -8,7 +8,7 @@ from mcp import types
 
 from kb_lsp.commands.base.command import Outcome
 from kb_lsp.commands.base.new_fact import RelatedFacts
-from kb_lsp.features.briefing import inert
+from kb_lsp.features.briefing import inert_json
 from kb_lsp.mcp.arguments import without_flags
 from kb_lsp.mcp.tools import Tool
 from kb_lsp.workflows.plan import Refusal
@@ -27,7 +27,7 @@ def sendable(text: str) -> str:
 
 
 def as_text(value: object) -> str:
-    return inert(sendable(json.dumps(value, ensure_ascii=False, separators=(",", ":"))))
+    return inert_json(sendable(json.dumps(value, ensure_ascii=False, separators=(",", ":"))))
 
 
 def answer(tool: Tool, outcome: Outcome, offset: int) -> types.CallToolResult:

@@ -21,7 +21,7 @@ class Dated(NamedTuple):
     text: str
     reading: Reading
 
-    def set(self, day: date, *, safe: bool = False) -> Fix:
+    def change_to(self, day: date, *, safe: bool = False) -> Fix:
         return Fix(f"Change to {day}", [Edit(self.span, str(day))], safe)
 
 
@@ -55,7 +55,7 @@ def invalid_date(doc: Document, context: Context) -> Iterator[Finding]:
         if len(days) != 1:
             fault = f"could be {' or '.join(map(str, days))}" if days else "is not a date"
             message = f"{code(dated.text)} {fault}. Write it as YYYY-MM-DD."
-            yield Finding(dated.span, message, [dated.set(day) for day in days or [context.today]])
+            yield Finding(dated.span, message, [dated.change_to(day) for day in days or [context.today]])
 
 
 @rule(Severity.WARNING, THE_DATE)
@@ -74,7 +74,7 @@ def date_out_of_order(doc: Document, context: Context) -> Iterator[Finding]:
     for name, dated in dates.items():
         day = dated.reading.date
         if day and day > latest:
-            yield Finding(dated.span, f"{day} is in the future. Correct it.", [dated.set(context.today)])
+            yield Finding(dated.span, f"{day} is in the future. Correct it.", [dated.change_to(context.today)])
         elif day and name == "confirmed" and created and day < created <= latest:
             message = f"The fact is confirmed before it was created, on {created}. Correct one of the dates."
-            yield Finding(dated.span, message, [dated.set(created)])
+            yield Finding(dated.span, message, [dated.change_to(created)])

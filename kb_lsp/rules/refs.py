@@ -20,7 +20,7 @@ from kb_lsp.syntax.text import Edit
 from kb_lsp.workflows.cards import add_to_card, is_tied
 from kb_lsp.workflows.plan import Plan
 
-_FEW = 3
+_MAX_STRANGERS = 3
 
 
 def _may_be_broken(path: str, now: Overview) -> bool:
@@ -90,7 +90,7 @@ def missing_from_card(doc: Document, context: Context) -> Iterator[Finding]:
         is_sure = len(cards) == 1 and not _shares_only_a_number(library, doc.path, cards[0])
         naming = library.naming_card(node.text.strip())
         strangers = (path for path in naming if _shares_only_a_number(library, path, cards[0]))
-        is_rare = is_sure or len(list(islice(strangers, _FEW + 1))) <= _FEW
+        is_rare = is_sure or len(list(islice(strangers, _MAX_STRANGERS + 1))) <= _MAX_STRANGERS
         has_sibling = is_rare and any(
             library.number_of(path) in library.summary(cards[0]).depends_on for path in naming
         )

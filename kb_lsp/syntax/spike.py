@@ -17,7 +17,17 @@ from kb_lsp.syntax.names import read_name
 from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.sections import unescape
 from kb_lsp.syntax.text import Span
-from kb_lsp.syntax.theorem_marks import ARROW, DETAIL, FRAME, LABEL, LABELLED, MARKED, QUOTE_MARKS, lines_of, pieces
+from kb_lsp.syntax.theorem_marks import (
+    ARROW,
+    DETAIL,
+    FRAME,
+    LABEL,
+    LABELLED,
+    MARKED,
+    QUOTE_MARKS,
+    cut_at_marks,
+    lines_of,
+)
 
 LABEL_USE = lazy(rf"(?<![\w-]){LABEL.pattern}(?![\w-])")
 
@@ -41,7 +51,7 @@ class _Line(NamedTuple):
 
     start: int
     end: int
-    mark: str = ""  # as `pieces` names it
+    mark: str = ""  # as `cut_at_marks` names it
 
     @property
     def span(self) -> Span:
@@ -106,16 +116,17 @@ def _card_line(doc: Document, span: Span) -> re.Match[str] | None:
 
 
 def spike_title(doc: Document) -> str:
-    """A heading that is not the top one names only its section, unless it opens the spike."""
-    first = doc.blocks[0] if doc.blocks and doc.blocks[0].level and not _has_siblings(doc) else None
+    """The `title` field, a level-1 heading, an opening heading that all others are under, or the file's name."""
+    first = doc.blocks[0] if _opens_with_its_top_heading(doc) else None
     heading = next((block for block in doc.blocks if block.level == 1), first)
     return doc.front.text("title") or (heading.title if heading else doc.name[: -len(".md")])
 
 
-def _has_siblings(doc: Document) -> bool:
-    return not any(block.level > doc.blocks[0].level for block in doc.blocks) or any(
-        0 < block.level <= doc.blocks[0].level for block in doc.blocks[1:]
-    )
+def _opens_with_its_top_heading(doc: Document) -> bool:
+    if not doc.blocks or not (top := doc.blocks[0].level):
+        return False
+    others = [block.level for block in doc.blocks[1:] if block.level]
+    return bool(others) and min(others) > top
 
 
 def parse_theorems(doc: Document) -> list[Theorem]:
@@ -181,7 +192,7 @@ def _runs(doc: Document, block: Block) -> list[_Run]:
 
 
 def _lines(doc: Document, span: Span) -> list[_Line]:
-    return [_Line(*piece, mark) for piece, mark in pieces(doc, span)]
+    return [_Line(*piece, mark) for piece, mark in cut_at_marks(doc, span)]
 
 
 def _starts_line(doc: Document, line: _Line) -> bool:

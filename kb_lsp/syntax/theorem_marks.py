@@ -44,12 +44,12 @@ _LEADS_ON = lazy(r"(?:[:,(]|\b(?:an?|the|in|by|see|of|on|to|with|and|or|from|as|
 _WRAPPED_AT = 60  # a line this long that stops mid-sentence was broken for its length
 
 
-def pieces(doc: Document, block: Span) -> list[tuple[Span, str]]:
+def cut_at_marks(doc: Document, block: Span) -> list[tuple[Span, str]]:
     """A paragraph, cut at each line and each mark, with the kind of mark that starts each piece, or ""."""
     text, marks = doc.flowing, dict[int, re.Match[str]]()
     has_parts, label = False, ""
     for mark in _MARK.finditer(text, *block):
-        if _counts(doc, mark, block, has_parts, label):
+        if _is_mark(doc, mark, block, has_parts, label):
             marks[mark.start()] = mark
             label = mark[0] if mark.lastgroup == "label" else label
             has_parts = mark.lastgroup in ("detail", "aside", "arrow") or (has_parts and mark.lastgroup == "status")
@@ -92,7 +92,7 @@ def lines_of(doc: Document, span: Span, block: Span | None = None) -> list[Span]
     return [line for line in lines if line.end > line.start]
 
 
-def _counts(doc: Document, mark: re.Match[str], block: Span, has_parts: bool, label: str) -> bool:
+def _is_mark(doc: Document, mark: re.Match[str], block: Span, has_parts: bool, label: str) -> bool:
     """Whether these words are a mark here, and not part of a sentence.
 
     `has_parts` is whether the claim has ended, and `label` is the paragraph's last label so far.

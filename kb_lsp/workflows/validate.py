@@ -32,7 +32,7 @@ def validate(fact: Fact, evidence: str, commit: str, today: date, pinning: Pinni
 
     New evidence joins an asserted fact's. It replaces a validated fact's anchors, which move under Notes.
     """
-    doc, evidence, pinning = fact.doc, checked(fact, evidence, commit), pinning or Pinning()
+    doc, evidence, pinning = fact.doc, checked_evidence(fact, evidence, commit), pinning or Pinning()
     is_anchored = fact.confidence == VALIDATED and bool(doc.view(pins_of))
     kept = {} if commit else pieces_of(doc)
     commit = commit or next(
@@ -55,7 +55,7 @@ def reconfirm(fact: Fact, words: str, today: date, pinning: Pinning) -> Plan[Val
 
     Evidence is respelled for HEAD where that leaves it true. Otherwise it stays, and the fingerprints say what is new.
     """
-    doc, words, pieces = fact.doc, checked(fact, words, ""), pieces_of(fact.doc) | pinning.pieces
+    doc, words, pieces = fact.doc, checked_evidence(fact, words, ""), pieces_of(fact.doc) | pinning.pieces
     if pinning.commit and (respelled := _respelled(doc, pinning.commit, pinning.moved)):
         doc = set_commit(respelled, pinning.commit, replace=True)
         pieces = {pinning.moved.get(label, label): own for label, own in pieces.items()}
@@ -64,7 +64,7 @@ def reconfirm(fact: Fact, words: str, today: date, pinning: Pinning) -> Plan[Val
 
 def record_words(fact: Fact, words: str) -> Plan[Validated]:
     """For evidence that has no anchor: the words are kept, and the fact is asserted."""
-    doc, name = add_evidence(fact.doc, checked(fact, words, "")), fact_id(fact.doc.number or 0)
+    doc, name = add_evidence(fact.doc, checked_evidence(fact, words, "")), fact_id(fact.doc.number or 0)
     doc = change(doc, lower_to_asserted(doc)).after
     result = Validated(id=name, path=doc.path, confidence=ASSERTED, confirmed=None)
     return Plan(f"{name} is asserted, with these words as its Evidence.", result, changes(fact.doc, doc))
@@ -79,7 +79,7 @@ def lower_to_asserted(doc: Document) -> list[Edit]:
     return [set_field(doc, "confidence", ASSERTED), *([clear_confirmed(doc)] if doc.front.text("confirmed") else [])]
 
 
-def checked(fact: Fact, evidence: str, commit: str) -> str:
+def checked_evidence(fact: Fact, evidence: str, commit: str) -> str:
     """The evidence as it will read back. Refuses a fact that can't be validated with it."""
     name = fact_id(fact.doc.number or 0)
     check_text(evidence)

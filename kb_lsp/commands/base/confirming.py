@@ -19,7 +19,7 @@ Confirm = Callable[[Fact], Plan[workflow.Validated]]
 
 async def prepare(call: Call, fact: Fact, evidence: str, commit: str = "", seen: str = "") -> Confirm:
     """Asks git and the user all that the plan will need, since neither may be waited for under the lock."""
-    workflow.checked(fact, evidence, commit)
+    workflow.checked_evidence(fact, evidence, commit)
     cards, old, today = fact.ref_texts("card"), _pins(fact.doc), date.today()
     evidence = await as_anchor(call, evidence, cards)
     if confirm := await on_new_anchors(call, fact, evidence, commit):

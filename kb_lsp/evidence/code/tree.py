@@ -16,7 +16,7 @@ from kb_lsp.syntax.text import Span
 
 _NAME_FIELDS = ("name", "declarator", "left", "key", "property")
 _NAME = re.compile(r"[\w$@#?!=.:/'\" -]{1,200}")
-_OWN = ("self", "this", "cls")
+_SELF = ("self", "this", "cls")
 _NO_SCOPE = ("module", "exports", "prototype")
 _PYTHON_BRANCHING = ("if_statement", "try_statement", "for_statement", "while_statement")
 # A node that decides when the code inside it runs, or what the data inside it belongs to.
@@ -141,7 +141,7 @@ class TreeReader(Reader):
         outer, is_assigned = list(_upwards(node.parent)), False
         if node.type in self._grammar.variables and (functions := [each for each in outer if each.type in FUNCTIONS]):
             value = node.child_by_field_name("value")
-            is_assigned = len(own) == 2 and own[0] in _OWN
+            is_assigned = len(own) == 2 and own[0] in _SELF
             if is_assigned:
                 own, outer = own[1:], outer[outer.index(functions[0]) + 1 :]
             elif value is None or value.type not in FUNCTIONS:
