@@ -31,7 +31,7 @@ def say_json(value: object) -> None:
 
 
 def diff_lines(diff: str) -> list[str]:
-    """In colour, which click drops where the output is no terminal."""
+    """The diff's lines, coloured. Click drops the colours if the output is not a terminal."""
     lines = []
     for line in re.findall(r"([^\r\n]*)(?:\r\n|\r|\n)", diff):
         colour = None if os.environ.get("NO_COLOR") else _DIFF_COLOURS.get(line[:1])

@@ -78,7 +78,7 @@ def _show(step: Step) -> None:
 
 
 def _take(outer: TerminalCall, way: Way) -> bool:
-    """Whether the way's command went through."""
+    """Runs the way's command, and returns whether it went through."""
     call, command, values = outer.prompting(), all_commands()[way["command"]], dict(way["argument"])
     place = Place(call.library.document(str(values.pop("path"))))
     try:

@@ -10,7 +10,7 @@ from kb_lsp.library.library import Library
 from kb_lsp.syntax.ids import fact_id
 from kb_lsp.workflows.plan import Failure, the_number
 
-_FEW = 10  # so many facts are legible together in half a screen
+_FEW = 10  # the most facts that are legible together in half a screen
 _MAX_FACTS, _MAX_ARROWS = 150, 300  # beyond these, laying a graph out takes seconds
 
 
@@ -22,7 +22,7 @@ class ViewGraph(NamedTuple):
 class View(TypedDict):
     graph: Graph
     depth: int
-    is_full: bool  # its size, and not only the depth, left facts out
+    is_full: bool  # the limits on size left out facts that the depth would have shown
 
 
 class NoView(TypedDict):

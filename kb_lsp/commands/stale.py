@@ -60,7 +60,7 @@ async def stale(call: Call, args: Stale) -> list[Judged]:
     rows: list[tuple[Judged, Pin | None]] = []
     for path in (path for number in library.numbers for path in library.files(number)):
         own: list[Pin | None] = [pin for pin in by_fact.get(path, ()) if pin in verdicts]
-        level = library.summary(path).confidence  # one that can't be read may be validated
+        level = library.summary(path).confidence  # "" if unreadable, and then the fact may be a validated one
         if path not in by_fact and args.since is None and level in (VALIDATED, ""):
             own = [None]
         for pin in own:

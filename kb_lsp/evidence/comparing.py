@@ -14,7 +14,7 @@ class Found(NamedTuple):
     verdict: str
     path: str
     now: Piece | None = None  # None if it is gone, or has changed and only its fingerprint is known
-    line: int | None = None  # then, where its definition is
+    line: int | None = None  # where its definition is, if `now` is None
 
 
 class _Hint(NamedTuple):
@@ -57,7 +57,7 @@ def _follow(piece: Piece, old: Reader, new: Reader) -> _Hint:
 
 
 def _unchanged(piece: Piece, old: Reader | None, new: Reader, path: str) -> Piece | None:
-    """Where the same tokens stand now. Of several copies, ours may be the one that went."""
+    """Where the same tokens stand now. None if they are gone, or if the anchored one of several copies is."""
     if not (found := pieces.occurrences(new, piece, path)):
         return None
     likely = [each for each in found if each.under == piece.under] or found
@@ -123,7 +123,8 @@ def _lines(piece: Piece, old: Reader | None, new: Reader, path: str) -> Found:
         is_at_home = not piece.home or f"{now.home}.".startswith(f"{piece.home}.")
         is_renamed = not definitions and not pieces.homes(old, now.home)
         return Found(CHANGED, path, now) if is_at_home or is_renamed else Found(DELETED, path)
-    # It is in another definition. That is a move if its own has gone or now calls a new one, or if it is several lines.
+    # The same code is now in another definition. That counts as a move if its old definition is gone,
+    # or calls the new one, or if the code has several lines.
     called = {token.text for each in definitions for token in new.tokens(each.span)}
     is_extracted = now.home.rpartition(".")[2] in called and not pieces.homes(old, now.home)
     is_moved = not definitions or is_extracted or piece.last > piece.first

@@ -25,7 +25,7 @@ _SAFE = ["--no-pager", "--literal-pathspecs"] + [
 ]
 _NO_TOOLS = ("--no-ext-diff", "--no-textconv", "--no-color")
 _PROSE = (".md", ".txt", ".rst", ".adoc")
-_MAX_TIMEOUTS = 3  # after so many, git is not asked again
+_MAX_TIMEOUTS = 3  # after this many, git is not asked again
 _MAX_LOG = 2000
 
 
@@ -130,7 +130,7 @@ class Repo:
         return {name: found for name in names if (found := self._objects[name])}
 
     def _check(self, names: list[str]) -> list[list[str]]:
-        """A row for each of the first names, and for one at least."""
+        """A row of `cat-file --batch-check` for each name in turn. It may stop early, but gives at least one."""
         child = self._start("cat-file", "--batch-check")
         try:
             output, errors = child.communicate("".join(f"{name}\n" for name in names).encode(), _SECONDS)
@@ -294,7 +294,7 @@ class Repo:
         return self.run("rev-list", f"-n{limit}", end, "--", path).decode().split()
 
     def find_words(self, words: list[str], commit: str = "") -> dict[str, list[str]]:
-        """The files in which each stands as a whole word, prose aside."""
+        """By word, the files that have it as a whole word. Prose files are left out."""
         style = ("-z", "-o", "-I", "-F", "-w", "--no-line-number", "--no-textconv", "--no-color", "--no-column")
         where = ("--no-recurse-submodules", "-f", "-", commit or "--untracked", "--")
         output = self.run("grep", *style, *where, given="\n".join(words) + "\n", may_fail=True)

@@ -44,12 +44,12 @@ def is_home(versions: Versions, pin: Pin) -> bool:
     piece = pin.pieces[0]
     if any(map(versions.commit, (piece.commit, piece.repo))):
         return True
-    # These two can't be told by a commit, so having the file must do.
+    # No commit can identify a shallow clone, or a repository that had none yet, so having the file must do.
     return (not piece.repo or versions.repo.is_shallow) and versions.now.data(piece.path) is not None
 
 
 def _by_likeness(versions: Versions, pin: Pin) -> Verdict | None:
-    """History that was rewritten from its start has none of the old commits. The very same code still counts."""
+    """A fresh verdict if the code is identical, for a repository whose rewritten history lacks the old commits."""
     with contextlib.suppress(Unjudged):
         if all(versions.now.reader(piece.path) for piece in pin.pieces):
             found = [(Origin(piece, None), _in_file(versions, Origin(piece, None), piece.path)) for piece in pin.pieces]
@@ -159,7 +159,7 @@ def _renamed(versions: Versions, origin: Origin) -> str | None:
 
 
 def _moved_lines(versions: Versions, origin: Origin, here: Found) -> Found | None:
-    """Lines outside any definition, if they are long enough to be telling and another file has gained them."""
+    """Finds lines that were outside any definition in a file that has gained them. Short ones prove nothing."""
     piece, old, own = origin.piece, origin.old, versions.now.reader(origin.piece.path)
     if old is None or piece.size < _TELLING:
         return None
@@ -176,7 +176,7 @@ def _moved_lines(versions: Versions, origin: Origin, here: Found) -> Found | Non
 
 
 def _when_changed(versions: Versions, origin: Origin, path: str) -> tuple[str, str]:
-    """When the code stopped being as it was, in words, and in which commit, if that can be found by halving."""
+    """When the code changed, in words, and the commit that changed it, if bisecting finds one."""
     piece, repo = origin.piece, versions.repo
 
     def is_stale(file: str, data: bytes | None) -> bool:

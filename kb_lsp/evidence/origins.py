@@ -20,7 +20,7 @@ _FILE_HASH_DIGITS = 12  # as format 1 records an uncommitted file
 class Origin(NamedTuple):
     piece: Piece
     old: Reader | None  # its file at the time, if that can be had
-    commit: str = ""  # one that has it
+    commit: str = ""  # a commit that has the piece, if any does
 
 
 def origins(versions: Versions, pin: Pin) -> list[Origin]:
@@ -47,7 +47,7 @@ def base_of(versions: Versions, pin: Pin) -> str:
 
 
 def described(tree: Tree, pin: Pin, now: Tree) -> list[Piece]:
-    """The code that an anchor stands for in one tree. Where a name is `now` says where to look first."""
+    """The code that an anchor stands for in one tree. A name is sought first in the files that have it `now`."""
     if pin.kind == "commit":
         return _added(tree)
     path = tree.locate(pin.text if pin.kind == "place" else pin.path) if pin.path or pin.kind == "place" else None
@@ -123,7 +123,7 @@ def _revisions(versions: Versions, path: str) -> list[str]:
 
 
 def _by_file_hash(versions: Versions, pin: Pin) -> list[Origin]:
-    """For a place whose "commit" is git's hash of its file, which no commit here has in just those bytes."""
+    """For a place whose "commit" is the blob hash of an uncommitted file, when no commit here has that blob."""
     repo, now = versions.repo, versions.now
     if len(pin.commit) != _FILE_HASH_DIGITS or not (path := now.locate(pin.text)):
         return []

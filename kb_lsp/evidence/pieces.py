@@ -28,7 +28,7 @@ def _head(tokens: list[Token], at: int = 0) -> str:
 
 
 def fingerprint(reader: Reader, tokens: list[Token]) -> tuple[int, str]:
-    """Their size and digest. A construct that runs on past the last token does not count."""
+    """The tokens' size and digest. A construct that runs on past the last token does not count."""
     if reader.is_code:
         left = len(tokens)
         parts = [
@@ -67,7 +67,7 @@ def of_name(reader: Reader, path: str, definitions: list[Definition]) -> Piece:
 
 @cached(LRUCache(256), key=lambda reader, span: reader.spelling(span), lock=Lock())
 def _measured(reader: Reader, span: Span) -> tuple[int, int, str]:
-    """How many lines lower it ends, and its fingerprint. Most code is spelled the same in both its versions."""
+    """How many lines below its start a span ends, and its fingerprint. Cached, as most code is unchanged."""
     tokens = reader.tokens(span)
     return (tokens[-1].line - reader.line_at(span.start), *fingerprint(reader, tokens))
 
@@ -105,7 +105,8 @@ def of_lines(reader: Reader, path: str, first: int, last: int = 0) -> Piece | No
 
 
 def _under(reader: Reader, line: int, home: Span) -> str:
-    # A key in a list of maps has namesakes, which only what is outside it tells apart.
+    """The value of `Piece.under` for a line."""
+    # Keys repeat in a list of maps, so in a config file the heads outside the key count too.
     if not (heads := reader.heads(line, -1 if reader.is_config or home == reader.whole else home.start)):
         return "0"
     words = "\0".join(token.text for head in heads for token in reader.tokens(head))
@@ -117,9 +118,9 @@ def _spans(reader: Reader, piece: Piece) -> list[Span]:
 
 
 def displaced(reader: Reader, piece: Piece, now: Piece) -> int | None:
-    """If the same tokens now stand in another branch or list item, the line that has their place, or else their own.
+    """None unless the tokens have moved to another branch or list item. Editing a branch's condition is no move.
 
-    An edit to the head that they stand under is no move.
+    If they have moved, it gives the line that is now in their old place, or else their own line.
     """
     if not piece.under or piece.under == now.under:
         return None

@@ -111,13 +111,13 @@ def reconfirm(pins: Sequence[Pin], near: Sequence[str], tops: Sequence[str], see
         if verdict.verdict == DELETED:
             raise Gone(f"{verdict.reason}. Give new evidence, or invalidate the fact.")
         if verdict.cause == Cause.NO_COMMIT or (verdict.cause == Cause.BROKEN and pin.kind in ("name", "code")):
-            anew = pin_new([pin._replace(commit="")], near, tops, {})  # it has no past, so it starts here
+            anew = pin_new([pin._replace(commit="")], near, tops, {})  # with no usable baseline, it is pinned afresh
             pinning.pieces |= anew.pieces
             pinning.notes += anew.notes
             if anew.pieces or pin.kind == "place":
                 heads.add(anew.commit)
             continue
-        if verdict.verdict == UNKNOWN:  # the anchor stays as it is, and so needs its old commit, if it had use of that
+        if verdict.verdict == UNKNOWN:  # the anchor is left alone, so it keeps its commit, unless that is useless
             if verdict.cause not in (Cause.BROKEN, Cause.FILE_ALONE):
                 heads.add("")
             continue
@@ -134,7 +134,7 @@ def reconfirm(pins: Sequence[Pin], near: Sequence[str], tops: Sequence[str], see
         if len(own) <= _MAX_PIECES:
             pinning.pieces[pin.label] = own
         pinning.notes += _uncommitted(own)
-        # A commit stands for its own lines, and so HEAD can't take its place.
+        # A commit as an anchor stands for the lines that it added, so HEAD can't replace it.
         heads.add(own[0].commit if pin.kind != "commit" and all(piece.commit for piece in own) else "")
         if label := _label(pin, own):
             pinning.moved[pin.label] = label

@@ -1,4 +1,4 @@
-"""Which repositories to look in. Facts are global, so nothing in a fact says."""
+"""Which repositories to look in. A fact does not name its repository."""
 
 import os
 import re

@@ -31,7 +31,7 @@ class Sides:
 
 
 def sides_of(root: str, duplicates: Mapping[int, Sequence[str]], citing: Sequence[Document]) -> Sides:
-    """Raises NoAnswer."""
+    """What history says of these duplicate IDs and their citations. Raises NoAnswer."""
     if not duplicates or (top := repo_of(root)) is None:
         return Sides()
     folder = git_folder(top)
@@ -56,11 +56,11 @@ class _History:
     def __init__(self, repo: Repo, root: str, duplicates: Mapping[int, Sequence[str]]) -> None:
         self._repo, self._root, self._duplicates = repo, root, duplicates
         self._tips = list(filter(None, [repo.head, repo.resolve("MERGE_HEAD")]))
-        self._names = {path: {self._name(path)} for paths in duplicates.values() for path in paths}  # old ones too
+        self._names = {path: {self._name(path)} for paths in duplicates.values() for path in paths}  # with former names
         self._added: dict[str, tuple[int, str]] = {}  # how many commits ago, and by which
         self._authors: dict[str, str] = {}
         self._local_commits: dict[str, set[str]] = {}
-        self._orig_head = repo.resolve("ORIG_HEAD")  # as it was before the last merge or rebase
+        self._orig_head = repo.resolve("ORIG_HEAD")  # HEAD before the last merge or rebase
         self._read_log()
         self._upstreams = {number: self._upstream(paths) for number, paths in duplicates.items()}
 
@@ -112,7 +112,7 @@ class _History:
         return sides
 
     def _by_others(self, paths: Sequence[str]) -> list[str]:
-        """By their authors. If those don't differ, as on one person's two machines, by where they were committed."""
+        """The facts that someone else added. If authors don't tell, those that were not committed in this clone."""
         me = "".join(self._repo.run("config", "user.email", may_fail=True).decode().lower().split())
         added = [path for path in paths if path in self._added]
         others = [path for path in added if self._authors[path] != me]
@@ -134,7 +134,7 @@ class _History:
             yield from ((each, path) for each, path in found.items() if path and (not only or path == only[1]))
 
     def _meant_by(self, commit: str, number: int) -> str | None:
-        """A commit means the fact that its writer had."""
+        """The fact that a commit's citation of this ID means: the one that its author had at the time."""
         paths = self._duplicates[number]
         held = self._held(commit, paths)
         if (upstream := self._upstreams[number]) and len(paths) == 2:
@@ -162,7 +162,7 @@ class _History:
         return self._lines("rev-list", *options, commit, "--not", upstream, "--")
 
     def _was_written_with(self, commit: str, theirs: str, upstream: str) -> bool:
-        """A rebase puts the upstream's fact under commits written without it. The reflog has the originals."""
+        """Whether a commit's author had the upstream's fact. After a rebase, only the reflog shows that."""
         written = {each: mark for each, action, mark in self._reflog if action.startswith("commit")}
         if commit in written or self._ancestry(commit, upstream, "--merges", "-n1"):
             return True
@@ -178,7 +178,7 @@ class _History:
         return [(row[0], row[1], row[2]) for row in rows if len(row) == 3]
 
     def _only_one_here(self, doc: Document, number: int, others: set[str]) -> str | None:
-        """For text that no commit has, such as a personal card's: the other facts came after it was last saved."""
+        """The fact that an uncommitted file means, if all the others arrived after the file was last saved."""
 
         def came_later(path: str) -> bool:
             name = self._name(path)

@@ -65,7 +65,7 @@ def _in_repo(versions: Versions, pins: list[Pin]) -> dict[Pin, Verdict]:
 
 
 class _Memory:
-    """Earlier verdicts, each with digests of all in the working tree that it was reached from."""
+    """Earlier verdicts, each with digests of the files and searches that it depends on."""
 
     def __init__(self, versions: Versions) -> None:
         self._versions, self._is_on = versions, not versions.now.commit

@@ -16,7 +16,7 @@ from kb_lsp.storage.disk import read_bytes
 from kb_lsp.syntax.encoding import MAX_FILE_BYTES
 
 _PARSED_BYTES = 4 * MAX_FILE_BYTES  # of source; a syntax tree takes some thirty times its source
-_LISTING, _WORD = "", "\0"  # in `Tree.asked`: the list of files, and before a word that was looked for
+_LISTING, _WORD = "", "\0"  # in `Tree.asked`: the key of the file list, and the prefix of a searched word
 
 
 class Deferred(Exception):
@@ -79,7 +79,7 @@ def versions_of(top: str, at: str = "") -> Iterator[Versions]:
 
 
 class Tree:
-    """At `commit`, or with none the working tree."""
+    """The files at `commit`, or in the working tree if that is ""."""
 
     def __init__(self, versions: Versions, repo: Repo, commit: str) -> None:
         self.repo, self.commit = repo, commit

@@ -12,7 +12,7 @@ FRESH, CHANGED, DELETED, UNKNOWN = "fresh", "changed", "deleted", "unknown"
 
 
 class Cause(StrEnum):
-    """Why nothing is watched. Each reads on from "3 facts: "."""
+    """Why nothing is watched. Each value is worded to follow a count, as in "3 facts: no anchor"."""
 
     NO_ANCHOR = "no anchor"
     FILE_ALONE = "only a file is named"
@@ -43,7 +43,7 @@ class Verdict(NamedTuple):
     now: str = ""  # a digest of what stands there
     cause: str = ""  # a Cause's value, if the verdict is unknown
     culprit: str = ""  # the commit that made it stale, if one did
-    files: tuple[str, ...] = ()  # all whose change could change the verdict
+    files: tuple[str, ...] = ()  # the files that the verdict depends on
 
     @property
     def is_stale(self) -> bool:

@@ -52,7 +52,7 @@ def actions(
 
 
 def _subject(action: Action) -> str:
-    """On a line where one fact cites another, a workflow could be taken to mean either."""
+    """The ID of the fact that an action is about. Where one fact cites another, its title could mean either."""
     if action.command is None or action.command.name == "kb.applyFix":
         return ""
     number = number_in_path(str(action.command.argument.get("path", "")))

@@ -50,7 +50,7 @@ def text_of(facts: Iterable[Briefed], omitted: int) -> str:
 
 
 def within(facts: list[Briefed], budget: int, size: Callable[[str], int] = len) -> list[Briefed]:
-    """Those whose `text_of` fits, with its last newline. One that is too long does not keep out those after it."""
+    """The facts whose `text_of` fits the budget, with a last newline. One that is too long is skipped."""
     sizes = [size(line_of(fact)) + 1 for fact in facts]
     if sum(sizes) <= budget:
         return facts

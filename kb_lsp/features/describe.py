@@ -29,7 +29,7 @@ def literal(text: str) -> str:
 
 
 def describe(path: str, context: Context) -> str:
-    """From the summary, so that most hovers read no file."""
+    """A fact's hover. It is made from the summary, so that most hovers read no file."""
     library = context.library
     fact, number = library.summary(path), library.number_of(path)
     parts = [f"**{fact_id(number)}: {literal(fact.title)}**"]

@@ -19,7 +19,7 @@ from kb_lsp.syntax.ids import fact_id
 from kb_lsp.syntax.sections import DEPENDS_ON, EVIDENCE, sections_named
 
 _UNDERMINED_RULE = "invalidated-dependency"
-_MAX_PLACED = 100  # finding the line means reading the file
+_MAX_PLACED = 100  # only this many rows get a line number, which costs reading the file
 
 
 class Doubt(WithStanding):
@@ -64,7 +64,7 @@ def doubt(path: str, standing: Standing, context: Context, *, is_placed: bool = 
 
 
 def ways(path: str, standing: Standing, context: Context) -> list[Way]:
-    """Only those that can work: code that is gone can't be reconfirmed, and nor can what a fact rests on."""
+    """The ways to settle a doubt. Reconfirming is not offered for deleted code, or for an undermined fact."""
     verdicts = list(filter(None, map(context.insights.verdicts.get, context.library.summary(path).pins)))
     is_gone = any(verdict.verdict == DELETED for verdict in verdicts)
     found = []

@@ -14,7 +14,7 @@ STALE, UNDERMINED, UNWATCHED = "stale", "undermined", "unwatched"
 STANDINGS = (DEAD, STALE, UNDERMINED, ASSERTED, UNWATCHED, FRESH)  # a fact has the first that applies
 DOUBTFUL = (STALE, UNDERMINED, UNWATCHED)
 
-_FEW_UNREAD = 400  # so much of the library can be read within a keystroke
+_FEW_UNREAD = 400  # this many files can be read within a keystroke
 
 NO_ANCHOR = "Its Evidence has no anchor. Add a file and line, a function or a test"
 
@@ -67,9 +67,10 @@ def standing_of(path: str, context: Context) -> Standing:
 
 
 def standings_of_all(context: Context) -> list[tuple[str, int, Summary, Standing]]:
-    """Each fact's path, number, summary and standing. One walk up from the fallen spares most a walk down."""
+    """Each fact's path, number, summary and standing."""
     library, stale = context.library, context.insights.stale
     facts = library.facts()
+    # Only what rests on a stale or invalidated fact can be undermined, so the others' dependencies are not walked.
     above = closure(
         (number for path, number, fact in facts if fact.confidence == DEAD or path in stale), library.dependents
     )
@@ -111,7 +112,7 @@ def _unwatched(reason: str, cause: str) -> Standing:
 
 
 def standing_at_hand(path: str, context: Context) -> Standing:
-    """For lists that follow typing. What a fact rests on may be most of a library, so that waits until it is read."""
+    """A standing for the typing path: pending, if working it out could mean reading much of the library."""
     library, summary = context.library, context.library.summary(path)
     if summary.depends_on and not summary.dead and (not library.listed or library.unread > _FEW_UNREAD):
         return _PENDING

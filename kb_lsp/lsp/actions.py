@@ -40,7 +40,7 @@ def on_code_action(server: Server, params: types.CodeActionParams) -> list[Json]
 
 
 def _as_command(action: Action, doc: Document) -> list[Invocation]:
-    """For a client that takes only commands. Fix-all has no such form."""
+    """An action as a command, for a client that takes only those. Empty for fix-all, which has no command."""
     if action.command or not action.finding:
         return list(filter(None, [action.command]))
     return [applying(doc, action.finding, action.title)]

@@ -34,7 +34,7 @@ async def on_rename(server: Server, params: types.RenameParams) -> Json | None:
     place = Place(doc, Span(offset, offset))
     renaming = spawn(execute(server, command_in("rename"), {"title": params.new_name}, place))
     if isinstance(client := server.display, Client) and not client.can_prompt:
-        # Helix and others answer no request until they have this answer, so it can't wait for one.
+        # Helix and others answer no request until the rename is answered, so answer once the command needs them.
         client.is_needed.clear()
         needed = spawn(client.is_needed.wait())
         await asyncio.wait([renaming, needed], return_when=asyncio.FIRST_COMPLETED)

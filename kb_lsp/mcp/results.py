@@ -49,6 +49,6 @@ def refused(tool: Tool, refusal: Refusal) -> types.CallToolResult:
 
 
 def error(message: str, notes: Sequence[str] = (), **more: object) -> types.CallToolResult:
-    """It has no structured part, since some clients hold even an error's to the tool's output schema."""
+    """An error has no structured content, since some clients would check that against the output schema."""
     text = as_text({"error": message, "notes": notes, **more})
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)

@@ -14,7 +14,7 @@ class Tool(NamedTuple):
 
     @property
     def writes(self) -> bool:
-        """`check` may, though its command takes no dry run."""
+        """True for `check` too, which writes with `fix` though its command is not declared as writing."""
         return self.command.writes or self.only_adds
 
 

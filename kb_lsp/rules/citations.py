@@ -99,7 +99,7 @@ def malformed_reference(doc: Document, context: Context) -> Iterator[Finding]:
 
 
 def _may_be_a_name(doc: Document, mention: Mention) -> bool:
-    """Of a table, say, or a branch: it is in code, or more words are joined to it."""
+    """Whether a mistyped ID may be the name of, say, a table or branch: it is in code, or has words joined on."""
     start = doc.lines.around(mention.span.start).start
     in_code = doc.text.count("`", max(start, mention.span.start - 300), mention.span.start) % 2
     return bool(in_code or doc.text.startswith(("    ", "\t"), start) or mention.slug(doc.text))

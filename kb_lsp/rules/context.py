@@ -44,7 +44,7 @@ class Insights:
     stale: dict[str, str] = field(default_factory=dict)  # a reason, by a fact's path
     broken: set[str] = field(default_factory=set)  # the paths of facts with an anchor that leads nowhere
     anchored: dict[str, list[tuple[str, Verdict]]] = field(default_factory=dict)  # facts' paths, by a source file's
-    _foundations: tuple[Health, Health] | None = None  # the library's own, and the one that was made from it
+    _foundations: tuple[Health, Health] | None = None  # `library.health`, and what `foundations` made from it
 
     def take(self, verdicts: dict[Pin, Verdict], pins: Mapping[str, Sequence[Pin]]) -> set[str]:
         """Replaces all verdicts. `pins` has every live fact's. Returns the facts whose findings may have changed."""

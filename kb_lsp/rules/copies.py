@@ -76,7 +76,7 @@ def _still_here(spike: Document, library: Library) -> Iterator[tuple[str, Span]]
 
 
 def _finish_or_take_back(spike: Document, span: Span, path: str, library: Library) -> Iterator[Fix]:
-    from kb_lsp.workflows.take_back import can_take_back, promoted_span, take_back  # no command should wait for these
+    from kb_lsp.workflows.take_back import can_take_back, promoted_span, take_back  # kept out of start-up
 
     name = fact_id(library.number_of(path))
     if can_take_back(library, spike, path):

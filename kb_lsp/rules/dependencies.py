@@ -122,5 +122,5 @@ def _ways_out(fact: Fact, mention: Mention, library: Library, fall: Invocation) 
 
 
 def _each_once(fact: Fact) -> list[Mention]:
-    """A Markdown link names its fact twice."""
+    """One mention for each dependency, since a Markdown link names its fact twice."""
     return list({mention.number: mention for mention in reversed(fact.dependencies)}.values())

@@ -56,7 +56,7 @@ def similar_fact(doc: Document, context: Context) -> Iterator[Finding]:
 
 
 def _says(library: Library, path: str, text: str) -> bool:
-    """The verdict is on text that may have changed since."""
+    """Whether a fact is live, and still has the text whose digest was found similar."""
     if path not in library:
         return False
     summary = library.summary(path)

@@ -22,7 +22,7 @@ NAME = "name"  # every definition of a name
 DEFINITION = "definition"  # one definition
 BLOCK = "block"  # a line, with what it opens
 LINES = "lines"  # exactly some lines
-TEXT, TEXT_BLOCK = "text", "text-block"  # the last two, for comments, prose and languages that are not parsed
+TEXT, TEXT_BLOCK = "text", "text-block"  # as LINES and BLOCK, for comments, prose and unparsed languages
 
 _CODE = lazy(
     rf"({NAME}|{DEFINITION}|{BLOCK}|{LINES}|{TEXT}|{TEXT_BLOCK}) ([0-9]{{1,7}})-([0-9]{{1,7}}) ([0-9]{{1,8}})"
@@ -41,7 +41,7 @@ class Piece(NamedTuple):
     size: int  # the length of its tokens together
     digest: str
     copies: int = 1  # how often its home held the same
-    commit: str = ""  # one that has it at these lines, if any does
+    commit: str = ""  # a commit that has the code at these lines, if any does
     repo: str = ""  # an old commit, which tells its repository from others
     under: str = ""  # of lines: how many branches, loops and list items enclose them, and a hash of those heads
 

@@ -21,7 +21,7 @@ def is_history(doc: Document, mention: Mention) -> bool:
 
 
 def keep_as_history(doc: Document, mention: Mention) -> Edit:
-    """A comment, in Markdown and YAML. Elsewhere it is plain words, since the citation is likely in a comment."""
+    """Adds the mark: a comment in Markdown and YAML, and elsewhere plain words, which likely land in a comment."""
     end = _end(doc, mention)
     if doc.markdown and mention.span.start >= doc.body.start:
         gap = doc.newline if _DEFINITION.match(doc.text, *doc.lines.around(end)) else " "

@@ -29,7 +29,7 @@ class Pin(NamedTuple):
     commit: str = ""
     path: str = ""  # the file that a name or a piece of code is in
     date: str = ""  # with no commit, anything but a place is measured from this day, as YYYY-MM-DD
-    pieces: tuple[Piece, ...] = ()  # its fingerprints, which come before its commit
+    pieces: tuple[Piece, ...] = ()  # its fingerprints, which take precedence over its commit
 
     @property
     def label(self) -> str:

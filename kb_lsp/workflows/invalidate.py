@@ -57,7 +57,7 @@ def invalidate(
     if fact.is_dead and not edits:
         return Plan(f"{name} is already invalidated.", result)
     if not fact.is_dead:
-        if has_other_reason or fact.replaced_by not in (None, by):  # an earlier fall, which stays on record
+        if has_other_reason or fact.replaced_by not in (None, by):  # an earlier invalidation stays on record
             edits = [add_section(doc, INVALIDATED, "\n".join(starmap(_entry, values.items())))]
         elif _written(fact, "cascade") and (unlisted := [n for n in cascade if n not in listed_in_cascade(fact)]):
             edits += add_to_cascade(fact, unlisted)

@@ -181,7 +181,7 @@ class _Renumbering:
         return Edit(link, os.path.basename(to)[: -len(".md")]) if link else Edit(mention.span, fact_id(_number(to)))
 
     def _twin(self, doc: Document) -> str | None:
-        """The copy that an interrupted run left. It may have come to cite other copies by now."""
+        """The copy of a fact that an interrupted run left. Its citations may have been renumbered already."""
         library, number = self._library, doc.number or 0
         for later in reversed(library.numbers_between(number + 1, library.numbers[-1])):
             path, *others = library.files(later)

@@ -81,7 +81,7 @@ def _start(
     text: Callable[[str], str],
     is_reserved: Callable[[str], bool],
 ) -> Plan[Named]:
-    """`taken` has, by path, the text that each file's number starts."""
+    """`taken` has each existing file's ID or name, which starts with its number, by path."""
     if not title.strip():
         raise Refusal("The title is empty.")
 
@@ -91,7 +91,7 @@ def _start(
 
     number = _highest(taken.values())
     last = named(number)
-    if last["path"] in taken and library.document(last["path"]).text == text(last["id"]):  # an earlier run's
+    if last["path"] in taken and library.document(last["path"]).text == text(last["id"]):  # an earlier run wrote it
         return Plan(f"{kind.capitalize()} {last['id']} is there already.", last)
     while is_reserved((new := named(number := number + 1))["id"]):
         pass

@@ -36,7 +36,7 @@ def can_take_back(library: Library, spike: Document, path: str) -> bool:
 
 
 def take_back(library: Library, spike: Document, path: str) -> Plan[Named]:
-    """The spike is saved first, so that the words are never in no file."""
+    """The spike is saved before the fact is removed, so that some file always has the words."""
     number = library.number_of(path)
     plan = Plan(f"Took back the promotion of {fact_id(number)}.", Named(id=fact_id(number), path=path))
     plan.steps += [Change(spike, [])] if is_unsaved(library, spike) else []

@@ -58,7 +58,7 @@ class Transaction:
                 self._remove(step.path)
 
     def plan(self, message: str, result: Result) -> Plan[Result]:
-        """One step for each file. New files come first and removals last, so words are never in no file."""
+        """One step for each file. New files come first and removals last, so an interruption loses no text."""
         changes = [step for step in self._changes.values() if step.after.text != step.doc.text]
         moves = [Move(origin, to) for to, origin in self._origins.items() if origin != to]
         steps: list[Step] = [*self._creates.values(), *changes, *moves, *self._removes]

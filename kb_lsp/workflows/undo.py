@@ -23,7 +23,7 @@ class Write(NamedTuple):
     to: str
     before: str | None = None
     after: str | None = None
-    codec: str = ""  # these two of a removed file
+    codec: str = ""  # `codec` and `bom` are kept only for a removed file
     bom: str = ""
     pointing: Sequence[str] = ()  # the files that pointed at a new name before it existed
 

@@ -67,7 +67,7 @@ function summary({ graph, is_full }: View): string {
   return `${String(shown)} of ${String(shown + graph.left_out)} facts: ${String(graph.left_out)} ${why}.`;
 }
 
-/** Picks out one fact's arrows, which are hard to follow in a crowd. */
+/** Highlights one fact's arrows, which are hard to follow in a crowd. */
 function highlight({ target }: Event): void {
   const id = factAt(target)?.dataset.id;
   for (const line of arrows.querySelectorAll("path")) {

@@ -104,7 +104,7 @@ export class OwnServer {
       });
   }
 
-  /** Another window may still be running the copy before, or be in the middle of an install. */
+  /** Another window may still be running the previous copy, or be in the middle of an install. */
   private async clearOld(kept: string): Promise<void> {
     const names = (await readdir(this.storage)).filter((name) => name.startsWith("server-"));
     const folders = names.map((name) => path.join(this.storage, name)).filter((folder) => folder !== kept);

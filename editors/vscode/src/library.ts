@@ -44,7 +44,7 @@ export class LibraryView implements vscode.TreeDataProvider<Node>, vscode.Dispos
     });
   }
 
-  /** VS Code forgets its rows when told of a change, and a click on one is then lost. So it is told last, and seldom. */
+  /** A change event makes VS Code drop its rows, and any click on one. So it is fired after loading, and seldom. */
   reload(): Promise<void> {
     if (this.isDue) return this.reloading;
     this.isDue = true;

@@ -178,7 +178,7 @@ export class Server {
     ]);
   }
 
-  /** Whoever let the extension install its copy wants it to match the extension. */
+  /** A user who let the extension install the server wants that copy kept at the extension's version. */
   private async ownProgram(): Promise<string | undefined> {
     const own = await this.own.find();
     if (!own || own.isLevel || this.hasInstallFailed) return own?.program;

@@ -36,7 +36,7 @@ class List implements vscode.TreeDataProvider<Row> {
     this.view.onDidChangeVisibility(({ visible }) => visible && this.reload());
   }
 
-  /** VS Code forgets its rows when told of a change, and a click on one is then lost. So it is told last, and seldom. */
+  /** A change event makes VS Code drop its rows, and any click on one. So it is fired after loading, and seldom. */
   async reload(): Promise<void> {
     const turn = ++this.loads;
     const loaded = await this.load();

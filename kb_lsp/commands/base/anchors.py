@@ -18,7 +18,7 @@ _WORD = re.compile(r"[^\W\d][\w-]*[?!]?")
 
 
 class Written(Named):
-    """A dry run has no standing to give."""
+    """A fact that a command wrote, with its standing unless it was a dry run."""
 
     standing: NotRequired[str]
     standing_reason: NotRequired[str]

@@ -24,13 +24,13 @@ class Place(NamedTuple):
 
 
 class Option(NamedTuple):
-    """Put in a field's `Annotated`, it offers the field outside editors too."""
+    """In a field's `Annotated`, this makes the field a CLI option and an MCP argument too."""
 
     help: str = ""
     flags: Texts = ()  # by default, the field's name
     metavar: str | None = None  # "ID" makes the shell complete facts' IDs
     positional: bool = False
-    required: bool = False  # where nobody can be asked for it
+    required: bool = False  # by the CLI and MCP, while an editor may prompt for it
     choices: Texts = ()
     once: bool = False  # a list in JSON, but on the command line only the last one counts
     words: bool = False  # the rest of the command line, joined

@@ -68,12 +68,12 @@ class Outcome(NamedTuple):
 
 
 def _tells_of_faults(command: Command, call: Call) -> bool:
-    """`check` has them among its findings, and a server tells of them once, not at each command sent unasked."""
+    """Whether to report unreadable folders. `check` lists them itself, and a passive command would repeat them."""
     return command.name != "kb.check" and not (command.passive and call.has_editor)
 
 
 def _check_library(command: Command, call: Call) -> None:
-    """Before any question is asked. With its facts or spikes out of reach, a library would only seem to be empty."""
+    """Fails before any prompt if the facts or spikes can't be read, since the library would seem empty."""
     if command.writes:
         check_library(call.library, call.settings)
     elif _tells_of_faults(command, call) and (faults := call.faults):

@@ -47,7 +47,7 @@ async def on_new_anchors(call: Call, fact: Fact, evidence: str, commit: str = ""
         new = pins_in(evidence, list(filter(None, [commit]))) if is_watchable(evidence) else []
     pinning = await pin(call, new, cards)
     anchoring, verdicts = anchoring_for(call, cards), await _known_verdicts(call, fact) if new else []
-    # Neither words, though they mention a name, nor an anchor that stands for nothing may displace one that works.
+    # A working anchor is not displaced by prose that mentions a name, or by an anchor that can't be found.
     is_words = all(each.is_mention for each in find_anchors(evidence) if each.kind != "file")
     if verdicts and not pinning.pieces and not is_words and (commit or new[0].kind == "place" or new[0].path):
         is_wrong = (

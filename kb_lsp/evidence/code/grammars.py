@@ -113,6 +113,6 @@ HOLES = _set("""interpolation format_expression template_substitution template_t
 # Lists of statements, where they have no brackets of their own.
 CONTAINERS = _set("""block statement_list body_statement block_body then stream document block_node block_mapping
     block_sequence""")
-# What else ends wherever its last statement does.
+# Other nodes that have no closing token, and so end with their last statement.
 OPEN_ENDED = _set("""else switch_case switch_default case_statement switch_block_statement_group switch_section table
     table_array_element file_scoped_namespace_declaration""")

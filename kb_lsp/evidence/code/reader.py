@@ -21,14 +21,14 @@ class Definition(NamedTuple):
     name: tuple[str, ...]  # with the names of what it is in, outermost first
     span: Span  # with its decorators
     line: int  # of its name
-    is_assigned: bool = False  # a field that a method sets, which a declared one comes before
+    is_assigned: bool = False  # it is a field that a method sets. A declared field of that name is preferred
 
 
 class Reader(ABC):
     """One version of one file. Lines count from 1, and a span is in whatever units the reader parses."""
 
     is_code = True  # false for a language that is only compared as text
-    is_config = False  # its definitions are keys, which a name in code comes before
+    is_config = False  # its definitions are keys. A definition of that name in code is preferred
 
     def __init__(self, data: bytes, starts: list[int], size: int) -> None:
         self.data = data
@@ -54,7 +54,7 @@ class Reader(ABC):
         return self._tokens[span]
 
     def spelling(self, span: Span) -> Hashable:
-        """Equal for two spans only if their tokens are."""
+        """A cache key, which two spans share only if their tokens are the same."""
         return (type(self), self.data, span)
 
     def trimmed(self, tokens: list[Token]) -> list[Token]:

@@ -164,7 +164,7 @@ class Tokenizer:
         self._add_lines('"' + value(self._text(start, end)), start, end, depth)
 
     def _python_string(self, node: Node, depth: int) -> None:
-        """Strings that stand side by side are one."""
+        """Adjacent string literals are read as one, as Python reads them."""
         strings = [node] if node.type == "string" else [child for child in node.children if child.type == "string"]
         prefixes = [self._text(each.start_byte, each.children[0].end_byte).strip("'\"").lower() for each in strings]
         text, start = "".join(sorted(set("".join(prefixes)) - {"r"})) + '"', node.start_byte

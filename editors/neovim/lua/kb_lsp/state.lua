@@ -35,7 +35,7 @@ function M.tell()
   end
 end
 
---- A command deserves an answer, even one that was given before.
+--- Let the trouble be shown again: a user who runs a command is owed the reason that it fails.
 function M.forget_told()
   told = nil
 end
