@@ -53,8 +53,10 @@ def _walk(call: TerminalCall) -> None:
             notice(keys)
         if key == "q":
             break
-        if key == "s" or _take(call, by_key[key]):  # otherwise it is shown again, as its code may have changed
-            settled += key != "s"
+        if key == "s":
+            done.append(step["path"])
+        elif _take(call, by_key[key]):  # otherwise the fact is shown again, as its code may have changed
+            settled += 1
             done.append(step["path"])
         call.store.sync()
     notice(f"\nSettled {count(settled, 'fact')}, and skipped {len(done) - settled}.")
@@ -76,7 +78,7 @@ def _show(step: Step) -> None:
 
 
 def _take(outer: TerminalCall, way: Way) -> bool:
-    """Whether the way's command went through."""
+    """Runs the way's command, and returns whether it went through."""
     call, command, values = outer.prompting(), all_commands()[way["command"]], dict(way["argument"])
     place = Place(call.library.document(str(values.pop("path"))))
     try:

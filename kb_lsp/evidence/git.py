@@ -24,8 +24,8 @@ _SAFE = ["--no-pager", "--literal-pathspecs"] + [
     for part in ("-c", setting)
 ]
 _NO_TOOLS = ("--no-ext-diff", "--no-textconv", "--no-color")
-PROSE = (".md", ".txt", ".rst", ".adoc")
-_MAX_TIMEOUTS = 3  # after so many, git is not asked again
+_PROSE = (".md", ".txt", ".rst", ".adoc")
+_MAX_TIMEOUTS = 3  # after this many, git is not asked again
 _MAX_LOG = 2000
 
 
@@ -42,6 +42,14 @@ class Revision(NamedTuple):
     subject: str
     path: str
     blob: str
+
+    @property
+    def is_deletion(self) -> bool:
+        return not self.blob.strip("0")
+
+
+def is_prose(path: str) -> bool:
+    return path.lower().endswith(_PROSE)
 
 
 @cache
@@ -91,7 +99,7 @@ class Repo:
             child = self._start(*arguments)
             try:
                 output, errors = child.communicate(os.fsencode(given), _SECONDS)
-                has_failed = child.returncode > may_fail or child.returncode < 0 or b"unable to read" in errors
+                has_failed = child.returncode not in ((0, 1) if may_fail else (0,)) or b"unable to read" in errors
                 self._answers[key] = NoAnswer(f"git says: {_complaint(errors)}") if has_failed else output
             except subprocess.TimeoutExpired:
                 child.kill()
@@ -122,7 +130,7 @@ class Repo:
         return {name: found for name in names if (found := self._objects[name])}
 
     def _check(self, names: list[str]) -> list[list[str]]:
-        """A row for each of the first names, and for one at least."""
+        """A row of `cat-file --batch-check` for each name in turn. It may stop early, but gives at least one."""
         child = self._start("cat-file", "--batch-check")
         try:
             output, errors = child.communicate("".join(f"{name}\n" for name in names).encode(), _SECONDS)
@@ -135,7 +143,7 @@ class Repo:
         # A partial clone stops at an object that it lacks, since it may not fetch it.
         return [*rows, ["", "missing"]]
 
-    def bringer(self, blob: str) -> str:
+    def first_commit_with(self, blob: str) -> str:
         """The first commit that has a file of this content, or ""."""
         options = (f"-n{_MAX_LOG}", "--format=%H", "-s", "--no-renames", f"--find-object={blob}")
         return "".join(self.run("log", *options, self.head, "--").decode().split()[-1:]) if self.head else ""
@@ -286,13 +294,13 @@ class Repo:
         return self.run("rev-list", f"-n{limit}", end, "--", path).decode().split()
 
     def find_words(self, words: list[str], commit: str = "") -> dict[str, list[str]]:
-        """The files in which each stands as a whole word, prose aside."""
+        """By word, the files that have it as a whole word. Prose files are left out."""
         style = ("-z", "-o", "-I", "-F", "-w", "--no-line-number", "--no-textconv", "--no-color", "--no-column")
         where = ("--no-recurse-submodules", "-f", "-", commit or "--untracked", "--")
         output = self.run("grep", *style, *where, given="\n".join(words) + "\n", may_fail=True)
         found: dict[str, dict[str, None]] = {}
         for path, match in dict.fromkeys(re.findall(r"([^\0\n]+)\0(.*)\n", os.fsdecode(output))):
-            if not path.lower().endswith(PROSE):
+            if not is_prose(path):
                 found.setdefault(match, {})[path.removeprefix(f"{commit}:")] = None
         # git reports only the longest of the words that match at one place, such as `close-it-all` over `close-it`.
         for longer in [match for match in found if not match.replace("_", "").isalnum()]:
@@ -306,6 +314,4 @@ class Repo:
         style = ("--format=%x01%P", "--name-only", "--no-renames", *_NO_TOOLS)
         log = self.run("log", "-n20", *style, f"-S{word}", f"{since}..{end}" if since else end, "--")
         entries = (entry.splitlines() for entry in os.fsdecode(log).split("\x01")[1:])
-        return next(
-            (parent for parent, *files in entries if any(f and not f.lower().endswith(PROSE) for f in files)), ""
-        )
+        return next((parent for parent, *files in entries if any(file and not is_prose(file) for file in files)), "")

@@ -12,7 +12,7 @@ from kb_lsp.evidence.comparing import Found, compare, namesakes
 from kb_lsp.evidence.git import NoAnswer, Revision
 from kb_lsp.evidence.origins import Origin, base_of, origins
 from kb_lsp.evidence.trees import Versions
-from kb_lsp.evidence.verdict import CHANGED, DELETED, FRESH, UNKNOWN, Cause, Unjudged, Verdict
+from kb_lsp.evidence.verdict import CHANGED, DELETED, FRESH, UNKNOWN, UNPINNED, Cause, Unjudged, Verdict
 from kb_lsp.syntax.pins import Pin
 from kb_lsp.syntax.text import digest, one_line
 
@@ -27,12 +27,8 @@ def judge(versions: Versions, pin: Pin) -> Verdict | None:
         if pin.kind == "file":
             return _file(versions, pin)
         if pin.kind == "place" and not pin.commit and not pin.pieces:
-            path, reason = versions.now.locate(pin.text), "It has no commit to compare with. Pin it to HEAD"
-            return (
-                Verdict(UNKNOWN, reason, top, path, pin.first, pin.last or pin.first, "", Cause.NO_COMMIT.value)
-                if path
-                else None
-            )
+            path = versions.now.locate(pin.text)
+            return UNPINNED._replace(repo=top, file=path, line=pin.first, last=pin.last or pin.first) if path else None
         if pin.pieces and not is_home(versions, pin):
             return _by_likeness(versions, pin)
         found = [(origin, find(versions, origin)) for origin in origins(versions, pin)]
@@ -48,12 +44,12 @@ def is_home(versions: Versions, pin: Pin) -> bool:
     piece = pin.pieces[0]
     if any(map(versions.commit, (piece.commit, piece.repo))):
         return True
-    # These two can't be told by a commit, so having the file must do.
+    # No commit can identify a shallow clone, or a repository that had none yet, so having the file must do.
     return (not piece.repo or versions.repo.is_shallow) and versions.now.data(piece.path) is not None
 
 
 def _by_likeness(versions: Versions, pin: Pin) -> Verdict | None:
-    """History that was rewritten from its start has none of the old commits. The very same code still counts."""
+    """A fresh verdict if the code is identical, for a repository whose rewritten history lacks the old commits."""
     with contextlib.suppress(Unjudged):
         if all(versions.now.reader(piece.path) for piece in pin.pieces):
             found = [(Origin(piece, None), _in_file(versions, Origin(piece, None), piece.path)) for piece in pin.pieces]
@@ -92,7 +88,7 @@ def _verdict(versions: Versions, pin: Pin, found: list[tuple[Origin, Found]]) ->
     else:
         what = f"{pin.label} was {'removed' if is_gone else 'changed'}"
     kind = DELETED if all(each.verdict == DELETED for _, each in found) else CHANGED
-    when, culprit = _cause(versions, origin, path)
+    when, culprit = _when_changed(versions, origin, path)
     return verdict._replace(verdict=kind, reason=f"{what} {when}".rstrip(), culprit=culprit)
 
 
@@ -163,7 +159,7 @@ def _renamed(versions: Versions, origin: Origin) -> str | None:
 
 
 def _moved_lines(versions: Versions, origin: Origin, here: Found) -> Found | None:
-    """Lines outside any definition, if they are long enough to be telling and another file has gained them."""
+    """Finds lines that were outside any definition in a file that has gained them. Short ones prove nothing."""
     piece, old, own = origin.piece, origin.old, versions.now.reader(origin.piece.path)
     if old is None or piece.size < _TELLING:
         return None
@@ -179,8 +175,8 @@ def _moved_lines(versions: Versions, origin: Origin, here: Found) -> Found | Non
     return None
 
 
-def _cause(versions: Versions, origin: Origin, path: str) -> tuple[str, str]:
-    """When the code stopped being as it was, in words, and in which commit, if that can be found by halving."""
+def _when_changed(versions: Versions, origin: Origin, path: str) -> tuple[str, str]:
+    """When the code changed, in words, and the commit that changed it, if bisecting finds one."""
     piece, repo = origin.piece, versions.repo
 
     def is_stale(file: str, data: bytes | None) -> bool:
@@ -189,7 +185,7 @@ def _cause(versions: Versions, origin: Origin, path: str) -> tuple[str, str]:
         return True
 
     def was_stale_at(revision: Revision) -> bool:
-        return is_stale(revision.path, repo.read(revision.blob) if revision.blob.strip("0") else None)
+        return is_stale(revision.path, None if revision.is_deletion else repo.read(revision.blob))
 
     if versions.now.commit:
         return "", ""
@@ -199,9 +195,8 @@ def _cause(versions: Versions, origin: Origin, path: str) -> tuple[str, str]:
             return "by an edit that is not committed", ""
         if origin.commit:
             history = [each for each in repo.history(origin.commit) if each.path in (path, piece.path)]
-            history = [
-                each for each in history if each.blob.strip("0") or each.path == path
-            ]  # a rename deletes no code
+            # A rename shows as the deletion of the old path, though it deletes no code.
+            history = [each for each in history if not each.is_deletion or each.path == path]
             if (index := bisect_left(history, True, key=was_stale_at)) < len(history):
                 return f"in {history[index].commit[:7]} ({one_line(history[index].subject, 60)})", history[index].commit
     return f"between {origin.commit[:7]} and this checkout" if origin.commit else "since it was confirmed", ""

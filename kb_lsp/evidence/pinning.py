@@ -8,8 +8,8 @@ from kb_lsp.evidence import names, pieces, snapshots
 from kb_lsp.evidence.git import NoAnswer, Repo
 from kb_lsp.evidence.judge import find
 from kb_lsp.evidence.origins import described, origins
-from kb_lsp.evidence.survey import survey, versions_of
-from kb_lsp.evidence.trees import Versions
+from kb_lsp.evidence.survey import survey
+from kb_lsp.evidence.trees import Versions, versions_of
 from kb_lsp.evidence.verdict import DELETED, UNKNOWN, Cause, Unjudged, state_of
 from kb_lsp.library.layout import is_inside
 from kb_lsp.syntax.fingerprints import Piece, Pinning
@@ -111,13 +111,15 @@ def reconfirm(pins: Sequence[Pin], near: Sequence[str], tops: Sequence[str], see
         if verdict.verdict == DELETED:
             raise Gone(f"{verdict.reason}. Give new evidence, or invalidate the fact.")
         if verdict.cause == Cause.NO_COMMIT or (verdict.cause == Cause.BROKEN and pin.kind in ("name", "code")):
-            anew = pin_new([pin._replace(commit="")], near, tops, {})  # it has no past, so it starts here
+            anew = pin_new([pin._replace(commit="")], near, tops, {})  # with no usable baseline, it is pinned afresh
             pinning.pieces |= anew.pieces
             pinning.notes += anew.notes
-            heads |= {anew.commit} if anew.pieces or pin.kind == "place" else set()
+            if anew.pieces or pin.kind == "place":
+                heads.add(anew.commit)
             continue
-        if verdict.verdict == UNKNOWN:  # it stays as it is, and so must its commit, unless that was no use to it
-            heads |= set() if verdict.cause in (Cause.BROKEN, Cause.FILE_ALONE) else {""}
+        if verdict.verdict == UNKNOWN:  # the anchor is left alone, so it keeps its commit, unless that is useless
+            if verdict.cause not in (Cause.BROKEN, Cause.FILE_ALONE):
+                heads.add("")
             continue
         try:
             with versions_of(verdict.repo) as versions:
@@ -132,7 +134,7 @@ def reconfirm(pins: Sequence[Pin], near: Sequence[str], tops: Sequence[str], see
         if len(own) <= _MAX_PIECES:
             pinning.pieces[pin.label] = own
         pinning.notes += _uncommitted(own)
-        # A commit stands for its own lines, and so HEAD can't take its place.
+        # A commit as an anchor stands for the lines that it added, so HEAD can't replace it.
         heads.add(own[0].commit if pin.kind != "commit" and all(piece.commit for piece in own) else "")
         if label := _label(pin, own):
             pinning.moved[pin.label] = label

@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from kb_lsp.evidence.git import NoAnswer, Repo, TooLarge
-from kb_lsp.evidence.repos import repo_of, signs_of_change
+from kb_lsp.evidence.repos import git_folder, repo_of
 from kb_lsp.library.layout import is_inside
 from kb_lsp.storage.disk import read_bytes
 from kb_lsp.syntax.document import Document
@@ -31,10 +31,10 @@ class Sides:
 
 
 def sides_of(root: str, duplicates: Mapping[int, Sequence[str]], citing: Sequence[Document]) -> Sides:
-    """Raises NoAnswer."""
+    """What history says of these duplicate IDs and their citations. Raises NoAnswer."""
     if not duplicates or (top := repo_of(root)) is None:
         return Sides()
-    folder = os.path.dirname(signs_of_change(top)[0])
+    folder = git_folder(top)
     if any(os.path.isdir(os.path.join(folder, name)) for name in ("rebase-merge", "rebase-apply")):
         raise NoAnswer("a rebase is under way, and its later commits may cite these IDs. Finish it first")
     with contextlib.closing(Repo(top)) as repo:
@@ -56,11 +56,11 @@ class _History:
     def __init__(self, repo: Repo, root: str, duplicates: Mapping[int, Sequence[str]]) -> None:
         self._repo, self._root, self._duplicates = repo, root, duplicates
         self._tips = list(filter(None, [repo.head, repo.resolve("MERGE_HEAD")]))
-        self._names = {path: {self._name(path)} for paths in duplicates.values() for path in paths}  # old ones too
+        self._names = {path: {self._name(path)} for paths in duplicates.values() for path in paths}  # with former names
         self._added: dict[str, tuple[int, str]] = {}  # how many commits ago, and by which
         self._authors: dict[str, str] = {}
-        self._locals: dict[str, set[str]] = {}
-        self._before = repo.resolve("ORIG_HEAD")  # as it was before the last merge or rebase
+        self._local_commits: dict[str, set[str]] = {}
+        self._orig_head = repo.resolve("ORIG_HEAD")  # HEAD before the last merge or rebase
         self._read_log()
         self._upstreams = {number: self._upstream(paths) for number, paths in duplicates.items()}
 
@@ -112,7 +112,7 @@ class _History:
         return sides
 
     def _by_others(self, paths: Sequence[str]) -> list[str]:
-        """By their authors. If those don't differ, as on one person's two machines, by where they were committed."""
+        """The facts that someone else added. If authors don't tell, those that were not committed in this clone."""
         me = "".join(self._repo.run("config", "user.email", may_fail=True).decode().lower().split())
         added = [path for path in paths if path in self._added]
         others = [path for path in added if self._authors[path] != me]
@@ -134,16 +134,16 @@ class _History:
             yield from ((each, path) for each, path in found.items() if path and (not only or path == only[1]))
 
     def _meant_by(self, commit: str, number: int) -> str | None:
-        """A commit means the fact that its writer had."""
+        """The fact that a commit's citation of this ID means: the one that its author had at the time."""
         paths = self._duplicates[number]
         held = self._held(commit, paths)
         if (upstream := self._upstreams[number]) and len(paths) == 2:
             tip, theirs = upstream
-            if commit not in self._not_in(tip):
+            if commit not in self._commits_not_in(tip):
                 return theirs
             local = next(path for path in paths if path != theirs)
             is_on_its_side = local in held or (
-                local in self._added and commit in self._line(self._added[local][1], tip)
+                local in self._added and commit in self._ancestry(self._added[local][1], tip)
             )
             if is_on_its_side and not (theirs in held and self._was_written_with(commit, theirs, tip)):
                 return local
@@ -151,23 +151,23 @@ class _History:
             held = [path for path in held if self._added.get(path, (0, ""))[1] == commit]
         return held[0] if len(held) == 1 else None
 
-    def _not_in(self, upstream: str) -> set[str]:
-        if upstream not in self._locals:
-            tips = filter(None, [*self._tips, self._before])
-            self._locals[upstream] = set(self._lines("rev-list", *tips, "--not", upstream, "--"))
-        return self._locals[upstream]
+    def _commits_not_in(self, upstream: str) -> set[str]:
+        if upstream not in self._local_commits:
+            tips = filter(None, [*self._tips, self._orig_head])
+            self._local_commits[upstream] = set(self._lines("rev-list", *tips, "--not", upstream, "--"))
+        return self._local_commits[upstream]
 
-    def _line(self, commit: str, upstream: str, *options: str) -> list[str]:
+    def _ancestry(self, commit: str, upstream: str, *options: str) -> list[str]:
         """A commit and its ancestors, as far as the upstream lacks them."""
         return self._lines("rev-list", *options, commit, "--not", upstream, "--")
 
     def _was_written_with(self, commit: str, theirs: str, upstream: str) -> bool:
-        """A rebase puts the upstream's fact under commits written without it. The reflog has the originals."""
+        """Whether a commit's author had the upstream's fact. After a rebase, only the reflog shows that."""
         written = {each: mark for each, action, mark in self._reflog if action.startswith("commit")}
-        if commit in written or self._line(commit, upstream, "--merges", "-n1"):
+        if commit in written or self._ancestry(commit, upstream, "--merges", "-n1"):
             return True
         own = next((mark for each, _, mark in self._reflog if each == commit), None)
-        present = set(self._line(self._repo.head, upstream))
+        present = set(self._ancestry(self._repo.head, upstream))
         return any(self._held(each, [theirs]) for each, mark in written.items() if mark == own and each not in present)
 
     @cached_property
@@ -178,7 +178,7 @@ class _History:
         return [(row[0], row[1], row[2]) for row in rows if len(row) == 3]
 
     def _only_one_here(self, doc: Document, number: int, others: set[str]) -> str | None:
-        """For text that no commit has, such as a personal card's: the other facts came after it was last saved."""
+        """The fact that an uncommitted file means, if all the others arrived after the file was last saved."""
 
         def came_later(path: str) -> bool:
             name = self._name(path)
@@ -206,7 +206,9 @@ class _History:
         parents = self._repo.run("log", "--merges", "-n1", "--format=%P", self._repo.head, "--").decode().split()
         upstreams = {upstream[0] for upstream in self._upstreams.values() if upstream}
         earlier = parents if all(self._repo.has(each, name) for each in parents) else []
-        earlier += [self._before] if self._before and any(self._repo.has(each, name) for each in upstreams) else []
+        earlier += (
+            [self._orig_head] if self._orig_head and any(self._repo.has(each, name) for each in upstreams) else []
+        )
         for tip in dict.fromkeys([*self._tips, *earlier]):
             data = self._committed(tip, name)
             if not data or len(lines := _decoded(data)) != data.count(b"\n") + 1:  # git counts other lines than we do

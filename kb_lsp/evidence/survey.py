@@ -4,30 +4,26 @@ import contextlib
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from kb_lsp.evidence.git import NoAnswer, Repo
-from kb_lsp.evidence.trees import Deferred, Versions
+from kb_lsp.evidence.git import NoAnswer
+from kb_lsp.evidence.trees import Deferred, Versions, versions_of
 from kb_lsp.evidence.verdict import FRESH, UNKNOWN, Cause, Verdict, unclaimed
 from kb_lsp.storage.memo import read_memo, write_memo
 from kb_lsp.syntax.pins import Pin
 
 _MAX_REMEMBERED = 50_000
-_OPEN = (Cause.GIT, Cause.NO_REPOSITORY)  # another repository may do better than a verdict with such a cause
-
-
-@contextlib.contextmanager
-def versions_of(top: str, at: str = "") -> Iterator[Versions]:
-    with contextlib.closing(Repo(top)) as repo:
-        yield Versions(repo, at)
+_NOT_FINAL = (Cause.GIT, Cause.NO_REPOSITORY)  # another repository may do better than a verdict with such a cause
 
 
 def survey(pins: Sequence[Pin], tops: Sequence[str], at: str = "") -> dict[Pin, Verdict]:
     """The first repository that an anchor belongs to judges it: in its working tree, or at the commit `at`."""
     verdicts: dict[Pin, Verdict] = {}
     for top in tops:
-        if not (left := [pin for pin in dict.fromkeys(pins) if pin not in verdicts or verdicts[pin].cause in _OPEN]):
+        if not (
+            left := [pin for pin in dict.fromkeys(pins) if pin not in verdicts or verdicts[pin].cause in _NOT_FINAL]
+        ):
             break
         try:
             with versions_of(top, at) as versions:
@@ -69,7 +65,7 @@ def _in_repo(versions: Versions, pins: list[Pin]) -> dict[Pin, Verdict]:
 
 
 class _Memory:
-    """Earlier verdicts, each with digests of all in the working tree that it was reached from."""
+    """Earlier verdicts, each with digests of the files and searches that it depends on."""
 
     def __init__(self, versions: Versions) -> None:
         self._versions, self._is_on = versions, not versions.now.commit

@@ -1,21 +1,22 @@
 """A repository's files: as they are on disk, or at a commit."""
 
+import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 
 from cachetools import LRUCache
 
 from kb_lsp.evidence.code.languages import reader_for
 from kb_lsp.evidence.code.reader import Reader
-from kb_lsp.evidence.git import PROSE, NoAnswer, Repo, TooLarge
+from kb_lsp.evidence.git import NoAnswer, Repo, TooLarge
 from kb_lsp.evidence.verdict import Cause, Unjudged
 from kb_lsp.library.layout import is_inside
 from kb_lsp.storage.disk import read_bytes
 from kb_lsp.syntax.encoding import MAX_FILE_BYTES
 
 _PARSED_BYTES = 4 * MAX_FILE_BYTES  # of source; a syntax tree takes some thirty times its source
-_LISTING, _WORD = "", "\0"  # in `Tree.asked`: the list of files, and before a word that was looked for
+_LISTING, _WORD = "", "\0"  # in `Tree.asked`: the key of the file list, and the prefix of a searched word
 
 
 class Deferred(Exception):
@@ -46,7 +47,7 @@ class Versions:
     def commit(self, name: str) -> str:
         """The full hash, or "" if it is not here. A file's content stands for the commit that brought it in."""
         kind, full = self.repo.objects([name]).get(name, ("", "")) if name else ("", "")
-        return self.repo.bringer(full) if kind == "blob" else full
+        return self.repo.first_commit_with(full) if kind == "blob" else full
 
     def at(self, commit: str) -> "Tree":
         if commit not in self._trees:
@@ -71,8 +72,14 @@ class Versions:
         return found
 
 
+@contextlib.contextmanager
+def versions_of(top: str, at: str = "") -> Iterator[Versions]:
+    with contextlib.closing(Repo(top)) as repo:
+        yield Versions(repo, at)
+
+
 class Tree:
-    """At `commit`, or with none the working tree."""
+    """The files at `commit`, or in the working tree if that is ""."""
 
     def __init__(self, versions: Versions, repo: Repo, commit: str) -> None:
         self.repo, self.commit = repo, commit
@@ -111,9 +118,6 @@ class Tree:
 
     def reader(self, path: str) -> Reader | None:
         return None if (data := self.data(path)) is None else self._versions.reader(path, data)
-
-    def is_prose(self, path: str) -> bool:
-        return path.lower().endswith(PROSE)
 
     def paths(self) -> list[str]:
         self.asked.add(_LISTING)

@@ -12,7 +12,7 @@ FRESH, CHANGED, DELETED, UNKNOWN = "fresh", "changed", "deleted", "unknown"
 
 
 class Cause(StrEnum):
-    """Why nothing is watched. Each reads on from "3 facts: "."""
+    """Why nothing is watched. Each value is worded to follow a count, as in "3 facts: no anchor"."""
 
     NO_ANCHOR = "no anchor"
     FILE_ALONE = "only a file is named"
@@ -43,7 +43,7 @@ class Verdict(NamedTuple):
     now: str = ""  # a digest of what stands there
     cause: str = ""  # a Cause's value, if the verdict is unknown
     culprit: str = ""  # the commit that made it stale, if one did
-    files: tuple[str, ...] = ()  # all whose change could change the verdict
+    files: tuple[str, ...] = ()  # the files that the verdict depends on
 
     @property
     def is_stale(self) -> bool:
@@ -59,6 +59,7 @@ def state_of(verdicts: Iterable[Verdict]) -> str:
     return digest(" ".join(sorted({each.now for each in verdicts if each.is_stale})))
 
 
+UNPINNED = Verdict(UNKNOWN, "It has no commit to compare with. Pin it to HEAD", cause=Cause.NO_COMMIT.value)
 _ADVICE = "Run kb-lsp in the right one, or add it to `repos`"
 _NO_REPOSITORY = Verdict(UNKNOWN, f"No repository is known. {_ADVICE}", cause=Cause.NO_REPOSITORY.value)
 
@@ -66,7 +67,7 @@ _NO_REPOSITORY = Verdict(UNKNOWN, f"No repository is known. {_ADVICE}", cause=Ca
 def unclaimed(pin: Pin, tops: Sequence[str]) -> Verdict:
     """The verdict on an anchor that none of these repositories has."""
     if pin.kind == "place" and not pin.commit and not pin.pieces:
-        return Verdict(UNKNOWN, "It has no commit to compare with. Pin it to HEAD", cause=Cause.NO_COMMIT.value)
+        return UNPINNED
     if not tops:
         return _NO_REPOSITORY
     what = f"commit {pin.commit[:7]}" if pin.commit and not pin.pieces else pin.label

@@ -17,7 +17,17 @@ from kb_lsp.syntax.names import read_name
 from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.sections import unescape
 from kb_lsp.syntax.text import Span
-from kb_lsp.syntax.theorem_marks import ARROW, DETAIL, FRAME, LABEL, LABELLED, MARKED, QUOTE_MARKS, lines_of, pieces
+from kb_lsp.syntax.theorem_marks import (
+    ARROW,
+    DETAIL,
+    FRAME,
+    LABEL,
+    LABELLED,
+    MARKED,
+    QUOTE_MARKS,
+    cut_at_marks,
+    lines_of,
+)
 
 LABEL_USE = lazy(rf"(?<![\w-]){LABEL.pattern}(?![\w-])")
 
@@ -41,7 +51,7 @@ class _Line(NamedTuple):
 
     start: int
     end: int
-    mark: str = ""  # as `pieces` names it
+    mark: str = ""  # as `cut_at_marks` names it
 
     @property
     def span(self) -> Span:
@@ -106,16 +116,17 @@ def _card_line(doc: Document, span: Span) -> re.Match[str] | None:
 
 
 def spike_title(doc: Document) -> str:
-    """A heading that is not the top one names only its section, unless it opens the spike."""
-    first = doc.blocks[0] if doc.blocks and doc.blocks[0].level and not _has_siblings(doc) else None
+    """The `title` field, a level-1 heading, an opening heading that all others are under, or the file's name."""
+    first = doc.blocks[0] if _opens_with_its_top_heading(doc) else None
     heading = next((block for block in doc.blocks if block.level == 1), first)
     return doc.front.text("title") or (heading.title if heading else doc.name[: -len(".md")])
 
 
-def _has_siblings(doc: Document) -> bool:
-    return not any(block.level > doc.blocks[0].level for block in doc.blocks) or any(
-        0 < block.level <= doc.blocks[0].level for block in doc.blocks[1:]
-    )
+def _opens_with_its_top_heading(doc: Document) -> bool:
+    if not doc.blocks or not (top := doc.blocks[0].level):
+        return False
+    others = [block.level for block in doc.blocks[1:] if block.level]
+    return bool(others) and min(others) > top
 
 
 def parse_theorems(doc: Document) -> list[Theorem]:
@@ -148,9 +159,8 @@ def parse_theorems(doc: Document) -> list[Theorem]:
         theorem = _read(doc, lines)
         if heading:
             extent, title = Span(block.span.start, theorem.extent.end), without_markup(heading[2]).strip()
-            statement = theorem.statement or (
-                heading[2].strip() if theorem.evidence else ""
-            )  # a heading may say it all
+            # With only an anchor under it, the heading is the claim.
+            statement = theorem.statement or (heading[2].strip() if theorem.evidence else "")
             theorem = replace(theorem, form="headed", extent=extent, label=heading[1], label_span=block.span)
             theorem = replace(theorem, title=title, statement=statement)
         doubt = theorem.doubt or doubt_in(theorem.title) or (doubted[-1][1] if doubted else "")
@@ -182,7 +192,7 @@ def _runs(doc: Document, block: Block) -> list[_Run]:
 
 
 def _lines(doc: Document, span: Span) -> list[_Line]:
-    return [_Line(*piece, mark) for piece, mark in pieces(doc, span)]
+    return [_Line(*piece, mark) for piece, mark in cut_at_marks(doc, span)]
 
 
 def _starts_line(doc: Document, line: _Line) -> bool:
@@ -220,9 +230,11 @@ def _last_detail(doc: Document, runs: list[_Run], start: int, own: list[_Line], 
 
 def _mark_of(doc: Document, block: Block, line: _Line) -> str:
     """Details that are indented too far make a block of code, which has no marks of its own."""
-    if block.kind == "code":
-        return "detail" if DETAIL.match(doc.visible, *line.span) else "aside" * doc.text.startswith("↳", line.start)
-    return line.mark
+    if block.kind != "code":
+        return line.mark
+    if DETAIL.match(doc.visible, *line.span):
+        return "detail"
+    return "aside" if doc.text.startswith("↳", line.start) else ""
 
 
 def _column(doc: Document, line: _Line) -> int:
@@ -279,7 +291,8 @@ def _sort_lines(doc: Document, lines: list[_Line]) -> tuple[list[_Line], dict[st
             current = "evidence" if detail[1] else "depends"
             text = doc.content(Span(detail.end(), line.end).trimmed(doc.flowing))
         elif (block.kind in ("fence", "table", "code") and mark != "aside") or _ITEM.match(text):
-            parts[current] += [""] * gap
+            if gap:
+                parts[current].append("")
         elif gap or mark == "aside" or (mark == "status" and current != "claim"):
             current = "notes"
             parts[current].append("")

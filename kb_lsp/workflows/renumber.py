@@ -103,7 +103,8 @@ class _Renumbering:
         for path, doc in self._moving.items():
             to = self._to[path]
             copy = Document(to, _with_id(doc, _number(to)), doc.kind, doc.encoding)
-            creates += [] if to in library else [Create(to, copy.text, doc.encoding, like=path)]
+            if to not in library:
+                creates.append(Create(to, copy.text, doc.encoding, like=path))
             if to not in library or library.document(to).text == copy.text:
                 files = (each["path"] for each in self._results[path]["ambiguous"])
                 final = copy.with_text(_with_id(after[path], _number(to)))
@@ -132,9 +133,8 @@ class _Renumbering:
         try:
             after = change(doc, [self._edit(doc, *each) for each in moved.items()]).after if moved else doc
             for mention in (each for each in listed_facts(doc) if each in unsure and doc.kind is Kind.CARD):
-                if all(
-                    doc.path in self._sources(path, surely=self._is_shared) for path in unsure[mention]
-                ):  # it lists both
+                # A card that all of these facts came from comes to list them all.
+                if all(doc.path in self._sources(path, surely=self._is_shared) for path in unsure[mention]):
                     new = {_number(to): to for path in unsure.pop(mention) if (to := self._to.get(path))}
                     after = next((step.after for step in add_to_card(after, new) if isinstance(step, Change)), after)
         except Refusal as refusal:
@@ -181,7 +181,7 @@ class _Renumbering:
         return Edit(link, os.path.basename(to)[: -len(".md")]) if link else Edit(mention.span, fact_id(_number(to)))
 
     def _twin(self, doc: Document) -> str | None:
-        """The copy that an interrupted run left. It may have come to cite other copies by now."""
+        """The copy of a fact that an interrupted run left. Its citations may have been renumbered already."""
         library, number = self._library, doc.number or 0
         for later in reversed(library.numbers_between(number + 1, library.numbers[-1])):
             path, *others = library.files(later)
@@ -193,13 +193,11 @@ class _Renumbering:
         return None
 
     def _doubts(self, unsettled: list[Spot]) -> list[str]:
+        if not unsettled:
+            return []
         places = [f"{name} at {self._library.layout.display(path)}:{line}" for path, line, name in unsettled]
         more = f" and {len(places) - _MAX_LISTED} more" if len(places) > _MAX_LISTED else ""
-        return (
-            [f"These could mean either fact, and are flagged: {', '.join(places[:_MAX_LISTED])}{more}."]
-            if places
-            else []
-        )
+        return [f"These could mean either fact, and are flagged: {', '.join(places[:_MAX_LISTED])}{more}."]
 
 
 def _number(path: str) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from kb_lsp.library.library import Library
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.editing import append_items, quote, scalar
-from kb_lsp.syntax.sections import escape
+from kb_lsp.syntax.sections import escape, escape_midline
 from kb_lsp.syntax.text import one_line
 from kb_lsp.workflows.cards import the_card
 from kb_lsp.workflows.naming import slugify
@@ -64,7 +64,7 @@ def start_spike(library: Library, title: str, card_named: str | None) -> Plan[Na
     check_text(title)
     card = the_card(library, card_named) if card_named else None
     line = f"\n**Card:** {library.card_id(card.path)}\n" if card else ""
-    text = _SPIKE.format(title=escape(f"x {one_line(title)}")[2:], card=line)
+    text = _SPIKE.format(title=escape_midline(one_line(title)), card=line)
     taken = {path: os.path.basename(path) for path in library.paths(Kind.SPIKE)}
     plan = _start(library, Kind.SPIKE, library.layout.spikes, title, taken, lambda _: text, lambda _: False)
     plan.steps += _list_spike(library, card, plan.result["path"]) if card else []
@@ -81,7 +81,7 @@ def _start(
     text: Callable[[str], str],
     is_reserved: Callable[[str], bool],
 ) -> Plan[Named]:
-    """`taken` has, by path, the text that each file's number starts."""
+    """`taken` has each existing file's ID or name, which starts with its number, by path."""
     if not title.strip():
         raise Refusal("The title is empty.")
 
@@ -91,7 +91,7 @@ def _start(
 
     number = _highest(taken.values())
     last = named(number)
-    if last["path"] in taken and library.document(last["path"]).text == text(last["id"]):  # an earlier run's
+    if last["path"] in taken and library.document(last["path"]).text == text(last["id"]):  # an earlier run wrote it
         return Plan(f"{kind.capitalize()} {last['id']} is there already.", last)
     while is_reserved((new := named(number := number + 1))["id"]):
         pass

@@ -24,13 +24,13 @@ class Place(NamedTuple):
 
 
 class Option(NamedTuple):
-    """Put in a field's `Annotated`, it offers the field outside editors too."""
+    """In a field's `Annotated`, this makes the field a CLI option and an MCP argument too."""
 
     help: str = ""
     flags: Texts = ()  # by default, the field's name
     metavar: str | None = None  # "ID" makes the shell complete facts' IDs
     positional: bool = False
-    required: bool = False  # where nobody can be asked for it
+    required: bool = False  # by the CLI and MCP, while an editor may prompt for it
     choices: Texts = ()
     once: bool = False  # a list in JSON, but on the command line only the last one counts
     words: bool = False  # the rest of the command line, joined
@@ -39,6 +39,10 @@ class Option(NamedTuple):
 
 
 FactId = Annotated[str | None, Option(metavar="ID", positional=True, required=True)]
+
+
+class Nothing(NamedTuple):
+    """The arguments of a command that takes none."""
 
 
 class Field(NamedTuple):
@@ -51,6 +55,11 @@ class Field(NamedTuple):
     def key(self) -> str:
         """Its name in JSON."""
         return re.sub(r"_(.)", lambda match: match[1].upper(), self.name)
+
+    @property
+    def flags(self) -> Texts:
+        """Its names on the command line."""
+        return (self.option and self.option.flags) or ("--" + self.name.replace("_", "-"),)
 
 
 def fields_of(arguments: Any) -> list[Field]:

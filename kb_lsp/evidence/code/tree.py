@@ -16,7 +16,7 @@ from kb_lsp.syntax.text import Span
 
 _NAME_FIELDS = ("name", "declarator", "left", "key", "property")
 _NAME = re.compile(r"[\w$@#?!=.:/'\" -]{1,200}")
-_OWN = ("self", "this", "cls")
+_SELF = ("self", "this", "cls")
 _NO_SCOPE = ("module", "exports", "prototype")
 _PYTHON_BRANCHING = ("if_statement", "try_statement", "for_statement", "while_statement")
 # A node that decides when the code inside it runs, or what the data inside it belongs to.
@@ -120,19 +120,15 @@ class TreeReader(Reader):
         if not _NAME.fullmatch(text):
             return []
         parts = re.split(r"[.:/]+", text.replace("@", "self."))
-        return [part for part in (each.strip("'\"# ") for each in parts) if part and part not in _NO_SCOPE] or parts[
-            -1:
-        ]
+        bare = (part.strip("'\"# ") for part in parts)
+        return [part for part in bare if part and part not in _NO_SCOPE] or parts[-1:]
 
     def _scope(self, node: Node) -> list[str]:
         """The names that a node adds to those of the definitions inside it."""
         if node.type == "impl_item":
             return self._type_name(node.child_by_field_name("type"))
-        return (
-            self._type_name(node.child_by_field_name("receiver")) + self._parts(self._name_node(node))
-            if self._name_node(node)
-            else []
-        )
+        name = self._name_node(node)
+        return self._type_name(node.child_by_field_name("receiver")) + self._parts(name) if name else []
 
     def _type_name(self, node: Node | None) -> list[str]:
         """The `T` of Go's `(t *T[K])`, or of Rust's `impl a::T<K>`."""
@@ -145,7 +141,7 @@ class TreeReader(Reader):
         outer, is_assigned = list(_upwards(node.parent)), False
         if node.type in self._grammar.variables and (functions := [each for each in outer if each.type in FUNCTIONS]):
             value = node.child_by_field_name("value")
-            is_assigned = len(own) == 2 and own[0] in _OWN
+            is_assigned = len(own) == 2 and own[0] in _SELF
             if is_assigned:
                 own, outer = own[1:], outer[outer.index(functions[0]) + 1 :]
             elif value is None or value.type not in FUNCTIONS:

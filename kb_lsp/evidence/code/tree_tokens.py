@@ -69,7 +69,8 @@ class Tokenizer:
         is_whole = self._span.start <= node.start_byte and node.end_byte <= self._span.end
         if size > 1 and not is_open and is_whole and self._language != "yaml" and node.parent is not None:
             sizes = self._groups.setdefault(begin, [])
-            sizes += [] if size in sizes else [size]
+            if size not in sizes:
+                sizes.append(size)
         return is_open
 
     def _walk_children(self, node: Node, children: list[Node], depth: int) -> bool:
@@ -127,9 +128,8 @@ class Tokenizer:
         if language == "javascript":
             return dropped + _optional_in_javascript(node, code, kinds)
         if language == "ruby" and kinds[0] == "(":
-            return dropped + (
-                [code[0], code[-1]] if kind == "method_parameters" or (kind == "argument_list" and code[2:]) else []
-            )
+            is_optional = kind == "method_parameters" or (kind == "argument_list" and len(code) > 2)
+            return [*dropped, code[0], code[-1]] if is_optional else dropped
         if kind in ("flow_mapping", "flow_sequence") and code[2:]:
             return [child for child in code if not child.is_named]
         if kind == "match_arm" and kinds[-1] == ",":
@@ -140,9 +140,8 @@ class Tokenizer:
         start, end, language = node.start_byte, node.end_byte, self._language
         source = self._text(start, end)
         if language in ("yaml", "toml"):
-            self._add_lines(
-                (literals.yaml_text if language == "yaml" else literals.toml_text)(source), start, end, depth
-            )
+            value = literals.yaml_text(source) if language == "yaml" else literals.toml_text(source)
+            self._add_lines(value, start, end, depth)
         elif language == "python" and node.type != "format_specifier":
             self._python_string(node, depth)
         elif language == "javascript" and _IDENTIFIER.fullmatch(source) and _is_key(node):
@@ -165,7 +164,7 @@ class Tokenizer:
         self._add_lines('"' + value(self._text(start, end)), start, end, depth)
 
     def _python_string(self, node: Node, depth: int) -> None:
-        """Strings that stand side by side are one."""
+        """Adjacent string literals are read as one, as Python reads them."""
         strings = [node] if node.type == "string" else [child for child in node.children if child.type == "string"]
         prefixes = [self._text(each.start_byte, each.children[0].end_byte).strip("'\"").lower() for each in strings]
         text, start = "".join(sorted(set("".join(prefixes)) - {"r"})) + '"', node.start_byte
@@ -189,11 +188,8 @@ def _optional_in_python(node: Node, code: list[Node], kinds: list[str]) -> list[
     parentheses = [child for child in code if child.type in ("(", ")")]
     if kind == "argument_list":
         is_no_base = len(code) == 2 and node.parent is not None and node.parent.type == "class_definition"
-        return (
-            parentheses
-            if is_no_base or kinds[1:-1] in (["generator_expression"], ["generator_expression", ","])
-            else []
-        )
+        is_one_generator = kinds[1:-1] in (["generator_expression"], ["generator_expression", ","])
+        return parentheses if is_no_base or is_one_generator else []
     is_listed = kind in ("with_clause", "import_from_statement", "future_import_statement")
     return parentheses if is_listed or (kind in _PYTHON_LISTS and len(code) > 2) else []
 
