@@ -39,6 +39,9 @@ class Memory:
     def exists(self, path):
         return False
 
+    def text(self, path):
+        return OTHERS.get(path, "")
+
     def walk(self):
         yield Kind.FACT, list(OTHERS)
 

@@ -118,7 +118,7 @@ def items_for(doc: Document, numbers: Iterable[int], span: Span, context: Contex
     for number in islice((number for number in numbers if (number == doc.number) == in_own_id), LIMIT):
         for path in library.files(number)[: None if in_link else 1]:
             summary, name, standing = library.summary(path), fact_id(number), standing_at_hand(path, context)
-            heading = f"**{name}: {literal(summary.title)}**" + f" · {summary.confidence}" * bool(summary.confidence)
+            heading = " · ".join(filter(None, [f"**{name}: {literal(summary.title)}**", summary.confidence]))
             items.append(
                 Item(
                     label=f"{name} {one_line(summary.title, 80)}",

@@ -36,6 +36,7 @@ class Source(Protocol):
     def walk(self) -> Iterator[tuple[Kind, list[str]]]: ...
     def facts_named(self, number: int) -> list[str]: ...
     def read(self, path: str, kind: Kind) -> Document: ...
+    def text(self, path: str) -> str | None: ...
     def recall(self, wanted: Container[str]) -> Iterator[list[Recalled]]: ...
     def exists(self, path: str) -> bool: ...
     def is_link(self, path: str) -> bool: ...
@@ -75,7 +76,7 @@ class Catalog:
         self._words = Words(self._texts)
         self._listing = source.walk()
         self._recalling = source.recall(self._unindexed)
-        self._is_recalled = False
+        self._is_recalled = self._has_cards = False
         self._recent = recent_documents()
         self._skimmed: dict[object, list[str]] = {}
 
@@ -217,14 +218,23 @@ class Catalog:
             pass
 
     def _skim(self, key: object, paths: Iterable[str], test: Callable[[str], object]) -> list[str]:
-        """Those whose text passes a test, which costs far less than parsing them. The answer is kept under `key`.
-
-        That is safe, since a file that comes or changes later is read whole.
-        """
+        """Those whose text passes a test or can't be read. It costs far less than parsing, and is kept under `key`."""
         if key not in self._skimmed:
-            docs = (self.source.read(path, self._entries[path].kind) for path in paths)
-            self._skimmed[key] = [doc.path for doc in docs if doc.unreadable or test(doc.text)]
+            self._skimmed[key] = [path for path in paths if (text := self.source.text(path)) is None or test(text)]
         return self._skimmed[key]
+
+    def forget_skims(self) -> None:
+        """Call it when the disk may have changed: a file that was only skimmed has no stamp to tell by."""
+        self._skimmed.clear()
+
+    def _index_cards(self) -> None:
+        self._recall_all()
+        if len(self._unindexed) <= _MANY:
+            self.finish_index()
+        elif not self._has_cards:
+            for path in [path for path in self._unindexed if self._entries[path].kind is Kind.CARD]:
+                self._index(self.document(path))
+            self._has_cards = True
 
     def _index_citing(self, number: int) -> None:
         """Indexes at least the files that cite a fact, and those that can't be read."""

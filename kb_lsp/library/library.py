@@ -199,7 +199,8 @@ class Library(Catalog):
 
     def cards(self, identifier: str) -> list[str]:
         """The cards with this ID: those that spell it the same, and are not archived, if there are such."""
-        self.finish_index()
+        if not self.indexed:
+            self._index_cards()
         found = sorted(self._cards.get(card_key(identifier), ()))
         found = [path for path in found if self._entries[path].card == identifier] or found
         return [path for path in found if not self.layout.is_archived(path)] or found

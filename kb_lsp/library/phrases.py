@@ -79,7 +79,7 @@ class Phrases:
         for at, key in hits:
             owners = self._owners[key]
             found = []
-            for number in [owners] if isinstance(owners, int) else owners * (len(owners) <= _MAX_SHARING):
+            for number in [owners] if isinstance(owners, int) else owners if len(owners) <= _MAX_SHARING else ():
                 if number not in statements:
                     statements[number] = (wanted := words_of(self._held[number])), _phrases(wanted)
                 wanted, offsets = statements[number]

@@ -19,9 +19,10 @@ MEANING = 0.8  # its share of the blend; the rest is BM25
 # A paraphrase that shares no word can still reach 0.5. All scores rise with it, so the order stays.
 _MEANING_ALONE = 0.92
 _CANDIDATES = 100
+_ENOUGH_FOR_BM25 = 5
 _RARE = 5  # a name that more passages hold does not single one out
 # Raw blends, and the scores that they become.
-_WITH_MODEL = ((0, 0.385, 0.58, 1), (0, 0.5, 0.6, 1))
+_WITH_MODEL = ((0, 0.41, 0.61, 1), (0, 0.5, 0.6, 1))
 _WORDS_ONLY = ((0, 0.3, 0.55, 1), (0, 0.5, 0.6, 1))
 
 Rows = NDArray[np.intp]
@@ -58,8 +59,9 @@ class Ranker:
         rows = _best(np.where(self._is_fact | (not query.facts_only), first, 0), max(_CANDIDATES, query.limit * 8))
         tiers = self._exact(text) if query.is_typed else []
         rows = np.unique(np.concatenate([rows, *tiers]))
-        # BM25 weighs a word by the indexed files alone, which mislead while they are just a query's candidates.
-        bm25 = coverage[rows] if skim.others > len(self._ids) else self._bm25(terms, self._ids[rows].tolist())
+        # BM25 weighs a word by the indexed files, which mislead if they are very few, or just a query's candidates.
+        is_fair = len(self._ids) >= max(skim.others, _ENOUGH_FOR_BM25)
+        bm25 = self._bm25(terms, self._ids[rows].tolist()) if is_fair else coverage[rows]
         blend = np.where(has_meaning[rows], MEANING * cosine[rows] + (1 - MEANING) * bm25, 0)
         blend += max(0, _MEANING_ALONE * cosine[rows].max(initial=0) - blend.max(initial=0))
         by_words = (coverage[rows] + bm25) / 2 * coverage[rows] ** 0.5

@@ -18,7 +18,7 @@ _PARAPHRASES = (
     ("Only admins can delete a project.", "Removing a project needs administrator rights."),
     ("The compiler ignores unused imports.", "An import that is never used causes no build error."),
 )
-_ON_THE_DEFAULT = (0.087, 0.64)  # the mean cosine of two of those that are unrelated, and of a pair
+_ON_THE_DEFAULT = (0.273, 0.64)  # what `measure` gives for it
 
 
 class Scale:
@@ -39,6 +39,8 @@ class Scale:
 
 
 def measure(embed: Callable[[str], NDArray[np.float32]]) -> tuple[float, float]:
+    """The cosine that unrelated texts seldom pass, and the usual one of a paraphrase."""
     first, second = (np.array(list(map(embed, texts))) for texts in zip(*_PARAPHRASES, strict=True))
     cosines = first @ second.T
-    return float(cosines[~np.eye(len(first), dtype=bool)].mean()), float(cosines.diagonal().mean())
+    unrelated = cosines[~np.eye(len(first), dtype=bool)]
+    return float(unrelated.mean() + 2 * unrelated.std()), float(cosines.diagonal().mean())

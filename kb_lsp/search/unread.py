@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from kb_lsp.search.terms import folded, rarity
-from kb_lsp.storage.disk import read_document
+from kb_lsp.storage.disk import read_text
 from kb_lsp.syntax.document import Kind
 
 _CANDIDATES = {Kind.FACT: 60, Kind.SPIKE: 6}
@@ -23,8 +23,8 @@ def skim(files: Mapping[str, Kind], terms: Iterable[str], *, facts_only: bool) -
     stems = {term: term[: max(_STEM, len(term) - 3)] for term in terms}
     wanted = set(stems.values())
     held: dict[str, list[str]] = {}
-    for path, kind in files.items():
-        text = folded(read_document(path, kind)[0].text.replace("→", " "))  # most are then ASCII, which is quick
+    for path in files:
+        text = folded((read_text(path) or "").replace("→", " "))  # most are then ASCII, which is quick
         held[path] = [stem for stem in wanted if stem in text]
     counts = Counter(stem for found in held.values() for stem in found)
     weights = {stem: rarity(count, len(files)) for stem, count in counts.items()}

@@ -55,6 +55,14 @@ def read_document(path: str, kind: Kind) -> tuple[Document, int | None, bytes]:
     return doc, mark, blake2b(data, digest_size=8).digest()
 
 
+def read_text(path: str) -> str | None:
+    """Just the text, for a look at many files. None if it can't be read."""
+    try:
+        return decode(read_bytes(path)[0])[0]
+    except (OSError, Unreadable):
+        return None
+
+
 def _stamp(status: os.stat_result) -> int:
     """On Windows, ctime means one thing to `stat` and another to `fstat`."""
     changed = 0 if sys.platform == "win32" else status.st_ctime_ns
@@ -125,6 +133,9 @@ class Disk:
         if kind is not Kind.OTHER and self.seen.setdefault(path, (mark, digest))[1] != digest:
             self.seen[path] = (None, b"")  # the library now holds two versions, so even a change back must count
         return doc
+
+    def text(self, path: str) -> str | None:
+        return read_text(path)
 
     def recall(self, wanted: Container[str]) -> Iterator[list[Recalled]]:
         """In batches, what an earlier run knew of the wanted files that have not changed since."""

@@ -188,6 +188,7 @@ class Store:
             self._rebuild()
             return
         was_blind = self.is_blind
+        self.library.forget_skims()
         unseen = {*self.library.known_paths, *self.library.buffers}
         for _, paths in self.disk.walk():
             self._pending.update(path for path in paths if path not in unseen or self.disk.may_have_changed(path))

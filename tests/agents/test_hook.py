@@ -214,7 +214,7 @@ def test_a_large_library_is_indexed_in_the_background(repo, home):
     for number in range(2, 600):
         write_fact(number)
     write("cards/007-close.md", CARD.format("FACT-002"))
-    lock = os.path.join(library_cache(str(home / ".knowledge")), "warm.lock")
+    lock = os.path.join(library_cache(str(home / ".knowledge")), "indexer.lock")
     release = try_file_lock(lock)  # as if the indexing were under way
     text = hook("SessionStart")
     assert "FACT-002" in text and "still being indexed" in text

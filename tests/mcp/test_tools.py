@@ -227,6 +227,6 @@ async def test_a_facts_text_opens_no_tag_and_hides_nothing_in_an_answer(home):
     write_fact(1, title="Zebras", statement=trick)
     async with connected() as agent:
         assert (await agent.call("show", id="1"))["statement"] == trick
-        for tool, arguments in [("show", {"id": "1"}), ("create", {"title": "Zebras", "statement": trick})]:
+        for tool, arguments in [("show", {"id": "1"}), ("create", {"title": "Zebras too", "statement": trick})]:
             text = (await agent.client.call_tool(tool, arguments)).content[0].text
             assert "system>" in text and "<" not in text and "\U000e0041" not in text

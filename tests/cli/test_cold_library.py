@@ -1,0 +1,141 @@
+"""A large library with no cache: commands answer rightly at once, and leave the indexing to one background process."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+
+import pytest
+
+from benchmarks.make_library import make_library
+from kb_lsp.search.index import Index
+from kb_lsp.search.queries import search_for
+from kb_lsp.storage.settings import Settings
+from kb_lsp.workspace.indexer import is_indexing, start_indexer, take_turn
+from kb_lsp.workspace.store import Store
+from tests.cli.test_search import cache, ids
+from tests.support import cli, cli_json, fact_path, read, until, write, write_fact
+
+RETRIES = "A failed job is retried five times, and then it is given up."
+
+
+@pytest.fixture
+def cold(home):
+    """No indexer can start, since this process has its turn."""
+    make_library(home, 1100)
+    write_fact(1101, title="Five retries", statement=RETRIES)
+    release = take_turn(Settings())
+    yield home
+    release()
+
+
+def vectors(home):
+    with sqlite3.connect(cache(home)) as sql:
+        counts = dict(sql.execute("SELECT is_fact, count(*) FROM vectors GROUP BY 1"))
+    sql.close()
+    return counts
+
+
+def test_show_finds_every_citation_and_what_it_could_not_read(cold):
+    write("spikes/wide.md", "See fact-0500.".encode("utf-16"))
+    write("spikes/quoted.md", "```\nFACT-500\n```\nFACT-5000\n")
+    write("spikes/binary.md", b"\0\1\2\xff\0\0\0")
+    first = cli("show", "500")
+    assert "wide.md" in first.stdout and "quoted.md" not in first.stdout and "binary.md can't be read" in first.stderr
+    assert not list(cold.glob(".cache/kb-lsp/*/files"))  # it did not read the library whole
+    (library := Store(Settings()).library).finish_summaries()
+    assert cli_json("show", "500")["cited_by"] == sorted(library.citing(500))
+
+
+def test_new_passes_over_a_cited_id_and_is_safe_to_repeat(cold):
+    write("spikes/ahead.md", "FACT-1102 and FACT-1103, FACT-1104, FACT-1105 are to come.")
+    words = ("new", "--force", "--title=Zebras", "--statement=Zebras are\nstriped.", "--card=7")
+    assert cli_json(*words)["id"] == cli_json(*words)["id"] == "FACT-1106"
+    assert "FACT-1106" in read(cold / ".work/cards/007-task.md")
+
+
+def test_a_skim_does_not_outlast_a_change_on_disk(cold):
+    store = Store(Settings())
+    assert not store.library.citing(2000)
+    (path := fact_path(9)).write_text(read(path) + "See FACT-2000.\n")
+    store.sync()
+    assert store.library.citing(2000) == {str(path)}
+
+
+def test_search_embeds_only_its_candidates_and_says_so(model, cold):
+    done = cli("search", "how often is a job retried?", "--files")
+    assert done.stdout.splitlines()[0] == str(fact_path(1101))
+    assert "The search index is incomplete" in done.stderr
+    assert 0 < sum(vectors(cold).values()) <= 24
+    assert ids(cli_json("search", "fact 900"))[0] == "FACT-900"
+    assert "similar-fact was not fully checked" in cli("check").stderr
+
+
+def test_the_related_facts_check_holds(model, cold):
+    refused = cli_json("new", "--title=Retries", "--statement=Jobs that fail get five more attempts.", status=1)
+    assert ids(refused["related"]) == ["FACT-1101"]
+    cli("new", "--title=Zebras", "--statement=Each zebra has its own stripes.")
+
+
+def test_what_a_file_used_to_say_is_never_served(cold):
+    index = Index(Settings())
+    while index.read_some():
+        pass
+    for path in cold.glob(".knowledge/facts/*"):
+        path.write_text(read(path).replace(RETRIES, "Zebras are striped.") + "\n")
+    index.note_change()
+    assert index.search(search_for("given up", keyword=True)) == []
+    assert index.unread
+
+
+def test_one_indexer_embeds_facts_first_at_low_priority_and_exits(model, home):
+    make_library(home, 150)
+    first = start_indexer(Settings())
+    until(lambda: is_indexing(Settings()))
+    assert start_indexer(Settings()) is None
+    if hasattr(os, "getpriority"):
+        assert os.getpriority(os.PRIO_PROCESS, first.pid) > os.getpriority(os.PRIO_PROCESS, 0)
+    assert first.wait(120) == 0
+    with sqlite3.connect(cache(home)) as sql:
+        kinds = [kind for (kind,) in sql.execute("SELECT is_fact FROM vectors ORDER BY id")]
+    sql.close()
+    assert kinds[:144] == [1] * 144 and sum(kinds) == 150 < len(kinds)
+    assert cli("search", "token").stderr == ""
+
+
+def test_a_search_starts_the_indexer_and_index_waits_for_it(model, home):
+    make_library(home, 150)
+    assert "in the background" in cli("search", "token").stderr
+    until(lambda: is_indexing(Settings()))
+    assert cli_json("index")["checks"][0]["status"] == "ok"
+    assert not is_indexing(Settings())
+
+
+def test_the_indexer_stops_when_its_cache_is_deleted(model, home):
+    make_library(home, 3000)
+    indexer = start_indexer(Settings())
+    until(lambda: is_indexing(Settings()))
+    shutil.rmtree(home / ".cache/kb-lsp", ignore_errors=True)
+    try:
+        assert indexer.wait(120) == 0
+    except subprocess.TimeoutExpired:
+        indexer.kill()
+        raise
+    assert not list(home.glob(".cache/kb-lsp/*/search-*"))
+
+
+def test_with_no_cache_to_write_search_still_answers(model, home):
+    make_library(home, 600)
+    write_fact(601, statement=RETRIES)
+    write(".cache", "a file, where the folder should be")
+    done = cli("search", "how often is a job retried?", "--files")
+    assert done.stdout.splitlines()[0] == str(fact_path(601)) and "can't be written" in done.stderr
+
+
+def test_old_cache_versions_are_deleted(sample):
+    cli("search", "cycle")
+    old = [cache(sample).with_name(f"search-2-0123abcd.sqlite{end}") for end in ("", "-wal")]
+    cache(sample).rename(old[0])
+    old[1].touch()
+    cli("search", "cycle")
+    assert not any(path.exists() for path in old)
