@@ -19,7 +19,7 @@ MEANING = 0.8  # its share of the blend; the rest is BM25
 # A paraphrase that shares no word can still reach 0.5. All scores rise with it, so the order stays.
 _MEANING_ALONE = 0.92
 _CANDIDATES = 100
-_ENOUGH_FOR_BM25 = 5
+_HANDFUL = 5
 _RARE = 5  # a name that more passages hold does not single one out
 # Raw blends, and the scores that they become.
 _WITH_MODEL = ((0, 0.41, 0.61, 1), (0, 0.5, 0.6, 1))
@@ -60,7 +60,7 @@ class Ranker:
         tiers = self._exact(text) if query.is_typed else []
         rows = np.unique(np.concatenate([rows, *tiers]))
         # BM25 weighs a word by the indexed files, which mislead if they are very few, or just a query's candidates.
-        is_fair = len(self._ids) >= max(skim.others, _ENOUGH_FOR_BM25)
+        is_fair = len(self._ids) >= max(skim.others, _HANDFUL)
         bm25 = self._bm25(terms, self._ids[rows].tolist()) if is_fair else coverage[rows]
         blend = np.where(has_meaning[rows], MEANING * cosine[rows] + (1 - MEANING) * bm25, 0)
         blend += max(0, _MEANING_ALONE * cosine[rows].max(initial=0) - blend.max(initial=0))
@@ -91,9 +91,12 @@ class Ranker:
     def _coverage(self, terms: list[str], skim: Skim) -> Vector:
         """The share of the query that each passage holds, with rare words counting most."""
         held, total = np.zeros(len(self._ids), np.float32), 0.0
+        count = len(held) + skim.others
         for term in terms:
             rows = self._holding(phrase([term]))
-            weight = rarity(len(rows) + skim.counts.get(term, 0), len(held) + skim.others)
+            holders = len(rows) + skim.counts.get(term, 0)
+            # That a handful of passages lack a word does not make it rare.
+            weight = rarity(holders if count >= _HANDFUL else max(holders, 1), count)
             held[rows] += weight
             total += weight
         return held / np.float32(total or 1)

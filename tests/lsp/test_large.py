@@ -14,7 +14,7 @@ async def test_the_first_scan_ends_with_the_findings_of_check(start, home):
     write_fact(1101, refs='\n  - card: "007"')  # which that card does not list
     write("facts/FACT-1102-x.md", dead_text(1102))
     write_fact(1103, depends=[1102, 1104])
-    write_fact(1104, created="someday", unsettled='["009 in FACT-1105"]')
+    write_fact(1104, created="someday", unsettled='["009 in facts/1105"]')
     write_fact(1105, depends=[9])
     editor = await start(root=home / ".knowledge")
     wanted = {(row["path"], row["code"]) for row in cli_json("check", status=1)}
