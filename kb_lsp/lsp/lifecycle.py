@@ -75,6 +75,7 @@ def did_change(server: Server, params: types.DidChangeTextDocumentParams) -> Non
             cursor = span.start + len(change.text)
         else:
             text = change.text
+        buffer.note_held(text)  # a reload may be folded with the typing after it
     server.session.edited(buffer, text, params.text_document.version, cursor)
 
 

@@ -44,10 +44,14 @@ class Buffer:
         if doc and "\n" in doc.text and _LONE_CR.search(doc.text):
             self.hazard = "It mixes CR with other line ends, which a save would change."
 
+    def note_held(self, text: str) -> None:
+        """An editor that has held the file's very text has read the file, whatever was typed since."""
+        if self.is_behind and plain(text) == self.disk:
+            self.base = self.disk
+
     def parse(self, kind: Kind) -> Document:
         """`kind` is what the file's folder makes it."""
-        if self.disk is not None and plain(self.text) == self.disk:
-            self.base = self.disk
+        self.note_held(self.text)
         if self.disk is None and self.base is not None and not self.is_modified:
             kind = Kind.OTHER  # a deleted file that lingers in a tab
         elif kind.is_free_form and self.markdown and self._lists_facts():

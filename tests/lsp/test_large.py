@@ -2,6 +2,8 @@
 
 import asyncio
 
+from lsprotocol import types
+
 from benchmarks.make_library import make_library
 from kb_lsp.storage.settings import Settings
 from kb_lsp.workspace.indexer import is_indexing, take_turn
@@ -83,3 +85,18 @@ async def test_completion_finds_another_form_of_a_word(editor):
         return [item.text_edit.new_text for item in await editor.complete(spike)] == ["FACT-020"]
 
     await editor.until(is_offered)
+
+
+async def test_a_reload_counts_though_it_is_folded_with_the_typing_after_it(editor):
+    fact = editor.open(fact_path(5))
+    editor.append(fact, "Unsaved.\n")
+    await editor.hover(fact, "FACT-005")
+    fact.write_bytes(fact.read_bytes() + b"Theirs.\n")
+    assert await editor.command("kb.invalidateFact", {"id": "FACT-005", "reason": "x"}) is None
+    editor.clean[fact], editor.texts[fact] = read(fact), read(fact) + "Mine.\n"
+    editor.versions[fact] += 2
+    changes = [types.TextDocumentContentChangeWholeDocument(text) for text in (editor.clean[fact], editor.texts[fact])]
+    document = types.VersionedTextDocumentIdentifier(editor.versions[fact], fact.as_uri())
+    editor.client.text_document_did_change(types.DidChangeTextDocumentParams(document, changes))
+    assert await editor.command("kb.invalidateFact", {"id": "FACT-005", "reason": "x"})
+    assert "Theirs.\nMine.\n" in read(fact)
