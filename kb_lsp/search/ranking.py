@@ -11,7 +11,7 @@ from kb_lsp.search.database import Database, phrase
 from kb_lsp.search.embedding import Model, Vector
 from kb_lsp.search.passages import Hit
 from kb_lsp.search.queries import WORTH_READING, Query, weighted
-from kb_lsp.search.terms import exact_names, query_terms, rarity
+from kb_lsp.search.terms import beginning, exact_names, may_inflect, query_terms, rarity
 from kb_lsp.search.unread import Skim
 from kb_lsp.search.vectors import Matrix
 
@@ -43,25 +43,26 @@ class Ranker:
 
     def worth_embedding(self, text: str, query: Query, skim: Skim, count: int) -> list[int]:
         """Of the passages that are best by their words, those that have no vector."""
-        coverage = np.where(self._is_fact | (not query.facts_only), self._coverage(query_terms(text), skim), 0)
+        coverage = self._coverage(self._matches(text, query), skim)
+        coverage = np.where(self._is_fact | (not query.facts_only), coverage, 0)
         rows = _best(coverage, count)
         passages: list[int] = self._ids[rows[~self._has_vector[rows]]].tolist()
         return passages
 
     def rank(self, text: str, query: Query, skim: Skim, keep: Callable[[Hit], bool]) -> list[Hit]:
-        if not (terms := query_terms(text)) or not len(self._ids):
+        if not (matches := self._matches(text, query)) or not len(self._ids):
             return []
-        coverage = self._coverage(terms, skim)
+        coverage = self._coverage(matches, skim)
         cosine, has_meaning = np.zeros_like(coverage), np.zeros_like(self._has_vector)
         if self.model and (vector := self.model.embed(text)).any():
             cosine, has_meaning = self.model.scale.of(self._matrix.cosines(vector[None])[:, 0]), self._has_vector
         first = np.where(has_meaning, MEANING * cosine + (1 - MEANING) * coverage, coverage)
         rows = _best(np.where(self._is_fact | (not query.facts_only), first, 0), max(_CANDIDATES, query.limit * 8))
         tiers = self._exact(text) if query.is_typed else []
-        rows = np.unique(np.concatenate([rows, *tiers]))
+        rows = np.unique(np.concatenate([rows, *(tier[-_CANDIDATES:] for tier in tiers)]))
         # BM25 weighs a word by the indexed files, which mislead if they are very few, or just a query's candidates.
         is_fair = len(self._ids) >= max(skim.others, _HANDFUL)
-        bm25 = self._bm25(terms, self._ids[rows].tolist()) if is_fair else coverage[rows]
+        bm25 = self._bm25(matches, self._ids[rows].tolist()) if is_fair else coverage[rows]
         blend = np.where(has_meaning[rows], MEANING * cosine[rows] + (1 - MEANING) * bm25, 0)
         blend += max(0, _MEANING_ALONE * cosine[rows].max(initial=0) - blend.max(initial=0))
         by_words = (coverage[rows] + bm25) / 2 * coverage[rows] ** 0.5
@@ -71,6 +72,15 @@ class Ranker:
             floor = scores[~is_in].max(initial=WORTH_READING)
             scores[is_in] = np.maximum(scores[is_in], floor + (1 - floor) * (0.1 + 0.3 * scores[is_in]))
         return self._hits(dict(zip(self._ids[rows].tolist(), scores.tolist(), strict=True)), keep)[: query.limit]
+
+    def _matches(self, text: str, query: Query) -> dict[str, str]:
+        """Each term's FTS query. FTS knows only English endings, so typed words that find nothing are cut short."""
+        matches = {term: phrase([term]) for term in query_terms(text)}
+        ask = "SELECT 1 FROM words WHERE words MATCH ? LIMIT 1"
+        if query.is_typed and matches and not self._sql.execute(ask, (" OR ".join(matches.values()),)).fetchone():
+            for term in filter(may_inflect, matches):
+                matches[term] = phrase([beginning(term).removesuffix("y")]) + "*"  # FTS would make that an i
+        return matches
 
     def _holding(self, match: str) -> Rows:
         found = self._sql.execute("SELECT group_concat(rowid) FROM words WHERE words MATCH ?", (match,)).fetchone()[0]
@@ -82,18 +92,18 @@ class Ranker:
         for name in exact_names(text):
             if len(rows := self._holding(phrase(name.spellings[0]))) <= _RARE:
                 saying.append(rows)
-            for spelling in name.spellings if name.is_code else ():
+            for spelling in name.spellings if name.may_be_code else ():
                 if len(rows := self._holding(phrase(spelling, "evidence"))):
-                    anchored.append(rows[-_CANDIDATES:])
+                    anchored += [rows] if name.is_all or len(rows) <= _RARE else []
                     break
         return [np.concatenate(saying), np.concatenate(anchored)]
 
-    def _coverage(self, terms: list[str], skim: Skim) -> Vector:
+    def _coverage(self, matches: dict[str, str], skim: Skim) -> Vector:
         """The share of the query that each passage holds, with rare words counting most."""
         held, total = np.zeros(len(self._ids), np.float32), 0.0
         count = len(held) + skim.others
-        for term in terms:
-            rows = self._holding(phrase([term]))
+        for term, match in matches.items():
+            rows = self._holding(match)
             holders = len(rows) + skim.counts.get(term, 0)
             # That a handful of passages lack a word does not make it rare.
             weight = rarity(holders if count >= _HANDFUL else max(holders, 1), count)
@@ -101,11 +111,11 @@ class Ranker:
             total += weight
         return held / np.float32(total or 1)
 
-    def _bm25(self, terms: list[str], ids: list[int]) -> Vector:
+    def _bm25(self, matches: dict[str, str], ids: list[int]) -> Vector:
         """Against the best match, unless even that is weak for a library of this size."""
         among = ",".join(map(str, ids))
         query = f"SELECT rowid, -bm25(words, 1, 0.4, 0.4) FROM words WHERE words MATCH ? AND +rowid IN ({among})"
-        found = dict(self._sql.execute(query, (" OR ".join(phrase([term]) for term in terms),)))
+        found = dict(self._sql.execute(query, (" OR ".join(matches.values()),)))
         strong = max([1.64 * math.log(len(self._ids) + 1), *found.values()])
         return np.array([found.get(each, 0) / strong for each in ids], np.float32)
 

@@ -18,15 +18,18 @@ NOT_LATIN = lazy(
 )
 _SYLLABIC = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL")
 _CODE = lazy(r"[^\W_](?:[_./\\#]+|::)\w|[a-z][A-Z]|\w\(\)|\A`.*`\Z")
+_ABBREVIATION = lazy(r"\W*(?:[^\W_]\.){2,}\W*")
 _LINE_NUMBERS = lazy(r"(?::|#L)[0-9][0-9L:-]*\W*\Z")
 _FEW_WORDS = 2
+_STEM = 5  # letters
 _MAX_NAMES = 8
 _MAX_TERMS, _MAX_PIECES = 48, 160
 
 
 class Name(NamedTuple):
     spellings: list[list[str]]  # as terms: first the whole, then without a line number, and without leading folders
-    is_code: bool
+    may_be_code: bool
+    is_all: bool  # the query is this path or identifier, and nothing else
 
 
 def script_of(letter: str) -> str:
@@ -64,17 +67,27 @@ def query_terms(text: str) -> list[str]:
     return terms[: _MAX_TERMS if all(map(str.isascii, terms)) else _MAX_PIECES]
 
 
+def beginning(term: str) -> str:
+    """What a word's other forms are likely to share, in any language."""
+    return term[: max(_STEM, len(term) - 3)]
+
+
+def may_inflect(term: str) -> bool:
+    return len(term) >= _STEM and term.isalpha()
+
+
 def exact_names(query: str) -> Iterator[Name]:
     """What a typed query may mean letter for letter: its identifiers and paths, or all of a short one."""
     words = query.split()
-    names = dict.fromkeys([word for word in words if _CODE.search(word)][:_MAX_NAMES], True)
+    code = [word for word in words if _CODE.search(word) and not _ABBREVIATION.fullmatch(word)]
+    names = dict.fromkeys(code[:_MAX_NAMES], True)
     if len(words) <= _FEW_WORDS:
         names.setdefault(" ".join(words), len(words) == 1)  # a lone word may be a function's name
-    for name, is_code in names.items():
+    for name, may_be_code in names.items():
         parts = _LINE_NUMBERS.sub("", name).replace("\\", "/").split("/")[-_MAX_NAMES:]
         tails = ("/".join(parts[at:]) for at in range(len(parts) if "." in parts[-1] else 1))
         if spellings := [terms for each in (name, *tails) if (terms := keywords(each)[:_MAX_TERMS])]:
-            yield Name(spellings, is_code)
+            yield Name(spellings, may_be_code, words == code == [name])
 
 
 def rarity(holders: int, total: int) -> float:

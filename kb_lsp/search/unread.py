@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from kb_lsp.search.terms import folded, rarity
+from kb_lsp.search.terms import beginning, folded, rarity
 from kb_lsp.storage.disk import read_text
 from kb_lsp.syntax.document import Kind
 
 _CANDIDATES = {Kind.FACT: 60, Kind.SPIKE: 6}
-_STEM = 5  # letters, which stand in for the stems that FTS will make
 
 
 class Skim(NamedTuple):
@@ -20,7 +19,7 @@ class Skim(NamedTuple):
 
 
 def skim(files: Mapping[str, Kind], terms: Iterable[str], *, facts_only: bool) -> Skim:
-    stems = {term: term[: max(_STEM, len(term) - 3)] for term in terms}
+    stems = {term: beginning(term) for term in terms}  # they stand in for the stems that FTS will make
     wanted = set(stems.values())
     held: dict[str, list[str]] = {}
     for path in files:

@@ -73,6 +73,8 @@ def test_what_the_model_can_not_read_is_related_only_by_its_words(model, languag
         ("रिफंड सात दिनों में होता है।", "रिफंड"),
         ("يتم إلغاء الطلب بعد أسبوع.", "طلب"),
         ("Οι επιστροφές γίνονται σε μία εβδομάδα.", "επιστροφή"),
+        ("Zahlungen werden storniert.", "Zahlung"),
+        ("Koszyk jest opróżniany.", "koszyka"),
         ("Redis캐시는 매일 비워진다.", "redis"),
     ],
 )
@@ -153,3 +155,12 @@ def test_the_default_model_under_another_name_scores_the_same(model, sample):
     write(".config/kb-lsp/config.toml", '[search]\nmodel = "~/mine"\n')
     after = [row["score"] for row in cli_json("search", "are charging periods immutable?")]
     assert after == pytest.approx(before, abs=0.02)
+
+
+@pytest.mark.parametrize("query", ["uploads", "maximum size of uploads in kb_lsp", "maximum size, e.g. of uploads"])
+def test_a_folders_name_or_an_abbreviation_does_not_bury_the_answer(model, query):
+    write_fact(1, title="Size of uploads", statement="Uploads have a maximum size of 5 MB.")
+    anchored(2, "Seen in the logs, e.g. on Monday.", title="Slow start", statement="The server starts slowly.")
+    for number in range(3, 12):
+        anchored(number, f"`kb_lsp/uploads/part.py:{number}`", title="Logs", statement=f"Log {number} is rotated.")
+    assert ids(cli_json("search", query))[0] == "FACT-001"
