@@ -55,15 +55,14 @@ def complete_index(settings: Settings) -> Index:
             bar.set_description_str(index.shortfall, refresh=False)
             bar.update()
 
-        while index.is_shared and (release := take_turn(settings)) is None:
+        while (release := take_turn(settings)) is None:
             index.note_change()
             index.plan_embedding()
             report()
             time.sleep(1)
         for _ in fill(index):
             report()
-    if index.is_shared and release:
-        release()
+    release()
     return index
 
 

@@ -103,13 +103,27 @@ class Database:
         listing, found = Listing(layout), {}
         for kind, paths in chain(listing.of_kinds(Kind.FACT), listing.notes(deep=False), listing.of_kinds(Kind.SPIKE)):
             for path in paths if kind in (Kind.FACT, Kind.SPIKE) else ():
-                if (mark := stamps.pop(os.fsencode(path), None)) is None or mark != stamp(path):
+                if (key := os.fsencode(path)) not in stamps or self._is_behind(path, kind, stamps.pop(key)):
                     found[path] = kind
         if stamps:
             with self.transaction():
                 for key in stamps:
                     self._forget(key)
         return found
+
+    def _is_behind(self, path: str, kind: Kind, mark: int | None) -> bool:
+        """Some files never get a stamp, such as those that can't be read. They would be left to index for ever."""
+        if mark is not None:
+            return mark != stamp(path)
+        _, mark, content = read_document(path, kind)
+        if is_held := self._holds(key := os.fsencode(path), content):
+            self._restamp(key, mark, content)
+        return not is_held
+
+    def _restamp(self, key: bytes, mark: int | None, content: bytes) -> None:
+        if mark is not None:
+            update = "UPDATE files SET stamp = ?1 WHERE path = ?2 AND bytes = ?3 AND stamp IS NOT ?1"
+            self.sql.execute(update, (mark, key, content))
 
     def update(self, files: Iterable[tuple[str, Kind]]) -> None:
         rest = iter(files)
@@ -126,8 +140,7 @@ class Database:
         with self.transaction():
             for key, mark, content, number, described in read:
                 if described is None or self._holds(key, content):  # another process may have been quicker
-                    update = "UPDATE files SET stamp = ?1 WHERE path = ?2 AND bytes = ?3 AND stamp IS NOT ?1"
-                    self.sql.execute(update, (mark, key, content))
+                    self._restamp(key, mark, content)
                     continue
                 title, confidence, passages = described
                 self._forget(key)

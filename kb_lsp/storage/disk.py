@@ -77,7 +77,9 @@ def stamp(path: str) -> int | None:
 
 
 def _settled(status: os.stat_result) -> int | None:
-    return _stamp(status) if time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) > _SETTLED_NS else None
+    """An archive from another time zone leaves files dated hours ahead. A write would change that date too."""
+    now = time.time_ns()
+    return _stamp(status) if min(abs(now - status.st_mtime_ns), now - status.st_ctime_ns) > _SETTLED_NS else None
 
 
 def settled_stamp(path: str) -> int | None:

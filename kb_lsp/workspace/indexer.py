@@ -33,11 +33,13 @@ def _lock_file(settings: Settings) -> str:
 
 def take_turn(settings: Settings) -> Callable[[], None] | None:
     """Makes this process the library's indexer, and returns the function that ends that. None if another is."""
-    return try_file_lock(_lock_file(settings))
+    try:
+        return try_file_lock(_lock_file(settings))
+    except OSError:  # the cache can't be written, so there is no other
+        return lambda: None
 
 
 def is_indexing(settings: Settings) -> bool:
-    """Raises OSError if the cache folder can't be written."""
     if release := take_turn(settings):
         release()
     return release is None
@@ -48,7 +50,8 @@ def start_indexer(settings: Settings) -> "Popen[bytes] | None":
     import subprocess
 
     with contextlib.suppress(OSError):
-        if not is_indexing(settings):
+        if release := try_file_lock(_lock_file(settings)):
+            release()
             nowhere, command = subprocess.DEVNULL, [*own_module(__name__), json.dumps(dataclasses.asdict(settings))]
             flags = 0
             if sys.platform == "win32":
@@ -92,7 +95,8 @@ def _steps(settings: Settings) -> Iterator[None]:
     from kb_lsp.search.fetch import downloaded_model
     from kb_lsp.search.index import Index
 
-    _read_library(settings)
+    with contextlib.suppress(OSError):  # the folder that it was started in may have gone, and search needs none
+        _read_library(settings)
     yield
     (index := Index(settings)).use_model(lambda: downloaded_model(settings.search_model), for_bulk=True)
     yield from fill(index)

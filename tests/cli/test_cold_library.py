@@ -4,12 +4,14 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import time
 
 import pytest
 
 from benchmarks.make_library import make_library
 from kb_lsp.search.index import Index
 from kb_lsp.search.queries import search_for
+from kb_lsp.storage.disk import settled_stamp
 from kb_lsp.storage.settings import Settings
 from kb_lsp.workspace.indexer import is_indexing, start_indexer, take_turn
 from kb_lsp.workspace.store import Store
@@ -139,3 +141,33 @@ def test_old_cache_versions_are_deleted(sample):
     old[1].touch()
     cli("search", "cycle")
     assert not any(path.exists() for path in old)
+
+
+def test_files_that_never_get_a_stamp_are_indexed_once(home):
+    for number in range(1, 521):
+        write(f"facts/FACT-{number:03}-locked.md", b"\0GITCRYPT\0\xff\0\0\0")
+    (index := Index(Settings())).files()
+    index.note_change()
+    assert index.read_some(0) == 0
+
+
+def test_a_file_dated_hours_ahead_can_be_cached(home):
+    os.utime(path := write_fact(1), (time.time() + 9000,) * 2)
+    until(lambda: settled_stamp(str(path)))
+
+
+def test_nothing_is_indexing_where_no_lock_can_be_made(home):
+    write(".cache", "a file, where the folder should be")
+    assert not is_indexing(Settings())
+    assert start_indexer(Settings()) is None
+
+
+def test_the_indexer_outlives_the_folder_that_it_was_started_in(home, monkeypatch):
+    make_library(home, 20)
+    (gone := home / "gone").mkdir()
+    monkeypatch.chdir(gone)
+    indexer = start_indexer(Settings())
+    monkeypatch.chdir(home)
+    gone.rmdir()
+    assert indexer.wait(120) == 0
+    assert cache(home).exists()
