@@ -28,9 +28,15 @@ def diff(stale: Pin, verdict: Verdict) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _lines(side: Reader | None) -> list[str]:
+    """What follows a file's last line end is no line."""
+    raw = side.text.raw if side else []
+    return [line.rstrip() for line in (raw[:-1] if raw and not raw[-1] else raw)]
+
+
 def _changes(origin: Origin, found: Found, new: Reader | None) -> list[str]:
     piece, now = origin.piece, found.now
-    old_lines, new_lines = ([line.rstrip() for line in side.text.raw] if side else [] for side in (origin.old, new))
+    old_lines, new_lines = _lines(origin.old), _lines(new)
     if origin.old is None:
         present = new_lines[now.first - 1 : now.last] if now else []
         return ["# The code as it was confirmed is not on this machine.", *(f"+{line}" for line in present)]
