@@ -18,7 +18,8 @@ def main() -> None:
         home = Path(folder).resolve()
         make_library(home, count)
         spike, text = home / ".knowledge/spikes/000-benchmark.md", citing(count)
-        client = Client(["kb-lsp", "serve"], spike.parents[1], isolated_env(home), {"search": {"semantic": False}})
+        env = isolated_env(home)
+        client = Client(["kb-lsp", "serve"], spike.parents[1], env, {"search": {"semantic": False}})
         client.open(spike, text)
 
         def key(_: int) -> None:
@@ -41,7 +42,7 @@ def main() -> None:
         key(0)
         print("With no cache:")
         open_group("tag")
-        wait_for_rest(client.process.pid)
+        wait_for_rest(client.process.pid, env)
         print(f"At rest, a key and its completion take {median_ms(key, 51):.1f} ms.")
         for shelf in ("tag", "standing", "date", "spike", "card"):
             under = [shelf]

@@ -1,6 +1,6 @@
-"""A library with no cache, beside another checkout: `python -m benchmarks.cold OTHER [--facts N] [--quick]`. Linux only.
+"""A library with no cache, beside another checkout: `python -m benchmarks.cold OTHER [--facts N] [--quick]`.
 
-The two take turns in one run, in this Python, with the model downloaded. Every answer is checked.
+The two take turns in one run, in this Python, with the model downloaded. Every answer is checked. Linux only.
 `--quick` leaves out embedding everything, which takes a quarter of an hour.
 `--growth` takes no OTHER, and sets this checkout at ten times the facts beside itself.
 """
@@ -21,7 +21,7 @@ from pathlib import Path
 from benchmarks.beside import Env, report
 from benchmarks.lsp_client import Client, isolated_env
 from benchmarks.make_library import make_library
-from benchmarks.processes import cpu_seconds, end_indexer, family, indexers, memory_mb
+from benchmarks.processes import cpu_seconds, end_indexer, family, memory_mb, peak_memory
 from benchmarks.scale import citing
 
 Figures = dict[str, float]
@@ -111,17 +111,15 @@ def embedded(env: Env) -> tuple[bool, bool]:
 
 def scan(env: Env, *, embed: bool = False) -> Figures:
     start = time.perf_counter()
-    with serving(env, citing(1000)) as (client, _):
+    with serving(env, citing(1000)) as (client, _), peak_memory(client.process.pid, env) as peak:
         wait_for_scan(client)
         figures = {"Every file read and checked, s": time.perf_counter() - start}
         figures["The server's memory by then, MB"] = memory_mb(client.process.pid)[0]
         for at, name in enumerate(("Every fact embedded, s", "Every passage embedded, s") if embed else ()):
             while not embedded(env)[at]:
-                figures["Peak memory of all processes, MB"] = sum(
-                    memory_mb(pid)[0] for pid in {*family(client.process.pid), *indexers(env)} if memory_mb(pid)
-                )
                 time.sleep(2)
             figures[name] = time.perf_counter() - start
+        figures["Peak memory of all processes, MB"] = peak()
     return figures
 
 
@@ -133,7 +131,7 @@ def typing(env: Env, *, gap: float) -> Figures:
         time.sleep(1)
         before = cpu_seconds(client.process.pid)
         for key in range(KEYS):
-            where = dict.fromkeys(("start", "end"), {"line": 1, "character": key})
+            where = {side: {"line": 1, "character": key} for side in ("start", "end")}
             change = {"textDocument": {"uri": spike.as_uri(), "version": key + 2}}
             client.notify("textDocument/didChange", change | {"contentChanges": [{"range": where, "text": "x"}]})
             time.sleep(gap)

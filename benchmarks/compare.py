@@ -8,10 +8,12 @@ Each server is found on PATH (Marksman is on conda-forge and needs its environme
 complete list of references and the first diagnostic; "restart" is "first start" again with
 the server's cache in place. Request times are medians, taken after the restart.
 --settle goes on to a whole sitting. It times requests again ("later"), for kb-lsp while it is
-embedding, and gives the peak memory once each server is idle. kb-lsp needs its model for that.
+embedding, and gives the peak memory once each server is idle, without and with the background
+indexer that ran meanwhile. kb-lsp needs its model for that.
 """
 
 import argparse
+import contextlib
 import json
 import random
 import shutil
@@ -23,7 +25,7 @@ from pathlib import Path
 
 from benchmarks.lsp_client import Client, Json, ResponseError, isolated_env
 from benchmarks.make_library import Fact, make_library
-from benchmarks.processes import family, memory_mb, wait_for_rest
+from benchmarks.processes import end_indexer, family, memory_mb, peak_memory, wait_for_rest
 
 COMMANDS = {"kb-lsp": ["kb-lsp", "serve"], "marksman": ["marksman", "server"]}
 MISSING = "FACT-999999"
@@ -50,8 +52,11 @@ def wait_for_embedding(client: Client) -> None:
     """Only a search with the model loaded, and with work left, gives this notice."""
     while len(family(client.process.pid)) < 2:  # the search process starts when the scan ends
         time.sleep(0.5)
-    client.command("kb.search", query="token")
-    assert any("known only by their words" in message for message in client.messages), client.messages
+    deadline = time.monotonic() + 600
+    while not any("known only by their words" in message for message in client.messages):
+        assert time.monotonic() < deadline, client.messages
+        time.sleep(2)
+        client.command("kb.search", query="token")
 
 
 def measure(server: str, home: Path, count: int, settle: bool) -> dict[str, float | None]:
@@ -93,8 +98,7 @@ def measure(server: str, home: Path, count: int, settle: bool) -> dict[str, floa
     results: dict[str, float | None] = {}
     for run in ("first start", "restart"):
         start = time.perf_counter()
-        client = Client(COMMANDS[server], root, env)
-        try:
+        with contextlib.closing(Client(COMMANDS[server], root, env)) as client:
             client.open(spike, text)
             while not hover(0, facts[0]):
                 if time.perf_counter() - start > 240:
@@ -108,18 +112,19 @@ def measure(server: str, home: Path, count: int, settle: bool) -> dict[str, floa
                 results[f"{action.__name__} ms"] = median_ms(action, facts)
             results["peak memory MB"] = sum(memory_mb(client.process.pid))
             if run == "restart" and settle:
-                if server == "kb-lsp":
-                    wait_for_embedding(client)
-                else:
-                    wait_for_rest(client.process.pid)
-                for action in (hover, definition, references):
-                    results[f"later {action.__name__} ms"] = median_ms(action, facts)
-                wait_for_rest(client.process.pid)
-                if server == "kb-lsp":  # a search loads every vector
-                    assert client.command("kb.search", query=facts[0].title)[0]["id"] == facts[0].id
-                results["settled peak MB"] = sum(memory_mb(client.process.pid))
-        finally:
-            client.close()
+                with peak_memory(pid := client.process.pid, env) as peak:
+                    if server == "kb-lsp":
+                        wait_for_embedding(client)
+                    else:
+                        wait_for_rest(pid, env)
+                    for action in (hover, definition, references):
+                        results[f"later {action.__name__} ms"] = median_ms(action, facts)
+                    wait_for_rest(pid, env)
+                    if server == "kb-lsp":  # a search loads every vector
+                        assert client.command("kb.search", query=facts[0].title)[0]["id"] == facts[0].id
+                    results["settled peak MB"] = sum(memory_mb(pid))
+                    results["with the indexer MB"] = max(peak(), results["settled peak MB"])
+    end_indexer(env)
     return results
 
 

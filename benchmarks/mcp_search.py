@@ -48,7 +48,7 @@ def measure(home: Path, env: dict[str, str]) -> float:
         searches = [lambda text: editor.command("kb.search", query=text), lambda text: agent.tool("search", query=text)]
         for search, client in zip(searches, (editor, agent), strict=True):
             search("token ledger")
-            wait_for_rest(client.process.pid)
+            wait_for_rest(client.process.pid, env)
         lsp, mcp = medians_ms(searches)
         print(f"kb.search {lsp:.1f} ms, MCP search {mcp:.1f} ms: {mcp / lsp:.2f} times")
         list_resources(agent)

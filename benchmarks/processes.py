@@ -3,7 +3,9 @@
 import contextlib
 import os
 import signal
+import threading
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 
@@ -22,10 +24,14 @@ def family(pid: int) -> list[int]:
     return pids
 
 
+def _megabytes(pid: int, measure: str) -> float:
+    value = _read(f"/proc/{pid}/status").partition(f"{measure}:")[2]
+    return int(value.split()[0]) / 1024 if value else 0
+
+
 def memory_mb(pid: int, measure: str = "VmHWM") -> list[float]:
     """Each one's peak resident memory, or with "VmRSS" its present one."""
-    values = (_read(f"/proc/{each}/status").partition(f"{measure}:")[2] for each in family(pid))
-    return [int(value.split()[0]) / 1024 for value in values if value]
+    return [size for each in family(pid) if (size := _megabytes(each, measure))]
 
 
 def cpu_seconds(pid: int) -> float:
@@ -45,9 +51,30 @@ def cores_used(pid: int, seconds: float) -> float:
     return (ticks() - before) / os.sysconf("SC_CLK_TCK") / seconds
 
 
-def wait_for_rest(pid: int) -> None:
-    while cores_used(pid, 2) > 0.1:
+def wait_for_rest(pid: int, env: dict[str, str]) -> None:
+    while cores_used(pid, 2) > 0.1 or indexers(env):
         pass
+
+
+@contextlib.contextmanager
+def peak_memory(pid: int, env: dict[str, str]) -> Iterator[Callable[[], float]]:
+    """Gives the most MB that a server, its descendants and the indexer have held at one time, sampled as they run."""
+    peak, stopped = 0.0, threading.Event()
+
+    def sample() -> float:
+        nonlocal peak
+        peak = max(peak, sum(_megabytes(each, "VmRSS") for each in {*family(pid), *indexers(env)}))
+        return peak
+
+    def watch() -> None:
+        while not stopped.wait(0.25):
+            sample()
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield sample
+    finally:
+        stopped.set()
 
 
 def indexers(env: dict[str, str]) -> list[int]:

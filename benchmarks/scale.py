@@ -66,9 +66,8 @@ def serve(home: Path, env: dict[str, str], count: int, has_model: bool) -> None:
     print(f"edit, then completion by words: {median_ms(by_words, 15):.1f} ms")
     if has_model:
         wait_for_embedding(client)
-        print(f"cores used while embedding: {cores_used(pid, 3):.2f}")
         report("while embedding")
-    wait_for_rest(pid)
+    wait_for_rest(pid, env)
     print(f"at rest after: {time.perf_counter() - start:.0f} s")
     report("at rest")
     prose = Prose(random.Random(1))

@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from benchmarks.lsp_client import CRASH, Client, isolated_env
@@ -49,6 +50,7 @@ class Soak:
         self.clients = [Client(["kb-lsp", "serve"], home / ".knowledge", self.env, log=self.log) for _ in range(2)]
         self.agent = McpClient(home, self.env, self.log)
         self.buffers: list[dict[Path, str]] = [{}, {}]
+        self.done: Counter[str] = Counter()  # the commands that were not refused
 
     def mutate(self, path: Path, text: str) -> str:
         rng, name = self.rng, f"FACT-{self.rng.randint(1, FACTS + 5):03}"
@@ -81,9 +83,24 @@ class Soak:
             ("create", {"title": words, "statement": words, "dependsOn": [name], "force": True}),
             ("amend", {"id": name, "statement": words}),
             ("invalidate", {"id": name, "reason": words}),
+            ("supersede", {"id": name, "reason": words, "title": words, "statement": words, "force": True}),
             ("show", {"id": name}),
         ])  # fmt: skip
-        self.agent.tool(tool, **arguments)
+        self.done[tool] += self.agent.tool(tool, **arguments) is not None
+
+    def use_command(self, client: Client) -> None:
+        name, other = (f"FACT-{number:03}" for number in self.rng.sample(range(1, FACTS + 1), 2))
+        words = self.prose.sentence(8)
+        command, arguments = self.rng.choice([
+            ("kb.invalidateFact", {"id": name, "reason": words}),
+            ("kb.amendFact", {"id": name, "title": words}),
+            ("kb.supersedeFact", {"id": name, "reason": words, "by": other}),
+            ("kb.mergeFacts", {"id": name, "into": other}),
+            ("kb.createCard", {"title": words, "objective": words}),
+            ("kb.createSpike", {"title": words}),
+            ("kb.undo", {}),
+        ])  # fmt: skip
+        self.done[command] += client.command(command, **arguments) is not None
 
     def step(self) -> None:
         rng, side = self.rng, self.rng.randrange(2)
@@ -100,9 +117,9 @@ class Soak:
         elif chance < 0.5:
             buffers[path] = self.mutate(path, buffers[path])
             client.change(path, buffers[path])
-        elif chance < 0.51:
-            client.command("kb.invalidateFact", id=f"FACT-{rng.randint(1, FACTS):03}", reason="Soak")
-        elif chance < 0.52:
+        elif chance < 0.53:
+            self.use_command(client)
+        elif chance < 0.55:
             self.use_tool()
         else:
             at = {"line": rng.randint(0, 30), "character": rng.randint(0, 20)}
@@ -171,6 +188,7 @@ def soak(home: Path, steps: int, seed: int = 1) -> None:
             if step % (steps // 5) == 0:
                 sizes = " + ".join(f"{each:.1f}" for each in memory_mb(run.clients[0].process.pid, "VmRSS"))
                 print(f"step {step}: one server and its search process hold {sizes} MB", flush=True)
+        print("Carried out: " + ", ".join(f"{name} {count}" for name, count in sorted(run.done.items())))
         print(f"The servers and `check` agree on {run.finish()} findings.")
     finally:
         run.stop()
