@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchmarks.lsp_client import Client, isolated_env
 from benchmarks.make_library import make_library
-from benchmarks.processes import family, memory_mb
+from benchmarks.processes import is_scanning, memory_mb
 from benchmarks.scale import citing, median_ms
 from benchmarks.staleness import make_anchors
 
@@ -63,7 +63,7 @@ def serving(home: Path, count: int, *, whole: bool) -> Callable[[Env], dict[str,
             assert client.at("completion", spike, 15, index + 7)["items"]
 
         if whole:
-            while len(family(client.process.pid)) < 2:  # the search process starts when the scan ends
+            while is_scanning(client.process.pid):
                 time.sleep(0.05)
             figures = {"Every file read and checked, s": time.perf_counter() - start}
             figures["The server's memory, MB"] = memory_mb(client.process.pid)[0]

@@ -21,7 +21,7 @@ from pathlib import Path
 from benchmarks.beside import Env, report
 from benchmarks.lsp_client import Client, isolated_env
 from benchmarks.make_library import make_library
-from benchmarks.processes import cpu_seconds, end_indexer, family, memory_mb, peak_memory
+from benchmarks.processes import cpu_seconds, end_indexer, is_scanning, peak_memory
 from benchmarks.scale import citing
 
 Figures = dict[str, float]
@@ -84,16 +84,29 @@ def serving(env: Env, text: str) -> Iterator[tuple[Client, Path]]:
 
 
 def first_create(env: Env) -> Figures:
-    start = time.perf_counter()
+    return {"First Create, s": first_write(env, "kb.createFact", statement="Each zebra has its own stripes.")}
+
+
+def first_promote(env: Env) -> Figures:
+    spike, start = facts_of(env).parent / "spikes/000-zebras.md", {"line": 2, "character": 0}
+    spike.write_text("# Zebras\n\n[A1] Each zebra has its own stripes.\n", encoding="utf-8")
+    seconds = first_write(env, "kb.promoteTheorem", uri=spike.as_uri(), range={"start": start, "end": start})
+    spike.unlink()
+    return {"First Promote, s": seconds}
+
+
+def first_write(env: Env, command: str, **argument: object) -> float:
+    """Sent as soon as the server has started."""
     with serving(env, citing(1000)) as (client, _):
-        fact = client.command("kb.createFact", title="Zebras are striped", statement="Each zebra has its own stripes.")
+        start = time.perf_counter()
+        fact = client.command(command, title="Zebras are striped", **argument)
         seconds = time.perf_counter() - start
     Path(fact["path"]).unlink()
-    return {"Spawn to first Create, s": seconds}
+    return seconds
 
 
 def wait_for_scan(client: Client) -> None:
-    while len(family(client.process.pid)) < 2:  # the search process starts when the scan ends
+    while is_scanning(client.process.pid):
         time.sleep(0.05)
 
 
@@ -109,17 +122,21 @@ def embedded(env: Env) -> tuple[bool, bool]:
     return False, False
 
 
-def scan(env: Env, *, embed: bool = False) -> Figures:
+def scan(env: Env) -> Figures:
     start = time.perf_counter()
     with serving(env, citing(1000)) as (client, _), peak_memory(client.process.pid, env) as peak:
         wait_for_scan(client)
-        figures = {"Every file read and checked, s": time.perf_counter() - start}
-        figures["The server's memory by then, MB"] = memory_mb(client.process.pid)[0]
-        for at, name in enumerate(("Every fact embedded, s", "Every passage embedded, s") if embed else ()):
+        return {"Every file read and checked, s": time.perf_counter() - start, "Peak memory by then, MB": peak()}
+
+
+def embedding(env: Env) -> Figures:
+    start, figures = time.perf_counter(), {}
+    with serving(env, citing(1000)) as (client, _), peak_memory(client.process.pid, env) as peak:
+        for at, name in enumerate(("Every fact embedded, s", "Every passage embedded, s")):
             while not embedded(env)[at]:
                 time.sleep(2)
             figures[name] = time.perf_counter() - start
-        figures["Peak memory of all processes, MB"] = peak()
+        figures["Peak memory by then, MB"] = peak()
     return figures
 
 
@@ -172,11 +189,13 @@ def main() -> None:
         time.sleep(2.5)  # a file this young is not cached
         print(f"{'':<44}{'this':>10}{'other':>10}{'ratio':>8}")
         report(envs, cold(first_show), 3)
-        for measure in (first_new, searches, first_create):
+        for measure in (first_new, searches, first_create, first_promote):
             report(envs, cold(measure), 1)
         for gap in () if args.growth else (0.0, 0.1):
             report(envs, cold(partial(typing, gap=gap)), 1)
-        report(envs, cold(partial(scan, embed=not (args.quick or args.growth))), 1)
+        report(envs, cold(scan), 1 if args.growth else 5)
+        if not (args.quick or args.growth):
+            report(envs, cold(embedding), 1)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ from pathlib import Path
 
 from benchmarks.lsp_client import Client, Json, ResponseError, isolated_env
 from benchmarks.make_library import Fact, make_library
-from benchmarks.processes import end_indexer, family, memory_mb, peak_memory, wait_for_rest
+from benchmarks.processes import end_indexer, is_scanning, memory_mb, peak_memory, wait_for_rest
 
 COMMANDS = {"kb-lsp": ["kb-lsp", "serve"], "marksman": ["marksman", "server"]}
 MISSING = "FACT-999999"
@@ -50,7 +50,7 @@ def median_ms(action: Callable[[int, Fact], bool], facts: list[Fact]) -> float |
 
 def wait_for_embedding(client: Client) -> None:
     """Only a search with the model loaded, and with work left, gives this notice."""
-    while len(family(client.process.pid)) < 2:  # the search process starts when the scan ends
+    while is_scanning(client.process.pid):
         time.sleep(0.5)
     deadline = time.monotonic() + 600
     while not any("known only by their words" in message for message in client.messages):

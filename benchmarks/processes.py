@@ -77,6 +77,11 @@ def peak_memory(pid: int, env: dict[str, str]) -> Iterator[Callable[[], float]]:
         stopped.set()
 
 
+def is_scanning(server: int) -> bool:
+    """Unless a search came first, the search process starts when every file has been read and checked."""
+    return not any("search" in _read(f"/proc/{each}/cmdline").partition("run_module")[2] for each in family(server)[1:])
+
+
 def indexers(env: dict[str, str]) -> list[int]:
     """The background indexers of this home. They outlive whatever started them, so they are in no family."""
     pids = (int(name) for name in os.listdir("/proc") if name.isdigit())

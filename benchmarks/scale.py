@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.compare import wait_for_embedding
 from benchmarks.lsp_client import Client, isolated_env
 from benchmarks.make_library import Prose, make_library
-from benchmarks.processes import cores_used, family, memory_mb, wait_for_rest
+from benchmarks.processes import cores_used, is_scanning, memory_mb, wait_for_rest
 
 
 def median_ms(action: Callable[[int], object], count: int) -> float:
@@ -58,7 +58,7 @@ def serve(home: Path, env: dict[str, str], count: int, has_model: bool) -> None:
 
     client.open(spike, text := citing(count))
     waits = []
-    while len(family(pid)) < 2:  # the search process starts when the scan ends
+    while is_scanning(pid):
         waits.append(median_ms(lambda _: client.at("hover", spike, len(waits) % 15, 6), 1))
         time.sleep(0.2)
     print(f"every file read and checked: {time.perf_counter() - start:.1f} s, in {memory_mb(pid)[0]:.0f} MB")

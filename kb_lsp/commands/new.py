@@ -35,7 +35,7 @@ class New(NamedTuple):
     place: Place | None = None
 
 
-@command("kb.createFact", title="Create fact", writes=True)
+@command("kb.createFact", title="Create fact", writes=True, skims=True)
 async def new(call: Call, args: New) -> Written:
     """Create a fact with the next free ID.
 

@@ -44,7 +44,7 @@ class Promote(NamedTuple):
     text: str | None = None  # the theorem when the action was offered, in case typing has moved it since
 
 
-@command("kb.promoteTheorem", title="Promote theorem to fact", writes=True)
+@command("kb.promoteTheorem", title="Promote theorem to fact", writes=True, skims=True)
 async def promote(call: Call, args: Promote) -> Written:
     """Turn the theorem at a line of a spike into a fact, and cite the fact in its place.
 

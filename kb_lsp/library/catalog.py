@@ -76,7 +76,8 @@ class Catalog:
         self._words = Words(self._texts)
         self._listing = source.walk()
         self._recalling = source.recall(self._unindexed)
-        self._is_recalled = self._has_cards = False
+        self._has_cards = False
+        self.is_recalled = False  # all that an earlier run remembered has been taken in
         self._recent = recent_documents()
         self._skimmed: dict[object, list[str]] = {}
 
@@ -202,7 +203,7 @@ class Catalog:
     def _recall_some(self) -> bool:
         """Takes in a batch of what an earlier run remembered. False if there was none left."""
         if (batch := next(self._recalling, None)) is None:
-            self._is_recalled = True
+            self.is_recalled = True
             return False
         for path, cites, card, packed in batch:
             self._set_citations(path, cites, card)
@@ -353,7 +354,18 @@ class Catalog:
     @property
     def has_much_to_parse(self) -> bool:
         """False until the cache has been looked at."""
-        return self._is_recalled and sum(not (each.summary or each.packed) for each in self._entries.values()) > _MANY
+        return self.is_recalled and sum(not (each.summary or each.packed) for each in self._entries.values()) > _MANY
+
+    def unparsed_facts(self) -> list[str]:
+        """The newest first."""
+        facts = (each for each in self._entries.values() if each.number and not (each.summary or each.packed))
+        return sorted((each.path for each in facts), key=self.number_of, reverse=True)
+
+    def take_summary(self, path: str, packed: bytes) -> bool:
+        """From another process that has read the same text. False if it is not needed."""
+        if is_needed := path in self._unsummarized:
+            self._set_summary(path, Summary.unpack(packed))
+        return is_needed
 
     def read_some(self, on_parse: Callable[[Document], None] = lambda doc: None) -> bool:
         """One short step towards knowing everything. False if there was none left.

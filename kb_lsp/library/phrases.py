@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
+from itertools import compress
 from typing import NamedTuple
 
 from kb_lsp.syntax.patterns import lazy
@@ -16,11 +17,16 @@ _UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _WORD = lazy(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}][\u0300-\u036f]*)++")
 # Where these differ, the text says something else.
 _DECISIVE = lazy(r"\b(?:no|not|t|cannot|never|always|without|before|after|two|three|four|five|six|ten|\d+)\b")
-_ASCII_WORD = lazy(r"[a-z0-9]+")
+_NOT_ASCII = lazy(r"[^\x00-\x7f]")
+_IN_WORD = lazy(rf"[^\W_]|[{_UNSPACED}\u0300-\u036f]")
+_SPACES = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
 
 
 def words_of(text: str) -> list[str]:
-    return _ASCII_WORD.findall(text.lower()) if text.isascii() else list(map(fold, _WORD.findall(text)))
+    """Most texts have no letter beyond ASCII, even with arrows and dashes, and are split ten times as fast."""
+    if not text.isascii() and any(map(_IN_WORD.match, set(_NOT_ASCII.findall(text)))):
+        return list(map(fold, _WORD.findall(text)))
+    return text.encode("ascii", "replace").lower().translate(_SPACES).decode().split()
 
 
 class Copy(NamedTuple):
@@ -71,7 +77,8 @@ class Phrases:
             pass
         words = words_of(text[start:])
         runs = zip(*(words[shift:] for shift in range(_RUN)), strict=False)
-        hits = [(at, key) for at, key in enumerate(map(hash, runs)) if key in self._owners]
+        keys = list(map(hash, runs))
+        hits = compress(enumerate(keys), map(self._owners.__contains__, keys))
         spans: list[tuple[int, int]] = []
         statements: dict[int, tuple[list[str], dict[int, int]]] = {}
         tried: dict[int, int] = {}  # how far each fact has been compared

@@ -41,7 +41,7 @@ async def execute(server: Server, command: Command, argument: Json, place: Place
     is_open = place and any(buffer.doc is place.doc for buffer in server.store.buffers.values())
     try:
         if not command.quick:
-            await server.session.catch_up()  # a program may have written a file just before it sent this
+            await server.session.catch_up(command)  # a program may have written a file just before it sent this
             place = place if is_open else _place(server, argument) or place
         return await run_command(
             server.session, command, lambda: from_json(command.arguments, values, place), dry_run=dry_run

@@ -60,7 +60,7 @@ class Runner:
         if has_changed := stamps != self._stamps:
             self.session.search.note_change()
         if has_changed or command.passive or not command.quick or not store.exists:
-            await self.session.catch_up()
+            await self.session.catch_up(command)
             self._stamps = stamps
         if not store.exists:
             root = store.library.layout.root

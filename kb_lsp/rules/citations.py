@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from kb_lsp.library.library import Library
 from kb_lsp.rules.context import Context, Stage
 from kb_lsp.rules.rule import LIBRARY_FILES, Finding, Fix, Invocation, Related, Severity, code, rule
-from kb_lsp.rules.scope import CITED_FACTS
+from kb_lsp.rules.scope import CITED_FACTS, CITED_NAMES
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.ids import Mention, fact_id, slug_in_name
 from kb_lsp.syntax.text import Edit, fold, one_line
@@ -72,7 +72,7 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\w{4,}", fold(text)))
 
 
-@rule(Severity.WARNING, CITED_FACTS, LIBRARY_FILES)
+@rule(Severity.WARNING, CITED_NAMES, LIBRARY_FILES)
 def malformed_reference(doc: Document, context: Context) -> Iterator[Finding]:
     """An ID is mistyped, so a search for the real one misses it. It still hovers, and counts as a citation.
 
@@ -105,7 +105,7 @@ def _may_be_a_name(doc: Document, mention: Mention) -> bool:
     return bool(in_code or doc.text.startswith(("    ", "\t"), start) or mention.slug(doc.text))
 
 
-@rule(Severity.WARNING, CITED_FACTS, (*LIBRARY_FILES, Kind.NOTE))
+@rule(Severity.WARNING, CITED_NAMES, (*LIBRARY_FILES, Kind.NOTE))
 def broken_link(doc: Document, context: Context) -> Iterator[Finding]:
     """A link spells a fact's file name, and no file has that name.
 

@@ -59,6 +59,12 @@ def check(doc: Document, context: Context) -> list[Finding]:
     return sorted(findings, key=lambda finding: (finding.span.start, _ORDER.index(finding.severity), finding.code))
 
 
+def is_clean_in_itself(doc: Document, context: Context) -> bool:
+    """If so, the file has no findings unless a rule's scope says that it may."""
+    rules = (rule for rule in _rules_for(doc, context) if rule.scope is None or rule.scope.misses_text)
+    return not any(True for rule in rules for _ in rule.check(doc, context))
+
+
 def _rules_for(doc: Document, context: Context) -> Iterator[Rule]:
     if doc.kind is Kind.CARD and context.library.layout.is_archived(doc.path):
         return

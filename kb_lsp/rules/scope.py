@@ -30,11 +30,13 @@ class Overview:
 class Scope(NamedTuple):
     """For a rule that reads more than its file, `may_fire` is a quick test of an unchanged file, by its path.
 
-    It must be true whenever the rule could have gained a finding there. Without one, the file is always checked.
-    For a rule that needs every summary, it must also be true where the rule has never run and would fire.
+    It must be true wherever the rule would fire. Without one, the file is always checked.
+    If it `misses_text`, it need only be true where the rule could have gained a finding since it last ran. Such a rule
+    may know the library only by its files' names.
     """
 
     may_fire: Callable[[str, Overview], bool] = lambda path, now: True
+    misses_text: bool = False
 
 
 def _never(path: str, now: Overview) -> bool:
@@ -42,6 +44,7 @@ def _never(path: str, now: Overview) -> bool:
 
 
 THIS_FILE = None  # the findings follow from the file's path and text, though their fixes may look further
-THE_DATE = Scope(_never)  # a finding may lapse as days pass, but none appears
+THE_DATE = Scope(_never, misses_text=True)  # a finding may lapse as days pass, but none appears
 CITED_FACTS = Scope(lambda path, now: not now.settled.issuperset(now.library.cited_by(path)))
+CITED_NAMES = CITED_FACTS._replace(misses_text=True)  # how a citation is spelled, beside the cited file's name
 OWN_GRAPH = Scope(lambda path, now: now.library.number_of(path) not in now.sound)

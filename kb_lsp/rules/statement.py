@@ -14,6 +14,7 @@ from kb_lsp.syntax.sections import STATEMENT, escape, parse_sections, sections_n
 from kb_lsp.syntax.text import Edit, Span
 
 _RUN_IN = lazy(r"(?<![^\r\n])(?:#{1,6} *|\*\*)?statement(?:\*\*)? *[:—–-](?:\*\*)? *(?=\S)", re.IGNORECASE)
+_MAY_STAND_IN = lazy(r"FACT-[NX?]")  # far quicker to look for
 _ID_STAND_IN = lazy(r"`[^`\r\n]{1,300}`|\b(FACT-(?:N{3,}|X{3,}|\?{3}))(?!\w)")
 _INSTRUCTIONS = lazy(
     r"Short label —|One paragraph\. Plain|What anchors this fact\.|Optional\. Caveats, edge|List any facts that"
@@ -133,7 +134,7 @@ def leftover_placeholder(doc: Document, context: Context) -> Iterator[Finding]:
             yield _leftover(doc, span, [Fix("Remove the template text", [Edit(span, "")])])
         elif _INSTRUCTIONS.match(doc.visible, *span):  # where the user's own words begin can't be told
             yield _leftover(doc, span._replace(end=min(span.end, doc.lines.around(span.start).end)), [])
-    for match in _ID_STAND_IN.finditer(doc.prose):
+    for match in _ID_STAND_IN.finditer(doc.prose) if _MAY_STAND_IN.search(doc.prose) else ():
         if match[1] and not (doc.fence and doc.fence.inner.holds(match.start()) and match[1] != doc.front.text("id")):
             span, line = Span(*match.span()), doc.lines.around(match.start())
             is_item = line.end - line.start < 200 and re.fullmatch(r"[-*+] +\S+(?: \(.*\))?", line.of(doc.text).strip())

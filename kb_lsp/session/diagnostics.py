@@ -3,14 +3,15 @@
 from kb_lsp.library.layout import is_inside
 from kb_lsp.rules.context import Context, Stage
 from kb_lsp.rules.rule import RULES, Finding, Severity
-from kb_lsp.rules.run import check
+from kb_lsp.rules.run import check, is_clean_in_itself
 from kb_lsp.rules.scope import Overview
 from kb_lsp.session.display import Display
 from kb_lsp.syntax.document import Document, Kind
+from kb_lsp.syntax.ids import number_in_path
 from kb_lsp.workspace.buffer import Buffer
 from kb_lsp.workspace.store import Store
 
-_LATE = [rule for rule in RULES.values() if rule.stage is Stage.SUMMARIES and Kind.FACT in rule.kinds]
+_SCOPES = {rule.scope for rule in RULES.values() if rule.scope and Kind.FACT in rule.kinds}
 
 
 class Diagnostics:
@@ -19,8 +20,10 @@ class Diagnostics:
         self.workspace: list[str] = []
         self._shown: dict[str, int] = {}  # a digest of each closed file's findings, if it has any
         self._problems: dict[str, int] = {}
-        self._queue: set[str] = set()
-        self._early: set[str] = set()  # checked as they were read, by all but the rules that need every summary
+        self._queue: set[str] = set()  # the files that a change may have affected
+        self._unseen: set[str] = set()  # the others that were never checked
+        self._early: set[str] = set()  # facts that were checked as they were read, before all was known
+        self._renamed: set[int] = set()  # perhaps, while it was not yet known what cites them
         self._overview: Overview | None = None
         self._stage = Stage.NAMES
         self.is_whole = False  # closed files are checked too, since the user is working in the library
@@ -31,6 +34,8 @@ class Diagnostics:
         if not store.library.listed:  # until then, a duplicate ID could be missed
             return
         dirty = store.take_dirty()
+        if self._stage is Stage.NAMES:
+            self._renamed.update(number for path in dirty if (number := number_in_path(path)) is not None)
         if context.stage != self._stage:
             self._stage = context.stage
             dirty |= set(store.library.buffers)
@@ -48,27 +53,35 @@ class Diagnostics:
                 buffer.has_findings = bool(findings)
         if self.is_whole != self._works_in_library():
             self.is_whole = not self.is_whole
-            dirty |= {*store.library.known_paths, *self._shown}
+            self._unseen = set(store.library.known_paths) if self.is_whole else set()
+            dirty |= self._shown.keys()
         self._queue |= dirty if self.is_whole else dirty & self._shown.keys()
+        self._unseen -= dirty
 
     @property
     def waiting(self) -> int:
-        return len(self._queue) + len(self._early)
+        return len(self._queue) + len(self._unseen) + len(self._early)
 
     def check_early(self, doc: Document) -> None:
         """Checks a fact that the first scan has just parsed, which saves parsing it again."""
-        if doc.path in self._queue:
-            self._queue.remove(doc.path)
-            self._early.add(doc.path)
-            self._check(doc.path)
+        if doc.path in self._unseen:
+            self.note_clean(doc.path)
+            if not is_clean_in_itself(doc, self.store.context):
+                self._check(doc.path)
+
+    def note_clean(self, path: str) -> None:
+        """Of a fact that has no findings in itself. It is checked later only if a rule's scope asks for that."""
+        if path in self._unseen:
+            self._unseen.remove(path)
+            self._early.add(path)
 
     def step(self) -> bool:
         """Checks one closed file. False if none is waiting."""
         if self._early:
             self._queue.update(filter(self._may_have_more, [self._early.pop()]))
             self._overview = self._overview if self._early else None
-        elif self._queue:
-            self._check(self._queue.pop())
+        elif self._queue or self._unseen:
+            self._check((self._queue or self._unseen).pop())
         else:
             return False
         return True
@@ -76,9 +89,9 @@ class Diagnostics:
     def _may_have_more(self, path: str) -> bool:
         """One overview serves for all, since whatever a later change affects is queued anyway."""
         if self._overview is None or self._overview.library is not self.store.library:
-            self._overview = Overview(self.store.context, ())
+            self._overview = Overview(self.store.context, (), self._renamed)
         now = self._overview
-        return path in now.library and any(rule.scope is None or rule.scope.may_fire(path, now) for rule in _LATE)
+        return path in now.library and any(scope.may_fire(path, now) for scope in _SCOPES)
 
     def _check(self, path: str) -> None:
         library = self.store.library

@@ -36,6 +36,10 @@ class SearchJob:
     def start_indexing(self) -> None:
         self._process.start_indexing()
 
+    def prepare(self) -> None:
+        """Has the worker start and load its model, for a search that is about to come."""
+        self._process.prepare()
+
     def note_change(self) -> None:
         """Tells the worker that the disk has changed. It is started for that only if qmd must be kept in step."""
         from kb_lsp.search.qmd import Qmd

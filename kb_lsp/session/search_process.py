@@ -45,6 +45,9 @@ class SearchProcess:
         if not self._is_indexing:
             self._is_indexing = self._send({"op": "start"})
 
+    def prepare(self) -> None:
+        self._send({"op": "prepare"})
+
     def note_change(self, *, start: bool) -> None:
         if start or self._child:
             self._send({"op": "changed"})

@@ -119,6 +119,8 @@ class Worker:
     def _handle(self, message: Json) -> None:
         if message["op"] == "start":
             self.index.note_change()
+        elif message["op"] == "prepare":
+            self._seek_model(load=True)
         elif message["op"] == "model":
             self.index.no_model = message["failure"] or self.index.no_model
             self._is_outdated = True

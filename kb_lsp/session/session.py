@@ -5,12 +5,14 @@ import os
 import time
 from collections.abc import Mapping
 
+from kb_lsp.commands.base.command import Command
 from kb_lsp.features.status import Status, status_of
 from kb_lsp.library.layout import is_inside
 from kb_lsp.rules.run import CODES
 from kb_lsp.session.collector import Collector
 from kb_lsp.session.diagnostics import Diagnostics
 from kb_lsp.session.display import Display
+from kb_lsp.session.first_scan import FirstScan
 from kb_lsp.session.missing_library import MissingLibrary
 from kb_lsp.session.scheduler import Scheduler, spawn
 from kb_lsp.session.search_job import SearchJob
@@ -38,6 +40,7 @@ class Session:
         self._problems: list[str] = []
         self.store = Store(self._load_settings(), listed=_LISTED_AT_ONCE)
         self._diagnostics = Diagnostics(self.store, display)
+        self._scan = FirstScan(self.store, self._diagnostics)
         self.search = SearchJob(self.store, display, self.changed)
         self.staleness = StalenessJob(self.store, self._verdicts_changed)
         self._scheduler = Scheduler()
@@ -126,13 +129,16 @@ class Session:
         """Waits for the background reading, where finishing it here would hold up typing."""
         await self._scheduler.until(lambda: self.store.library.summarized if summaries else self.store.library.indexed)
 
-    async def catch_up(self) -> None:
-        """Takes in the disk as it is now. It reads in the background what a workflow would otherwise block on."""
+    async def catch_up(self, command: Command) -> None:
+        """Takes in the disk as it is now. It reads in the background what the command would otherwise block on."""
+        if command.skims and not self.store.library.summarized and self.store.exists:
+            self.search.prepare()
         async with self._turn:
             self.store.rescan()
             deadline = time.monotonic() + _CATCH_UP_SECONDS
             await self._scheduler.until(lambda: self.store.is_current or time.monotonic() > deadline)
-            await self.read_library(summaries=False)
+            if not command.skims:
+                await self.read_library(summaries=False)
 
     # The watcher's thread calls these two, so each copies what it reads in one step.
 
@@ -194,11 +200,7 @@ class Session:
                 if store.library.listed and store.library.unread:  # or endless changes would starve the first scan
                     store.library.read_some()
             else:
-                busy = (
-                    store.library.read_some(self._diagnostics.check_early)
-                    or store.remember_some()
-                    or (not store.dirty and self._diagnostics.step())
-                )
+                busy = self._scan.step() or store.remember_some() or (not store.dirty and self._diagnostics.step())
         if not store.is_taking_changes:  # halfway through a checkout, findings would be false
             self._diagnostics.flush()
         if (left := store.library.unread + self._diagnostics.waiting) > _WORTH_SHOWING or not left:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from kb_lsp.syntax.patterns import lazy
@@ -22,6 +23,7 @@ class Reading(NamedTuple):
         return self.dates[0] if len(self.dates) == 1 else None
 
 
+@lru_cache(maxsize=4096)
 def read_date(text: str) -> Reading:
     if len(text) > 60:
         return Reading(())

@@ -17,7 +17,6 @@ from kb_lsp.syntax.text import LINE_END, Lines, Span, within
 
 _URL = lazy(r"://[^\s)>\]|]++")
 _IN_URL = lazy(r"://[^\s)>\]|]*+\Z")
-_INDENTED = lazy(r"    |\t")
 _TOO_FAR_IN = lazy(r"(?:[-*+] |→|->|↳)")
 _YAML_COMMENT = lazy(r""""[^"\r\n]*"|(?<!\w)'[^'\r\n]*'|(?<!\S)(#[^\r\n]*)""")
 _ID_LINE = lazy(r"(?<![^\r\n])[ \t]*id[ \t]*:[^\r\n]*", re.IGNORECASE)
@@ -189,7 +188,7 @@ class Document:
 
     def _indented(self) -> list[Span]:
         """Indented code. A list or a theorem's details that are merely indented too far are not taken for that."""
-        if not self.markdown or not _INDENTED.search(self.text, self.body.start):
+        if not self.markdown or max(self.text.rfind("    "), self.text.rfind("\t")) < self.body.start:
             return []
         code = (block.span for block in self._raw_blocks if block.kind == "code")
         return [span for span in code if not _TOO_FAR_IN.match(self.text, span.start)]

@@ -62,7 +62,6 @@ def cards_of_spike(library: Library, spike: Document, *, is_mine: bool = True) -
         is_meant = bool(cards)
     if is_meant:
         return SpikesCards((named,))
-    library.finish_index()
     for card in library.paths(Kind.CARD):  # `naming_spike` knows only of the summaries that have been read
         library.summary(card)
     own = tuple(library.card_id(card) for card in library.naming_spike(spike.path, Kind.CARD) if is_open(library, card))

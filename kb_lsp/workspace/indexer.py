@@ -102,9 +102,17 @@ def _steps(settings: Settings) -> Iterator[None]:
     yield from fill(index)
 
 
-def _run(settings: Settings) -> None:
+def _give_way() -> None:
+    """Linux may share the processor between sessions first, and this process is alone in its own."""
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
+    if sys.platform == "linux" and os.getsid(0) == os.getpid():
+        with contextlib.suppress(OSError), open("/proc/self/autogroup", "w") as group:
+            group.write(str(_NICENESS))
+
+
+def _run(settings: Settings) -> None:
+    _give_way()
     for _ in range(_TRIES):
         if release := take_turn(settings):
             with open(_lock_file(settings), "rb") as lock:

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -97,6 +98,8 @@ def test_one_indexer_embeds_facts_first_at_low_priority_and_exits(model, home):
     assert start_indexer(Settings()) is None
     if hasattr(os, "getpriority"):
         assert os.getpriority(os.PRIO_PROCESS, first.pid) > os.getpriority(os.PRIO_PROCESS, 0)
+    if (group := Path(f"/proc/{first.pid}/autogroup")).exists():  # where a new session has a share of its own
+        assert read(group).split()[-1] == "10"
     assert first.wait(120) == 0
     with sqlite3.connect(cache(home)) as sql:
         kinds = [kind for (kind,) in sql.execute("SELECT is_fact FROM vectors ORDER BY id")]

@@ -84,8 +84,8 @@ def test_a_rule_that_declares_one_file_finds_the_same_in_an_empty_library(case):
 def test_a_rule_that_reads_further_says_that_it_may_fire_where_it_does(case):
     path, store = lay_out(case), load()
     statements = [store.library.fact(number).statement for number in store.library.numbers]
-    # In a file that has not changed, these two can only come of a fact's new name.
-    renamed = store.library.numbers if case.code in ("malformed-reference", "broken-link") else []
+    # In a file that has not changed, such a finding can only come of a fact's new name.
+    renamed = store.library.numbers if RULES[case.code].scope.misses_text else []
     assert RULES[case.code].scope.may_fire(str(path), Overview(store.context, statements, renamed))
 
 

@@ -23,6 +23,7 @@ class Command(NamedTuple):
     writes: bool  # it changes the library, and so can be a dry run
     quick: bool  # a server answers from what it knows, without first looking over the disk
     passive: bool  # clients send it unasked, so it never offers to create a library
+    skims: bool  # it asks little of the other files, so a server does not first wait for all their citations
 
     @property
     def arguments(self) -> Any:
@@ -38,12 +39,13 @@ _BY_FILE: dict[str, Command] = {}
 
 
 def command(
-    name: str, *, title: str = "", writes: bool = False, quick: bool = False, passive: bool = False
+    name: str, *, title: str = "", writes: bool = False, quick: bool = False, passive: bool = False, skims: bool = False
 ) -> Callable[[Body], Body]:
     """Registers `async def verb(call: Call, args: Arguments)` as the command of its file."""
 
     def register(body: Body) -> Body:
-        _BY_FILE[body.__module__.rpartition(".")[2]] = Command(name, body, title, writes, quick or passive, passive)
+        file = body.__module__.rpartition(".")[2]
+        _BY_FILE[file] = Command(name, body, title, writes, quick or passive, passive, skims)
         return body
 
     return register
