@@ -34,7 +34,16 @@ class Panel:
         self.code.open(fact_path(number))
         self.code.run("Knowledge: Show dependency graph")
         expect(self.own).to_contain_text(f"FACT-{number:03}")
-        until(lambda: self.own.evaluate("() => document.hasFocus()"))  # taking the focus later would close a prompt
+        self.wait_for_focus()
+
+    def click_tab(self):
+        self.tabs.click()
+        expect(self.code.active_tab).to_contain_text("graph")
+        self.wait_for_focus()
+
+    def wait_for_focus(self):
+        """VS Code hands it to the page by a message, which would close a prompt that was opened meanwhile."""
+        until(lambda: self.own.evaluate("() => document.hasFocus()"))
 
     def fact(self, number):
         return self.find(f'[data-id="FACT-{number:03}"]')
@@ -177,14 +186,13 @@ def test_the_graph_shows_standing_and_replacements_and_follows_the_library(home,
         expect(panel.count).to_have_text("3 facts.")
 
         # A graph that was behind another tab catches up when it is shown.
-        panel.tabs.click()
-        expect(code.active_tab).to_contain_text("graph")
+        panel.click_tab()
         code.open(fact_path(7))
         expect(code.page.locator("iframe.webview")).to_be_hidden()
         write_fact(9, [3])
         code.open(fact_path(3))
         expect(code.editor.locator(".codelens-decoration")).to_contain_text("1 dependent")
-        panel.tabs.click()
+        panel.click_tab()
         expect(panel.fact(9)).to_be_visible()
 
         panel.show(10)

@@ -143,7 +143,8 @@ def test_it_says_what_is_needed_and_keeps_its_copy_level(
         own.chmod(0o755)
         with code.restarting():
             code.run("Knowledge: Restart server")
-        expect(code.toast(f"{own} is version 0.1.0, too old")).to_be_visible()
+            # A warning hides itself after some seconds, so it is looked for before anything else is waited for.
+            expect(code.toast(f"{own} is version 0.1.0, too old")).to_be_visible(timeout=STARTUP * 1000)
 
 
 def test_the_readme_command_installs_an_extension_of_the_servers_version(vsix_path, code_server, home):
