@@ -62,8 +62,32 @@ def start_indexer(settings: Settings) -> "Popen[bytes] | None":
     return None
 
 
+def _request_file(settings: Settings) -> str:
+    return os.path.join(library_cache(settings.layout().root), "anchors.wanted")
+
+
+def ask_for_anchors(settings: Settings) -> None:
+    """Has the anchor index brought up to date. An indexer that is running already may have minutes of work left."""
+    if start_indexer(settings) is None:
+        with contextlib.suppress(OSError), open(_request_file(settings), "wb"):
+            pass
+
+
 def fill(index: "Index") -> Iterator[None]:
-    """Completes the search index, a step at a time: every file's words, the facts' vectors, and then the spikes'."""
+    """Completes the search index, a step at a time. Between steps it answers `ask_for_anchors`."""
+    from kb_lsp.workspace.anchor_index import AnchorIndex
+
+    request = _request_file(index.settings)
+    for _ in _fill_search(index):
+        yield
+        with contextlib.suppress(OSError):
+            os.unlink(request)  # which fails unless it was asked
+            if not AnchorIndex(index.layout).catch_up():
+                _read_library(index.settings)
+
+
+def _fill_search(index: "Index") -> Iterator[None]:
+    """Every file's words, the facts' vectors, and then the spikes'."""
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as threads:

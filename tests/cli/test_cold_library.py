@@ -1,5 +1,6 @@
 """A large library with no cache: commands answer rightly at once, and leave the indexing to one background process."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -14,7 +15,8 @@ from kb_lsp.search.index import Index
 from kb_lsp.search.queries import search_for
 from kb_lsp.storage.disk import settled_stamp
 from kb_lsp.storage.settings import Settings
-from kb_lsp.workspace.indexer import is_indexing, start_indexer, take_turn
+from kb_lsp.workspace.anchor_index import AnchorIndex
+from kb_lsp.workspace.indexer import fill, is_indexing, start_indexer, take_turn
 from kb_lsp.workspace.store import Store
 from tests.cli.test_search import cache, ids
 from tests.support import cli, cli_json, fact_path, read, until, write, write_fact
@@ -89,6 +91,19 @@ def test_what_a_file_used_to_say_is_never_served(cold):
     index.note_change()
     assert index.search(search_for("given up", keyword=True)) == []
     assert index.unread
+
+
+def test_a_hook_does_not_stay_silent_until_a_running_indexer_is_done(cold):
+    until(lambda: settled_stamp(str(fact_path(1101))))
+    steps = fill(Index(Settings()))
+    next(steps)
+    event = {"hook_event_name": "PostToolUse", "session_id": "s", "cwd": str(cold), "tool_name": "Read"}
+    event["tool_input"] = {"file_path": str(write("jobs.py", "pass\n"))}
+    subprocess.run(["kb-lsp", "hook", "claude"], input=json.dumps(event), text=True, check=True)
+    assert not AnchorIndex(Settings().layout()).catch_up()
+    next(steps)
+    assert AnchorIndex(Settings().layout()).catch_up()
+    steps.close()
 
 
 def test_one_indexer_embeds_facts_first_at_low_priority_and_exits(model, home):

@@ -54,7 +54,7 @@ def _answer(event: Event, flags: dict[str, object], late: list[Callable[[], obje
     from kb_lsp.cli.agents.told import Told
     from kb_lsp.storage.settings import load_settings
     from kb_lsp.workspace.anchor_index import AnchorIndex
-    from kb_lsp.workspace.indexer import start_indexer
+    from kb_lsp.workspace.indexer import ask_for_anchors, start_indexer
 
     settings = load_settings(flags, ())[0]
     layout = settings.layout()
@@ -68,7 +68,7 @@ def _answer(event: Event, flags: dict[str, object], late: list[Callable[[], obje
     likely: dict[str, list[str]] = {}
     if event.files:
         if not (index := AnchorIndex(layout)).catch_up():
-            start_indexer(settings)
+            ask_for_anchors(settings)
             return
         for file in map(os.path.realpath, event.files):
             # An edit may have taken away the very name that a fact is found by.
