@@ -141,7 +141,7 @@ class Worker:
         else:
             notice = f"Searching by keyword only: {index.no_model}." if index.model is None else ""
             if index.shortfall:
-                notice = f"The search index is incomplete: {index.shortfall}."
+                notice = f"The search index is incomplete: {index.shortfall}. {notice}".rstrip()
             self.send(id=request, hits=index.search(query), notice=notice)
 
     def _ask_qmd(self, request: int, query: Query, files: dict[str, Hit], named: list[Hit]) -> None:

@@ -8,12 +8,15 @@ import sys
 import jsonschema
 import pytest
 
+from benchmarks.make_library import make_library
 from kb_lsp.mcp.call import AgentCall
 from kb_lsp.mcp.results import PAGE
 from kb_lsp.mcp.tools import TOOLS
 from kb_lsp.session.display import Display
 from kb_lsp.session.session import Session
+from kb_lsp.storage.settings import Settings
 from kb_lsp.workflows.plan import Failure
+from kb_lsp.workspace.indexer import take_turn
 from tests.mcp.agent import connected
 from tests.repo import Repo, anchored
 from tests.support import CARD, changed, cli, cli_json, fact_text, read, snapshot, write, write_fact
@@ -171,6 +174,15 @@ async def test_each_answer_tells_what_it_could_not_do(sample):
         for _ in range(2):
             assert (await agent.answer("search", query="billing"))["notes"][0].startswith("Searching by keyword only")
         assert (await agent.answer("check"))["notes"][0].startswith("similar-fact was not fully checked.")
+
+
+async def test_an_incomplete_index_does_not_hide_that_there_is_no_model(home):
+    make_library(home, 600)
+    release = take_turn(Settings())  # so that no indexer completes it
+    async with connected() as agent:
+        (note,) = (await agent.answer("search", query="token"))["notes"]
+    release()
+    assert "index is incomplete" in note and "by keyword only" in note
 
 
 async def test_anchors_that_could_not_be_checked_are_not_fine(sample, monkeypatch):
