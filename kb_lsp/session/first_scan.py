@@ -22,7 +22,8 @@ class FirstScan:
     def step(self) -> bool:
         """False if there was nothing left to read."""
         library = self._store.library
-        if self._reader and (library is not self._library or library.summarized):
+        is_outdated = self._reader and (library is not self._library or self._store.settings != self._reader.settings)
+        if self._reader and (is_outdated or library.summarized):
             self._reader.stop()
             self._reader = None
         if library is not self._library and library.is_recalled:

@@ -33,6 +33,7 @@ class Report(NamedTuple):
 
 class SecondReader:
     def __init__(self, settings: Settings, facts: list[str]) -> None:
+        self.settings = settings
         self.reports: deque[Report] = deque()
         self._is_wanted = True
         job = marshal.dumps((dataclasses.asdict(settings), facts))

@@ -15,8 +15,8 @@ from tests.support import fact_path, findings, load, read, until, write_fact
 
 
 class Scan:
-    def __init__(self):
-        self.store, self.shown = Store(Settings()), {}
+    def __init__(self, settings=None):
+        self.store, self.shown = Store(settings or Settings()), {}
         display = Mock()
         display.publish = lambda doc, found, _: self.shown.update({doc.path: [each.message for each in found]})
         self.diagnostics = Diagnostics(self.store, display)
@@ -77,3 +77,24 @@ def test_the_server_reads_it_all_if_the_reader_fails(home, monkeypatch):
     write_fact(61, created="someday")
     (scan := Scan()).finish()
     assert str(fact_path(61)) in scan.shown
+
+
+@pytest.mark.parametrize("change", ["rename", "settings"])
+def test_a_change_made_before_the_user_turns_to_the_library_is_not_missed(change):
+    write_fact(1)
+    write_fact(2, statement=f"See [[{fact_path(1).stem}]].")
+    write_fact(3, created="someday")
+    scan = Scan(Settings(rules={"invalid-date": "off"} if change == "settings" else {}))
+    scan.diagnostics.workspace = []
+    scan.let_the_reader_finish()
+    scan.store.library.finish_index()
+    scan.diagnostics.flush()
+    if change == "rename":
+        fact_path(1).rename(fact_path(1).with_name("FACT-001-other.md"))
+        scan.store.sync()
+    else:
+        scan.store.configure(Settings())
+    scan.diagnostics.flush()
+    scan.diagnostics.workspace = [scan.store.library.layout.root]
+    scan.diagnostics.flush()
+    scan.finish()
