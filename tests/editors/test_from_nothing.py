@@ -19,6 +19,7 @@ THEOREMS = [
     "Depends on: A1",
 ]
 PROMOTE, NEW = "Promote theorem to fact", "The limit counts retries, so there are six tries."
+REPLACEMENT = {"in place of": NEW, "title": "Six", "evidence": "src/jobs.py:7"}  # the line is in `retry`
 CARD, SPIKE = ".work/cards/001-drain-the-queue.md", ".knowledge/spikes/001-why-so-slow.md"
 
 
@@ -62,13 +63,11 @@ def test_neovim(nvim_path, home):
         for is_undone in (True, False):
             nvim.go("FACT-001")
             nvim.act("Replace fact")
-            for word, text in {
-                "in place of": NEW,
-                "title": "Six",
-                "evidence": "src/jobs.py:7",
-                "reason": "Miscount",
-            }.items():
+            for word, text in REPLACEMENT.items():
                 give(nvim, word, text)
+            nvim.see("same lines of code")
+            nvim.choose("Create a new fact anyway")
+            give(nvim, "reason", "Miscount")
             nvim.wait(lambda: nvim.findings(home / SPIKE) == [("invalidated-reference", "FACT-001")])
             finish(nvim)
             if is_undone:
@@ -120,13 +119,11 @@ def test_vscode(launch, home):
 
         code.open(home / SPIKE, at="FACT-001")
         code.act("Replace fact")
-        for asked, text in {
-            "in place of": NEW,
-            "title": "Six",
-            "evidence": "src/jobs.py:7",
-            "reason": "Miscount",
-        }.items():
+        for asked, text in REPLACEMENT.items():
             answer(asked, text)
+        code.asked("same lines of code")
+        code.prompt.get_by_text("Create a new fact anyway").click()
+        answer("reason", "Miscount")
         expect(code.notifications.filter(has_text="Replaced FACT-001 by FACT-003")).to_be_visible()
         problems = code.page.locator('[id="status.problems"]')
         expect(problems).to_have_attribute("aria-label", re.compile(r"Warnings: 1\b"))
