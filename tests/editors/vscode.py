@@ -29,6 +29,8 @@ SETTINGS = {
     "breadcrumbs.enabled": False,
     "git.enabled": False,
 }
+# The usual key is a chord. Between its two keys VS Code lends the focus to a hidden field, and may drop the chord.
+HOVER_KEY = "F7"
 # VS Code updates its light bulb 250 ms after the cursor or a finding changes, and 500 ms after an action ends.
 # That cancels a request for code actions made by key. Nothing on the page shows it is due, so the timers are counted.
 COUNT_BULB_TIMERS = """{
@@ -64,6 +66,7 @@ class CodeServer:
     def launch(self, data, file, *, workspace=None, settings=None, trusted=True, installed=True):
         """A window showing `file`, run in the current environment, with its user data in `data`."""
         write_settings(data / "User/settings.json", SETTINGS | (settings or {}))
+        write_settings(data / "User/keybindings.json", [{"key": HOVER_KEY, "command": "editor.action.showHover"}])
         extensions = self.extensions if installed else data / "extensions"
         with self._serve(data, extensions, trusted) as address, sync_playwright() as playwright:
             query = {"folder": workspace} if workspace else {"ew": "true"}
@@ -190,8 +193,7 @@ class Window:
     def hover(self, containing):
         """The hover at the cursor, which must have this text."""
         self.wait_for_server()
-        self.press("ControlOrMeta+K")
-        self.press("ControlOrMeta+I")
+        self.press(HOVER_KEY)
         hover = self.page.locator(".monaco-hover:visible", has_text=containing)
         expect(hover).to_be_visible()
         return hover
