@@ -1,5 +1,6 @@
 """Install what the tests need, then run them: `python3 scripts/test.py [pytest arguments]`."""
 
+import compileall
 import subprocess
 import sys
 from functools import partial
@@ -24,6 +25,7 @@ def main() -> int:
             prepare()
         except tools.Unavailable as problem:
             print(f"Some tests can't run: {problem}", file=sys.stderr)
+    compileall.compile_dir(tools.ROOT / "kb_lsp", quiet=1)  # the tests start it thousands of times
     return subprocess.call([bin_folder / "python", "-m", "pytest", *sys.argv[1:]], cwd=tools.ROOT)
 
 
