@@ -111,7 +111,8 @@ def test_an_anchor_that_names_no_file_is_found(repo, evidence):
 
 
 def test_a_definition_that_has_moved_is_followed(repo):
-    cli("new", "--title=Retry", "--statement=Zebras.", "--validated", "--evidence=src/jobs.py::retry", cwd=repo.top)
+    anchor = ("--validated", "--evidence=src/jobs.py::retry")
+    cli("new", "--title=Retry", "--statement=Zebras.", *anchor, "--force", cwd=repo.top)
     repo.git("mv", "src/jobs.py", "src/tasks.py")
     assert "FACT-002 (fresh" in tool("Read", "src/tasks.py")
 
