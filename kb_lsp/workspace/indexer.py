@@ -139,13 +139,18 @@ def _run(settings: Settings) -> None:
     _give_way()
     for _ in range(_TRIES):
         if release := take_turn(settings):
-            with open(_lock_file(settings), "rb") as lock:
-                for _ in _steps(settings):
-                    if not os.fstat(lock.fileno()).st_nlink:  # the cache was deleted, and another may have started
-                        break
+            _work(settings)
             release()
             return
         time.sleep(0.05)
+
+
+def _work(settings: Settings) -> None:
+    """Stops if the cache is deleted, lock and all, since another indexer may then have started."""
+    with contextlib.suppress(FileNotFoundError), open(_lock_file(settings), "rb") as lock:
+        for _ in _steps(settings):
+            if not os.fstat(lock.fileno()).st_nlink:
+                return
 
 
 if __name__ == "__main__":
