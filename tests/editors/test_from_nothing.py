@@ -149,7 +149,8 @@ def test_vscode(launch, home):
         code.asked("«seven»")
         code.screenshot("related")
         code.prompt.get_by_text("Amend it").click()
-        until(lambda: "seven" in read(fact_path(3)))
+        code.shows(fact_path(3))  # it opens after it is written, and taking the focus would close the palette
+        assert "seven" in read(fact_path(3))
         code.run("Knowledge: Undo last change")
         answer("Amended FACT-003")
         expect(code.notifications.filter(has_text="Undone")).to_be_visible()
