@@ -10,7 +10,6 @@ import compileall
 import contextlib
 import json
 import shutil
-import sqlite3
 import subprocess
 import tempfile
 import time
@@ -19,6 +18,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.beside import Env, report
+from benchmarks.embedding import unembedded
 from benchmarks.lsp_client import Client, isolated_env
 from benchmarks.make_library import make_library
 from benchmarks.processes import cpu_seconds, end_indexer, is_scanning, peak_memory
@@ -110,18 +110,6 @@ def wait_for_scan(client: Client) -> None:
         time.sleep(0.05)
 
 
-def embedded(env: Env) -> tuple[bool, bool]:
-    """Whether every fact has a vector, and whether every passage has."""
-    query = """SELECT count(*), count(*) FILTER (WHERE is_fact) FROM passages p WHERE text != '' AND
-        NOT EXISTS (SELECT 1 FROM vectors v WHERE v.digest = p.digest AND v.is_fact = p.is_fact)"""
-    for file in Path(env["XDG_CACHE_HOME"]).glob("*/*/search-*.sqlite"):
-        with contextlib.suppress(sqlite3.OperationalError), contextlib.closing(sqlite3.connect(file)) as sql:
-            if sql.execute("SELECT count(*) FROM vectors").fetchone()[0] > 1000:
-                passages, facts = sql.execute(query).fetchone()
-                return not facts, not passages
-    return False, False
-
-
 def scan(env: Env) -> Figures:
     start = time.perf_counter()
     with serving(env, citing(1000)) as (client, _), peak_memory(client.process.pid, env) as peak:
@@ -133,7 +121,7 @@ def embedding(env: Env) -> Figures:
     start, figures = time.perf_counter(), {}
     with serving(env, citing(1000)) as (client, _), peak_memory(client.process.pid, env) as peak:
         for at, name in enumerate(("Every fact embedded, s", "Every passage embedded, s")):
-            while not embedded(env)[at]:
+            while (left := unembedded(env)) is None or left[at]:
                 time.sleep(2)
             figures[name] = time.perf_counter() - start
         figures["Peak memory by then, MB"] = peak()

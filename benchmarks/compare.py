@@ -23,9 +23,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from benchmarks.embedding import wait_for_embedding
 from benchmarks.lsp_client import Client, Json, ResponseError, isolated_env
 from benchmarks.make_library import Fact, make_library
-from benchmarks.processes import end_indexer, is_scanning, memory_mb, peak_memory, wait_for_rest
+from benchmarks.processes import end_indexer, memory_mb, peak_memory, wait_for_rest
 
 COMMANDS = {"kb-lsp": ["kb-lsp", "serve"], "marksman": ["marksman", "server"]}
 MISSING = "FACT-999999"
@@ -46,17 +47,6 @@ def median_ms(action: Callable[[int, Fact], bool], facts: list[Fact]) -> float |
         if sum(times) > 10_000:
             break
     return statistics.median(times)
-
-
-def wait_for_embedding(client: Client) -> None:
-    """Only a search with the model loaded, and with work left, gives this notice."""
-    while is_scanning(client.process.pid):
-        time.sleep(0.5)
-    deadline = time.monotonic() + 600
-    while not any("known only by their words" in message for message in client.messages):
-        assert time.monotonic() < deadline, client.messages
-        time.sleep(2)
-        client.command("kb.search", query="token")
 
 
 def measure(server: str, home: Path, count: int, settle: bool) -> dict[str, float | None]:
@@ -114,7 +104,8 @@ def measure(server: str, home: Path, count: int, settle: bool) -> dict[str, floa
             if run == "restart" and settle:
                 with peak_memory(pid := client.process.pid, env) as peak:
                     if server == "kb-lsp":
-                        wait_for_embedding(client)
+                        wait_for_embedding(env)
+                        client.command("kb.search", query="token")  # so that the server loads its own model too
                     else:
                         wait_for_rest(pid, env)
                     for action in (hover, definition, references):

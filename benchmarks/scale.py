@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.compare import wait_for_embedding
+from benchmarks.embedding import wait_for_embedding
 from benchmarks.lsp_client import Client, isolated_env
 from benchmarks.make_library import Prose, make_library
 from benchmarks.processes import cores_used, is_scanning, memory_mb, wait_for_rest
@@ -65,7 +65,7 @@ def serve(home: Path, env: dict[str, str], count: int, has_model: bool) -> None:
     print(f"hover meanwhile: median {statistics.median(waits):.1f} ms, longest {max(waits):.0f} ms")
     print(f"edit, then completion by words: {median_ms(by_words, 15):.1f} ms")
     if has_model:
-        wait_for_embedding(client)
+        wait_for_embedding(env)
         report("while embedding")
     wait_for_rest(pid, env)
     print(f"at rest after: {time.perf_counter() - start:.0f} s")
