@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchmarks.lsp_client import Client, isolated_env
 from benchmarks.make_library import make_library
-from benchmarks.processes import is_scanning, memory_mb
+from benchmarks.processes import is_scanning, memory_mb, wait_for_rest
 from benchmarks.scale import citing, median_ms
 from benchmarks.staleness import make_anchors
 
@@ -68,6 +68,7 @@ def serving(home: Path, count: int, *, whole: bool) -> Callable[[Env], dict[str,
             figures = {"Every file read and checked, s": time.perf_counter() - start}
             figures["The server's memory, MB"] = memory_mb(client.process.pid)[0]
             client.command("kb.search", query="token")
+            wait_for_rest(client.process.pid, env)  # the figures below are of a warm server
             for name in ("hover", "definition", "references"):
                 figures[f"{name.capitalize()}, ms"] = median_ms(
                     lambda n, name=name: client.at(name, spike, n % 15, 6, context={"includeDeclaration": False}), 150

@@ -166,8 +166,10 @@ class Catalog:
         return self.files_by_number.get(number, [])
 
     def document(self, path: str) -> Document:
-        kind = self._entries[path].kind if path in self._entries else Kind.OTHER
         if (doc := self.buffers.get(path) or self._recent.get(path)) is None:
+            if not self.listed and path not in self._entries and self.layout.kind_of(path) is not Kind.OTHER:
+                self.finish_listing()  # or it would be read, and kept, as a file outside the library
+            kind = self._entries[path].kind if path in self._entries else Kind.OTHER
             doc = self._recent[path] = self.source.read(path, kind)
         return doc
 

@@ -3,6 +3,7 @@
 import pytest
 
 from kb_lsp.storage.settings import Settings
+from kb_lsp.syntax.document import Kind
 from kb_lsp.workspace.store import Store
 from tests.support import dead_text, fact_text, found, write, write_fact
 
@@ -57,3 +58,12 @@ def test_words_and_spikes_need_no_waiting(hurried):
     spike = write("spikes/deep/001-x.md", "")
     assert list(hurried().library.words.find(["claim"])) == [1000, 100, 1]
     assert hurried().library.spike("001-x") == str(spike)
+
+
+@pytest.mark.parametrize("kind", [Kind.FACT, Kind.SPIKE, Kind.CARD])
+def test_a_file_that_is_read_before_it_is_listed_has_its_own_kind(sample, kind):
+    whole = Store(Settings()).library
+    path = next(each for each in whole.known_paths if whole.kind_of(each) is kind)
+    library = Store(Settings(), listed=0).library
+    assert library.document(path).kind is kind
+    assert library.summary(path) == whole.summary(path)
