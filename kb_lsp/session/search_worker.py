@@ -199,4 +199,8 @@ class Worker:
 if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(5)
+    try:
+        os.write(sys.stdout.fileno(), b"{}\n")
+    except OSError:  # the server ended while this started, so its queued work must not bring a deleted cache back
+        sys.exit()
     Worker(Settings(**json.loads(sys.argv[1]))).run()

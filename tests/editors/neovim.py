@@ -24,7 +24,12 @@ class Terminal:
 
     def run(self, command, cwd, env=None):
         options = {"term": True, "cwd": str(cwd), **({"env": env} if env else {})}
-        self.job = self.host.call("jobstart", [str(part) for part in command], options)
+        start = """
+            local command, options = ...
+            vim.g.status = nil
+            options.on_exit = function(_, status) vim.g.status = status end
+            return vim.fn.jobstart(command, options)"""
+        self.job = self.host.exec_lua(start, [str(part) for part in command], options)
 
     def send(self, text):
         self.host.call("chansend", self.job, text)
@@ -44,12 +49,14 @@ class Terminal:
         self.wait(lambda: all(text in self.screen() for text in texts))
 
     def exit_status(self):
-        return self.host.call("jobwait", [self.job], PATIENCE * 1000)[0]
+        """Not from `jobwait`, which knows nothing of a job that has already ended."""
+        self.wait(lambda: self.host.call("exists", "g:status"))
+        return self.host.vars["status"]
 
     def close(self):
         if self.job:
             self.host.call("jobstop", self.job)
-            self.exit_status()
+            self.host.call("jobwait", [self.job], PATIENCE * 1000)
         with contextlib.suppress(OSError, EOFError):
             self.host.command("qall!")
         self.host.close()

@@ -22,6 +22,7 @@ def test_search_views_status_and_rename(model, sample, launch):
         related = code.row("Related to this card", "FACT-001")
         related.click()  # F6: the list stays while its facts are read
         code.shows(fact_path(1))
+        code.page.mouse.move(900, 700)  # or the row that arrives under it shows a tooltip, which covers the next
         write_fact(20, statement="Customers are signed out while they pay, as the token expires at checkout.")
         expect(code.row("Related to this card", "FACT-020")).to_be_visible()
         related.hover()

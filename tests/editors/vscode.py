@@ -167,7 +167,8 @@ class Window:
         """Around whatever restarts the server. Waits until the new one is up."""
 
         def starts():
-            return sum(log.read_text("utf-8").count("] Running version ") for log in self.data.rglob("kb-lsp.log"))
+            logs = self.data.glob("logs/**/kb-lsp.log")  # elsewhere, an install may delete a folder during the walk
+            return sum(log.read_text("utf-8").count("] Running version ") for log in logs)
 
         before = until(starts)
         yield
