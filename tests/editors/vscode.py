@@ -80,9 +80,7 @@ class CodeServer:
             try:
                 expect(window.editor).to_be_visible(timeout=STARTUP * 1000)
                 window.shows(file)  # taking the focus later would close a prompt
-                if file.suffix == ".md":
-                    # VS Code's own Markdown server adds this item once up. Its arrival cancels requests under way.
-                    expect(page.locator('[id="status.languageStatus"]')).to_be_visible(timeout=STARTUP * 1000)
+                window.wait_for_markdown()
                 yield window
             finally:
                 window.screenshot(f"end-of-{data.parent.name}")
@@ -148,6 +146,11 @@ class Window:
         """The status item tells of the library once the server is up, and so after its providers are registered."""
         expect(self.status).to_contain_text(re.compile(r"\d facts?|No library"), timeout=STARTUP * 1000)
 
+    def wait_for_markdown(self):
+        """VS Code's own Markdown server starts with the first such file, and its arrival cancels requests under way."""
+        if self.editor.and_(self.page.locator('[data-uri$=".md"]')).count():
+            expect(self.page.locator('[id="status.languageStatus"]')).to_be_visible(timeout=STARTUP * 1000)
+
     def row(self, view, text):
         pane = self.page.locator(".pane", has=self.page.get_by_text(view, exact=True))
         return pane.locator(".monaco-list-row", has_text=text)
@@ -194,6 +197,7 @@ class Window:
     def hover(self, containing):
         """The hover at the cursor, which must have this text."""
         self.wait_for_server()
+        self.wait_for_markdown()
         self.press(HOVER_KEY)
         hover = self.page.locator(".monaco-hover:visible", has_text=containing)
         expect(hover).to_be_visible()
@@ -201,6 +205,7 @@ class Window:
 
     def offer(self, title):
         """Open the code actions at the cursor, and return the one with this title."""
+        self.wait_for_markdown()
         until(lambda: self.page.evaluate("bulbTimers.size === 0"))
         self.press("ControlOrMeta+.")
         action = self.actions.filter(has_text=title)
