@@ -22,7 +22,6 @@ def test_search_views_status_and_rename(model, sample, launch):
         related = code.row("Related to this card", "FACT-001")
         related.click()  # F6: the list stays while its facts are read
         code.shows(fact_path(1))
-        code.page.mouse.move(900, 700)  # or the row that arrives under it shows a tooltip, which covers the next
         write_fact(20, statement="Customers are signed out while they pay, as the token expires at checkout.")
         expect(code.row("Related to this card", "FACT-020")).to_be_visible()
         related.hover()
@@ -92,7 +91,7 @@ def test_an_edit_to_anchored_code_flags_the_fact_until_it_is_reconfirmed(sample,
 
 def test_the_status_says_that_qmd_is_held_and_what_to_do(qmd, sample, launch):
     add_a_hooked_collection()
-    with launch(sample / CARD) as code:
+    with launch(sample / CARD, settings={"workbench.hover.delay": 500}) as code:
         code.wait_for_server()
         expect(code.status).to_contain_text("qmd held")
         expect(code.status).to_have_attribute("aria-label", re.compile("`other`.*`kb-lsp index`"))

@@ -22,6 +22,8 @@ SETTINGS = {
     "workbench.editor.enablePreview": False,
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.reduceMotion": "on",
+    # A tooltip under a resting mouse covers other rows, and Playwright won't move the mouse to one that is covered.
+    "workbench.hover.delay": 3_600_000,
     "editor.minimap.enabled": False,
     # A lens that arrives above a scrolled view moves the scroll position, and that closes a hover.
     "editor.scrollBeyondLastLine": False,
