@@ -5,18 +5,17 @@ caller that must not wait asks `indexed` or `summarized` beforehand.
 """
 
 import os
-from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, KeysView
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Protocol, TypeVar
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, KeysView
 
-from kb_lsp.library.layout import Layout, spike_key
+from kb_lsp.library.layout import Layout
+from kb_lsp.library.lookups import Entry, Lookups
 from kb_lsp.library.phrases import Phrases
 from kb_lsp.library.recent import recent_documents
+from kb_lsp.library.source import Recalled, Source
 from kb_lsp.library.summary import SUMMARIZED, Summary, summarize
 from kb_lsp.library.words import Words
-from kb_lsp.syntax.card import card_id, card_key
+from kb_lsp.syntax.card import card_id
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.ids import may_mention, number_in_name, slug_in_name
 
@@ -24,55 +23,21 @@ _FEW = 200  # so many files can be read within a keystroke
 _MANY = 1000  # past this, a question about one fact skims the files that are not indexed
 _MAX_SKIMS = 3  # each costs a fifth of indexing them all
 
-Key = TypeVar("Key")
-Recalled = tuple[str, tuple[int, ...], str, bytes]  # a file's path, citations, card ID and packed summary
-
-
-class Source(Protocol):
-    """The disk, as far as the library needs it."""
-
-    faults: dict[str, str]  # why each folder can't be listed
-
-    def walk(self) -> Iterator[tuple[Kind, list[str]]]: ...
-    def facts_named(self, number: int) -> list[str]: ...
-    def read(self, path: str, kind: Kind) -> Document: ...
-    def text(self, path: str) -> str | None: ...
-    def recall(self, wanted: Container[str]) -> Iterator[list[Recalled]]: ...
-    def exists(self, path: str) -> bool: ...
-    def is_link(self, path: str) -> bool: ...
-
-
-@dataclass(slots=True)
-class _Entry:
-    path: str
-    kind: Kind
-    number: int | None
-    cites: tuple[int, ...] | None = None
-    card: str = ""
-    summary: Summary | None = None
-    packed: bytes = b""  # the summary as an earlier run left it, until it is needed
-
 
 class Catalog:
     def __init__(self, layout: Layout, source: Source) -> None:
         self.layout, self.source = layout, source
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, Entry] = {}
         self.buffers: dict[str, Document] = {}
-        self.files_by_number: dict[int, list[str]] = {}
+        self._lookups = Lookups(layout, self._note_reworded)
+        self.files_by_number = self._lookups.facts
         self._phrases = Phrases(self._live_statement)
-        self._tags: Counter[str] = Counter()
         self.listed = False
         self.parsed = 0  # files that the scan could have recalled, had they been remembered
-        self._citing: dict[int, set[str]] = defaultdict(set)
-        self._cards: dict[str, set[str]] = defaultdict(set)
-        self._spikes: dict[str, set[str]] = defaultdict(set)
-        # Files by the spike or card that they name, and renumbered facts by the old ID that they left unsettled.
-        self._referring: dict[tuple[Kind, str], set[str]] = defaultdict(set)
         self.unreadable: dict[str, str] = {}  # why, for each such file among those that are indexed
         self._unindexed: set[str] = set()
         self._unsummarized: set[str] = set()
         self._in_turn: list[str] = []  # the same, in the order of the scan, from the end
-        self._unfiled: list[_Entry] = []  # summarized in bulk, and not yet in the tags, refs, words and phrases
         self._words = Words(self._texts)
         self._listing = source.walk()
         self._recalling = source.recall(self._unindexed)
@@ -94,46 +59,26 @@ class Catalog:
             self.list_some()
 
     def _add(self, kind: Kind, paths: list[str]) -> None:
-        by_number, is_fact, numbers = self.files_by_number, kind is Kind.FACT, []
-        for path in paths:
-            number = number_in_name(path.rpartition(os.sep)[2]) if is_fact else None
-            self._entries[path] = _Entry(path, kind, number)
-            if number is not None:
-                by_number[number] = sorted([*by_number[number], path]) if number in by_number else [path]
-                numbers.append(number)
-            elif kind is Kind.SPIKE:
-                self._spikes[spike_key(path)].add(path)
-        self._words.forget(numbers)
+        is_fact = kind is Kind.FACT
+        entries = [Entry(path, kind, number_in_name(path.rpartition(os.sep)[2]) if is_fact else None) for path in paths]
+        self._entries.update(zip(paths, entries, strict=True))
+        self._lookups.add_names(entries)
+        self._words.forget([entry.number for entry in entries if entry.number is not None])
         self._unindexed.update(paths)
         self._unsummarized.update(paths)
 
-    def _remove(self, path: str) -> _Entry | None:
-        self._file_all()
+    def _remove(self, path: str) -> Entry | None:
         self._recent.pop(path, None)
         entry = self._entries.pop(path, None)
         if entry is None:
             return None
-        if entry.number is not None:
-            self._note_reworded(entry.number)
-            self.files_by_number[entry.number].remove(path)
-            if not self.files_by_number[entry.number]:
-                del self.files_by_number[entry.number]
-        for number in entry.cites or ():
-            _discard(self._citing, number, path)
-        for tag in entry.summary.tags if entry.summary else ():
-            self._tags[tag] -= 1
-            if not self._tags[tag]:
-                del self._tags[tag]
-        for key in self._ref_keys(entry.summary or Summary()):
-            _discard(self._referring, key, path)
-        _discard(self._cards, card_key(entry.card), path)
-        _discard(self._spikes, spike_key(path), path)
+        self._lookups.remove(entry)
         self.unreadable.pop(path, None)
         self._unindexed.discard(path)
         self._unsummarized.discard(path)
         return entry
 
-    def _take(self, doc: Document) -> _Entry:
+    def _take(self, doc: Document) -> Entry:
         """Adds a file whose text is at hand, in all three stages."""
         self._add(doc.kind, [doc.path])
         if doc.path not in self.buffers:
@@ -182,7 +127,7 @@ class Catalog:
     def card_id(self, path: str) -> str:
         return self._indexed(path).card
 
-    def _indexed(self, path: str) -> _Entry:
+    def _indexed(self, path: str) -> Entry:
         if path in self._unindexed:
             self._index(self.document(path))
         return self._entries[path]
@@ -197,10 +142,7 @@ class Catalog:
         entry = self._entries[path]
         entry.cites, entry.card = cites, card
         self._unindexed.discard(path)
-        for number in cites:
-            self._citing[number].add(path)
-        if card:
-            self._cards[card_key(card)].add(path)
+        self._lookups.add_citations(entry)
 
     def _recall_some(self) -> bool:
         """Takes in a batch of what an earlier run remembered. False if there was none left."""
@@ -273,40 +215,17 @@ class Catalog:
         entry = self._entries[path]
         entry.summary, entry.packed = summary, b""
         self._unsummarized.discard(path)
-        self._file(entry, summary)
+        self._lookups.add_summary(entry)
         return summary
-
-    def _file(self, entry: _Entry, summary: Summary) -> None:
-        if entry.number is not None:
-            self._note_reworded(entry.number)
-        for tag in summary.tags:
-            self._tags[tag] += 1
-        for key in self._ref_keys(summary):
-            self._referring[key].add(entry.path)
-
-    def _file_all(self) -> None:
-        while self._unfiled:
-            entry = self._unfiled.pop()
-            self._file(entry, entry.summary or Summary())
-
-    def _referring_to(self, kind: Kind, key: str) -> set[str]:
-        self._file_all()
-        return self._referring.get((kind, key), set())
 
     @property
     def tags(self) -> Counter[str]:
-        self._file_all()
-        return self._tags
+        return self._lookups.tags
 
     @property
     def phrases(self) -> Phrases:
-        self._file_all()
+        self._lookups.catch_up()
         return self._phrases
-
-    def _ref_keys(self, summary: Summary) -> list[tuple[Kind, str]]:
-        keys = [(Kind.SPIKE, _spike_ref_key(self.layout, ref)) for ref in summary.spikes]
-        keys += [(Kind.CARD, card_key(card)) for card in summary.cards]
-        return keys + [(Kind.FACT, str(number)) for number, _ in summary.unsettled] if summary.unsettled else keys
 
     def facts(self) -> list[tuple[str, int, Summary]]:
         """Every fact's path, number and summary."""
@@ -319,7 +238,7 @@ class Catalog:
     @property
     def words(self) -> Words:
         self.finish_listing()
-        self._file_all()
+        self._lookups.catch_up()
         return self._words
 
     def _note_reworded(self, number: int) -> None:
@@ -410,23 +329,11 @@ class Catalog:
         self.finish_listing()
         while self._unindexed:
             self._index_some(with_summary=True)
-        if self._unsummarized:  # filing costs more than unpacking, and most commands never need it
+        if self._unsummarized:
             packed = [each for each in self._entries.values() if each.packed]
             for entry in packed:
                 entry.summary, entry.packed = Summary.unpack(entry.packed), b""
-            self._unfiled += packed
+            self._lookups.add_summaries_later(packed)
             self._unsummarized = {each.path for each in self._entries.values() if each.summary is None}
         while self._unsummarized:
             self.summary(self._unsummarized.pop())
-
-
-@lru_cache(maxsize=16384)
-def _spike_ref_key(layout: Layout, ref: str) -> str:
-    return spike_key(layout.spike_path(ref))
-
-
-def _discard(index: dict[Key, set[str]], key: Key, path: str) -> None:
-    if key in index:
-        index[key].discard(path)
-        if not index[key]:
-            del index[key]

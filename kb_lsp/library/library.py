@@ -4,8 +4,9 @@ import os
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator
 
-from kb_lsp.library.catalog import Catalog, Source
+from kb_lsp.library.catalog import Catalog
 from kb_lsp.library.layout import Layout, spike_key
+from kb_lsp.library.source import Source
 from kb_lsp.library.summary import Summary
 from kb_lsp.library.walks import Health, closure, reach
 from kb_lsp.syntax.card import card_key
@@ -44,7 +45,7 @@ class Library(Catalog):
         """
         old = self._remove(path)
         new = self._take(doc) if doc and doc.kind is not Kind.OTHER else None
-        referring = self._referring_to(Kind.SPIKE, spike_key(path))
+        referring = self._lookups.referring_to(Kind.SPIKE, spike_key(path))
         if (entry := new or old) is None:
             return {path, *referring}  # `spike` may have seen on disk a file that came and went unlisted
         was, now = ((each.summary if each else None) or Summary() for each in (old, new))
@@ -150,7 +151,7 @@ class Library(Catalog):
         """The other files that cite a fact."""
         if not self.indexed:
             self._index_citing(number)
-        return self._citing.get(number, set())
+        return self._lookups.citing.get(number, set())
 
     def dependents(self, number: int) -> list[int]:
         facts = ((path, self._entries[path].number) for path in self.citing(number))
@@ -178,16 +179,16 @@ class Library(Catalog):
 
     def naming_card(self, identifier: str) -> set[str]:
         """The facts whose `refs` have this card's ID."""
-        return self._referring_to(Kind.CARD, card_key(identifier))
+        return self._lookups.referring_to(Kind.CARD, card_key(identifier))
 
     def naming_spike(self, path: str, kind: Kind) -> list[str]:
         """The facts whose `refs` name a spike, or the cards that list it."""
-        named = (each for each in self._referring_to(Kind.SPIKE, spike_key(path)) if self.kind_of(each) is kind)
+        named = (each for each in self._lookups.referring_to(Kind.SPIKE, spike_key(path)) if self.kind_of(each) is kind)
         return sorted(each for each in named if path in map(self.spike, self.summary(each).spikes))
 
     def renumbered_from(self, number: int) -> set[str]:
         """The facts that once had this ID, and left citations of it unsettled."""
-        return self._referring_to(Kind.FACT, str(number))
+        return self._lookups.referring_to(Kind.FACT, str(number))
 
     def cascade(self, number: int) -> list[int]:
         return sorted(reach(number, self.dependents))
@@ -201,7 +202,7 @@ class Library(Catalog):
         """The cards with this ID: those that spell it the same, and are not archived, if there are such."""
         if not self.indexed:
             self._index_cards()
-        found = sorted(self._cards.get(card_key(identifier), ()))
+        found = sorted(self._lookups.cards.get(card_key(identifier), ()))
         found = [path for path in found if self._entries[path].card == identifier] or found
         return [path for path in found if not self.layout.is_archived(path)] or found
 
@@ -212,7 +213,7 @@ class Library(Catalog):
         if path in self._entries:
             return path
         folder, bare = os.path.dirname(path), "/" not in ref.partition("|")[0]
-        for other in sorted(self._spikes.get(spike_key(path), ())):
+        for other in sorted(self._lookups.spikes.get(spike_key(path), ())):
             if bare or os.path.dirname(other) == folder:
                 return other
         return path if self.source.exists(path) else None

@@ -9,8 +9,8 @@ from collections.abc import Container, Iterator
 from hashlib import blake2b
 from itertools import islice
 
-from kb_lsp.library.catalog import Recalled
 from kb_lsp.library.layout import Layout, is_inside
+from kb_lsp.library.source import Recalled
 from kb_lsp.storage.listing import Batch, Listing, top_faults
 from kb_lsp.storage.memo import read_memo, write_memo
 from kb_lsp.syntax.document import Document, Kind
