@@ -73,10 +73,8 @@ def open_neovim(nvim: Path, bin_folder: Path) -> int:
     home, env = make_home(bin_folder)
     env["KB_DEMO_PLUGIN"] = str(tools.ROOT / "editors" / "neovim")
     setup = "lua vim.opt.runtimepath:append(vim.env.KB_DEMO_PLUGIN); vim.diagnostic.config({ virtual_text = true })"
-    # Neovim does not wait for its servers, and one that outlived it could write its cache into the deleted copy.
-    setup += """; vim.api.nvim_create_autocmd('VimLeavePre', { callback = function()
-        for _, client in ipairs(vim.lsp.get_clients()) do client:stop() end
-        vim.wait(5000, function() return #vim.lsp.get_clients() == 0 end) end })""".replace("\n", "")
+    # A server that outlived Neovim could write its cache into the deleted copy. Neovim waits for it from 0.12.
+    setup += "; vim.lsp.config('kb_lsp', { exit_timeout = 5000 })"
     try:
         return subprocess.run([nvim, "--clean", "--cmd", setup, SPIKE], cwd=home, env=env).returncode
     finally:

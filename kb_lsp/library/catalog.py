@@ -190,16 +190,19 @@ class Catalog:
         for path in self._unindexed.intersection(self._skim(number, self._unindexed, may_mention(number))):
             self._index(self.document(path))
 
-    def _index_some(self, *, with_summary: bool = False) -> None:
+    def _index_some(self, *, with_summary: bool = False) -> Document | None:
         """First what an earlier run remembered, a batch at a time, and then the rest, a file at a time."""
         if self._recall_some():
-            return
-        path = self._unindexed.pop()
+            return None
         self.parsed += 1
-        doc = self._recent.get(path) or self.source.read(path, self._entries[path].kind)
-        self._index(doc)
-        if (with_summary or doc.kind is Kind.CARD) and self._entries[path].summary is None:  # a card is parsed by now
-            self._set_summary(path, summarize(doc))
+        self._index(doc := self._read_once(self._unindexed.pop()))
+        if (with_summary or doc.kind is Kind.CARD) and self._entries[doc.path].summary is None:  # a card is parsed now
+            self._set_summary(doc.path, summarize(doc))
+        return doc
+
+    def _read_once(self, path: str) -> Document:
+        """For the scan, whose documents would only push the ones in use out of the cache."""
+        return self._recent.get(path) or self.source.read(path, self._entries[path].kind)
 
     # Summaries
 
@@ -292,13 +295,15 @@ class Catalog:
         """One short step towards knowing everything. False if there was none left.
 
         Words and phrases keep pace with it, since a keystroke would have to make up for whatever they lack.
-        `on_parse` is given each fact that had to be parsed, so that its caller need not parse it again.
+        `on_parse` is given each file that had to be parsed, so that its caller need not parse it again.
         """
         self.finish_listing()
         if self._unindexed:
-            self._index_some()
+            if (doc := self._index_some()) and doc.kind is not Kind.FACT:  # a fact is parsed only for its summary
+                on_parse(doc)
             return True
-        if self.words.fill_one() or self.phrases.refresh_one():
+        self._lookups.catch_up()
+        if self._words.fill_one() or self._phrases.refresh_one():
             return True
         if self._unsummarized:
             self._summarize_next(on_parse)
@@ -306,13 +311,15 @@ class Catalog:
         return self._words.refresh_one()
 
     def _summarize_next(self, on_parse: Callable[[Document], None]) -> None:
-        """The oldest first, so that what a fact rests on is known by the time that it is checked."""
+        """The oldest first, since a second reader starts from the newest."""
         self._in_turn = self._in_turn or sorted(self._unsummarized, key=self.number_of, reverse=True)
-        if (path := self._in_turn.pop()) in self._unsummarized:
-            is_parsed = self._entries[path].number is not None and not self._entries[path].packed
+        if (path := self._in_turn.pop()) not in self._unsummarized:
+            return
+        if self._entries[path].number is None or self._entries[path].packed:
             self.summary(path)
-            if is_parsed:
-                on_parse(self.document(path))
+        else:
+            self._set_summary(path, summarize(doc := self._read_once(path)))
+            on_parse(doc)
 
     def to_remember(self) -> Iterator[Recalled]:
         """What the next run can recall of each closed file. The library may change between two items."""

@@ -1,7 +1,8 @@
 """Runs the rules on one file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
+from functools import cache
 
 from kb_lsp.rules import (
     citations,
@@ -18,8 +19,9 @@ from kb_lsp.rules import (
     staleness,
     statement,
 )
-from kb_lsp.rules.context import Context
+from kb_lsp.rules.context import Context, Stage
 from kb_lsp.rules.rule import RULES, Finding, Fix, Rule, Severity
+from kb_lsp.rules.scope import Scope
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.text import Edit, Span, apply_edits
@@ -41,7 +43,9 @@ MODULES = (
     staleness,
 )
 CODES = RULES.keys()
+SCOPES = {kind: {rule.scope for rule in RULES.values() if rule.scope and kind in rule.kinds} for kind in Kind}
 
+_OWN_SCOPES = {rule.scope for rule in RULES.values() if rule.scope is None or rule.scope.misses_text}
 _IGNORE = lazy(r"<!--\s*kb-lsp:\s*ignore\s([^>]*)-->", re.IGNORECASE)
 _ORDER = list(Severity)
 _MAX_FIX_ROUNDS = 200
@@ -61,21 +65,29 @@ def check(doc: Document, context: Context) -> list[Finding]:
 
 def is_clean_in_itself(doc: Document, context: Context) -> bool:
     """If so, the file has no findings unless a rule's scope says that it may."""
-    rules = (rule for rule in _rules_for(doc, context) if rule.scope is None or rule.scope.misses_text)
-    return not any(True for rule in rules for _ in rule.check(doc, context))
+    return not fires(doc, context, _OWN_SCOPES)
 
 
-def _rules_for(doc: Document, context: Context) -> Iterator[Rule]:
+def fires(doc: Document, context: Context, scopes: Container[Scope | None]) -> bool:
+    """Whether any rule that has one of these scopes finds something."""
+    return any(True for rule in _rules_for(doc, context) if rule.scope in scopes for _ in rule.check(doc, context))
+
+
+def _rules_for(doc: Document, context: Context) -> Sequence[Rule]:
     if doc.kind is Kind.CARD and context.library.layout.is_archived(doc.path):
-        return
+        return ()
     # A note in the facts folder that does not claim to be a fact is checked like any prose.
     kind = Kind.SPIKE if doc.kind is Kind.FACT and not claims_to_be_fact(doc) else doc.kind
     broken = doc.unreadable or doc.conflict or (kind is Kind.FACT and (doc.fence is None or doc.front.problem))
-    ignored, stage = ignored_codes(doc), context.stage
-    for rule in RULES.values():
-        is_on = rule.code not in ignored and context.levels.get(rule.code) != "off"
-        if is_on and kind in rule.kinds and rule.stage <= stage and (rule.on_broken or not broken):
-            yield rule
+    rules = _rules_of(kind, context.stage, is_broken=bool(broken))
+    off = ignored_codes(doc).union(code for code, level in context.levels.items() if level == "off")
+    return [rule for rule in rules if rule.code not in off] if off else rules
+
+
+@cache
+def _rules_of(kind: Kind, stage: Stage, *, is_broken: bool) -> Sequence[Rule]:
+    rules = (rule for rule in RULES.values() if kind in rule.kinds and rule.stage <= stage)
+    return tuple(rule for rule in rules if rule.on_broken or not is_broken)
 
 
 def claims_to_be_fact(doc: Document) -> bool:

@@ -2,16 +2,14 @@
 
 from kb_lsp.library.layout import is_inside
 from kb_lsp.rules.context import Context, Stage
-from kb_lsp.rules.rule import RULES, Finding, Severity
-from kb_lsp.rules.run import check, is_clean_in_itself
+from kb_lsp.rules.rule import Finding, Severity
+from kb_lsp.rules.run import SCOPES, check, fires, is_clean_in_itself
 from kb_lsp.rules.scope import Overview
 from kb_lsp.session.display import Display
 from kb_lsp.syntax.document import Document, Kind
 from kb_lsp.syntax.ids import number_in_path
 from kb_lsp.workspace.buffer import Buffer
 from kb_lsp.workspace.store import Store
-
-_SCOPES = {rule.scope for rule in RULES.values() if rule.scope and Kind.FACT in rule.kinds}
 
 
 class Diagnostics:
@@ -22,7 +20,7 @@ class Diagnostics:
         self._problems: dict[str, int] = {}
         self._queue: set[str] = set()  # the files that a change may have affected
         self._unseen: set[str] = set()  # the others that were never checked
-        self._early: set[str] = set()  # facts that were checked as they were read, before all was known
+        self._early: set[str] = set()  # the files that had no findings in themselves when the scan read them
         self._renamed: set[int] = set()  # perhaps, while it was not yet known what cites them
         self._overview: Overview | None = None
         self._stage = Stage.NAMES
@@ -63,14 +61,12 @@ class Diagnostics:
         return len(self._queue) + len(self._unseen) + len(self._early)
 
     def check_early(self, doc: Document) -> None:
-        """Checks a fact that the first scan has just parsed, which saves parsing it again."""
-        if doc.path in self._unseen:
+        """Checks a file that the first scan has just parsed. Most need never be parsed again."""
+        if doc.path in self._unseen and is_clean_in_itself(doc, self.store.context):
             self.note_clean(doc.path)
-            if not is_clean_in_itself(doc, self.store.context):
-                self._check(doc.path)
 
     def note_clean(self, path: str) -> None:
-        """Of a fact that has no findings in itself. It is checked later only if a rule's scope asks for that."""
+        """Of a file that has no findings in itself. Only the rules whose scopes ask for it are run later."""
         if path in self._unseen:
             self._unseen.remove(path)
             self._early.add(path)
@@ -78,7 +74,8 @@ class Diagnostics:
     def step(self) -> bool:
         """Checks one closed file. False if none is waiting."""
         if self._early:
-            self._queue.update(filter(self._may_have_more, [self._early.pop()]))
+            if self._has_findings(path := self._early.pop()):
+                self._check(path)
             self._overview = self._overview if self._early else None
         elif self._queue or self._unseen:
             self._check((self._queue or self._unseen).pop())
@@ -86,12 +83,16 @@ class Diagnostics:
             return False
         return True
 
-    def _may_have_more(self, path: str) -> bool:
-        """One overview serves for all, since whatever a later change affects is queued anyway."""
-        if self._overview is None or self._overview.library is not self.store.library:
-            self._overview = Overview(self.store.context, (), self._renamed)
-        now = self._overview
-        return path in now.library and any(scope.may_fire(path, now) for scope in _SCOPES)
+    def _has_findings(self, path: str) -> bool:
+        """Of a file that is clean in itself. One overview serves for all, since a later change queues its own files."""
+        library = self.store.library
+        if self._overview is None or self._overview.library is not library:
+            statements = [fact.statement for *_, fact in library.facts() if not fact.dead]
+            self._overview = Overview(self.store.context, statements, self._renamed)
+        if path not in library:
+            return False
+        scopes = [scope for scope in SCOPES[library.kind_of(path)] if scope.may_fire(path, self._overview)]
+        return bool(scopes) and fires(library.document(path), self.store.context, scopes)
 
     def _check(self, path: str) -> None:
         library = self.store.library

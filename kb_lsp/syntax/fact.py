@@ -1,6 +1,7 @@
 """A fact's fields and sections."""
 
 import re
+import sys
 from functools import cached_property
 from typing import NamedTuple
 
@@ -64,17 +65,17 @@ class Fact:
         """Never empty: a broken file still has its name."""
         return self.front.text("title") or slug_in_name(self.doc.name).replace("-", " ") or self.doc.name
 
-    @property
+    @cached_property
     def confidence(self) -> str:
         """One of the three levels, or "" if it can't be told."""
         written = self.front.text("confidence").lower()
-        return next((level for level in CONFIDENCE_LEVELS if level == written), "")
+        return sys.intern(written) if written in CONFIDENCE_LEVELS else ""
 
     @property
     def is_dead(self) -> bool:
         return self.confidence == DEAD
 
-    @property
+    @cached_property
     def tags(self) -> list[str]:
         pair = self.front.fields.get("tags")
         if pair and pair.value.kind == "scalar":

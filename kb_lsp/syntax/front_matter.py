@@ -174,10 +174,11 @@ def _compose(text: str, inner: Span) -> Node | None:
     """Builds the tree from YAML events, so that depth and aliases are refused before they cost anything."""
     stack = [Node("list", inner)]
     anchors = set()
+    first, last = inner
     event: Any
-    for event in yaml.parse(inner.of(text), Loader=_LOADER):
+    for event in iter(_LOADER(inner.of(text)).get_event, None):
         kind = type(event)
-        span = Span(inner.start + event.start_mark.index, min(inner.start + event.end_mark.index, inner.end))
+        span = Span(first + event.start_mark.index, min(first + event.end_mark.index, last))
         if kind is yaml.ScalarEvent:
             if event.style in ("|", ">"):
                 span = span.trimmed(text)

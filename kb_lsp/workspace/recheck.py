@@ -9,6 +9,7 @@ import zlib
 from typing import Any
 
 from kb_lsp.rules.rule import RULES
+from kb_lsp.rules.run import SCOPES
 from kb_lsp.rules.scope import Overview
 from kb_lsp.storage.memo import read_memo, write_memo
 from kb_lsp.syntax.document import Kind
@@ -34,17 +35,14 @@ class Recheck:
         self._names = {zlib.crc32(os.fsencode("\0".join(paths))): number for number, paths in files.items()}
         self._renamed = [self._names[key] for key in self._names.keys() - saved.get("names", set())]
         self._now = Overview(store.context, reworded, self._renamed)
-        self._tests = {
-            kind: {rule.scope.may_fire for rule in RULES.values() if rule.scope and kind in rule.kinds} for kind in Kind
-        }
 
     def known(self, path: str) -> list[Any] | None:
         """The rows that were noted for a file, if they still hold."""
         stamp, rows = self._old.get(path, (None, []))
         if stamp is None or stamp != self._stamp(path):
             return None
-        for may_fire in self._tests[self._library.kind_of(path)]:
-            if may_fire(path, self._now):
+        for scope in SCOPES[self._library.kind_of(path)]:
+            if scope.may_fire(path, self._now):
                 return None
         self._new[path] = (stamp, rows)
         return rows

@@ -207,6 +207,7 @@ class Window:
 
     def offer(self, title):
         """Open the code actions at the cursor, and return the one with this title."""
+        self.wait_for_server()
         self.wait_for_markdown()
         until(lambda: self.page.evaluate("bulbTimers.size === 0"))
         self.press("ControlOrMeta+.")
