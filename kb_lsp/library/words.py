@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
+from kb_lsp.library.phrases import words_of
 from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.text import fold
 
@@ -20,6 +21,11 @@ Texts = Callable[[int], tuple[str, str, str] | None]
 def stem(word: str) -> str:
     """A beginning that the word's other forms are likely to share. It is cruder than search's, and needs no index."""
     return _ENDING.sub("", word) if word.isascii() else word[: max(4, len(word) - 2)]
+
+
+def _spaced(text: str) -> str:
+    """Folded, with only spaces between its words. ASCII takes a far quicker way."""
+    return " ".join(words_of(text)) if text.isascii() else _NOT_WORD.sub(" ", fold(text))
 
 
 class Words:
@@ -55,7 +61,7 @@ class Words:
         for number in reversed(range(bucket * _BUCKET, (bucket + 1) * _BUCKET)):
             line = f"\n{number}:"
             for tier, text in zip(tiers, self._texts(number) or (), strict=False):
-                line += " " + _NOT_WORD.sub(" ", fold(text))
+                line += " " + _spaced(text)
                 tier.append(line)
         self._outdated.discard(bucket)  # last: reading a fact for its words is no change to it
         self._new.discard(bucket)

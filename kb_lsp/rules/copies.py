@@ -61,11 +61,12 @@ def copied_fact_content(doc: Document, context: Context) -> Iterator[Finding]:
 
 def _still_here(spike: Document, library: Library) -> Iterator[tuple[str, Span]]:
     """The live facts from this spike that it does not cite, each with the place of its Statement in the spike."""
-    cited = {mention.number for mention in spike.citations}
     for path in library.naming_spike(spike.path, Kind.FACT):
         fact, number = library.summary(path), library.number_of(path)
         words = fact.statement.split()
-        if not number or number in cited or fact.dead or not words or max(words, key=len) not in spike.text:
+        if not number or fact.dead or not words or max(words, key=len) not in spike.text:
+            continue
+        if number in spike.view(_cited):
             continue
         if theorem := next((each for each in spike.view(parse_theorems) if each.statement.split() == words), None):
             yield path, theorem.claim
@@ -73,6 +74,10 @@ def _still_here(spike: Document, library: Library) -> Iterator[tuple[str, Span]]
         found = re.search(r"[\s>]+".join(map(re.escape, words)), spike.prose) if len(words) > 2 else None
         if found and not any(block.kind == "heading" and block.span.holds(found.start()) for block in spike.blocks):
             yield path, Span(*found.span())
+
+
+def _cited(spike: Document) -> set[int]:
+    return {mention.number for mention in spike.citations}
 
 
 def _finish_or_take_back(spike: Document, span: Span, path: str, library: Library) -> Iterator[Fix]:

@@ -16,6 +16,7 @@ from kb_lsp.syntax.sections import FACT_SECTIONS, parse_sections
 from kb_lsp.syntax.text import Edit, Span
 
 _CARD_FIELDS = ("id", "title", "facts")
+_READS_BACK = lazy(r"[1-9][0-9]{0,14}|0")
 _CUT_BY_A_COMMENT = lazy(r" #[^\r\n]+")
 
 
@@ -65,8 +66,7 @@ def _respell(doc: Document, span: Span, wanted: str, why: str = "", *, safe: boo
 
 def _quote_typed(doc: Document, nodes: list[Node]) -> Iterator[Finding]:
     for node in nodes:
-        reads_back = re.fullmatch(r"[1-9][0-9]{0,14}|0", node.text)
-        if not node.style and looks_typed(node.text) and not reads_back:
+        if not node.style and looks_typed(node.text) and not _READS_BACK.fullmatch(node.text):
             yield from _respell(doc, node.span, quote(node.text), "Other YAML readers don't take this as text.")
 
 

@@ -164,7 +164,7 @@ def invalid_slug(doc: Document, context: Context) -> Iterator[Finding]:
 
 
 def _is_slug_word(word: str) -> bool:
-    is_plain = re.fullmatch("[a-z0-9]+", word) or all(unicodedata.category(each)[0] in "LMN" for each in word)
+    is_plain = (word.isascii() and word.isalnum()) or all(unicodedata.category(each)[0] in "LMN" for each in word)
     return bool(word and is_plain and word == word.lower())
 
 

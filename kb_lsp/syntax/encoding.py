@@ -1,6 +1,5 @@
 """Bytes to text and back, so that an edit keeps a file's encoding."""
 
-import contextlib
 import re
 from typing import NamedTuple
 
@@ -67,9 +66,11 @@ def _detect(data: bytes) -> Encoding:
     if data.startswith(_UTF8_BOM.bom):
         return _UTF8_BOM
     if b"\0" not in data[:2]:  # ASCII text saved as UTF-16 is valid UTF-8 too
-        with contextlib.suppress(UnicodeError):
+        try:
             data.decode()
             return UTF8
+        except UnicodeError:
+            pass
     import chardet
 
     name = chardet.detect(data, include_encodings=_CANDIDATES, max_bytes=_SAMPLE_BYTES, compat_names=False)["encoding"]

@@ -15,6 +15,7 @@ MAX_BYTES = 64 * 1024
 MAX_DEPTH = 32
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_FRAMING = {yaml.StreamStartEvent, yaml.StreamEndEvent, yaml.DocumentStartEvent, yaml.DocumentEndEvent}
 _LEADING_BLANKS = lazy(r"\ufeff?(?:\s*[\r\n])?")
 # The stock boundary misses CR-only files and a `...` closer. Each branch starts with a literal, and only then
 # looks behind for the line's start, which lets `re` skip ahead instead of trying every position.
@@ -178,6 +179,8 @@ def _compose(text: str, inner: Span) -> Node | None:
     event: Any
     for event in iter(_LOADER(inner.of(text)).get_event, None):
         kind = type(event)
+        if kind in _FRAMING:
+            continue
         span = Span(first + event.start_mark.index, min(first + event.end_mark.index, last))
         if kind is yaml.ScalarEvent:
             if event.style in ("|", ">"):
