@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     from kb_lsp.search.index import Index
 
-_MAX_THREADS = 2
+_MAX_THREADS = 4
 _NICENESS = 10  # any lower, and a busy machine would leave it holding the database's lock for long
 _TRIES = 5  # for the lock, which `is_indexing` holds for an instant
 
@@ -90,7 +90,8 @@ def _fill_search(index: "Index") -> Iterator[None]:
     """Every file's words, the facts' vectors, and then the spikes'."""
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as threads:
+    cores = os.cpu_count() or 1
+    with ThreadPoolExecutor(min(cores, max(2, cores // 2), _MAX_THREADS)) as threads:
         while True:
             index.note_change()
             while index.read_some():
