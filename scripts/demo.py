@@ -73,7 +73,7 @@ def open_neovim(nvim: Path, bin_folder: Path) -> int:
     home, env = make_home(bin_folder)
     env["KB_DEMO_PLUGIN"] = str(tools.ROOT / "editors" / "neovim")
     setup = "lua vim.opt.runtimepath:append(vim.env.KB_DEMO_PLUGIN); vim.diagnostic.config({ virtual_text = true })"
-    # A server that outlived Neovim could write its cache into the deleted copy. Neovim waits for it from 0.12.
+    # A server that outlived Neovim could write its cache into the deleted copy. Neovim 0.12 and later can wait.
     setup += "; vim.lsp.config('kb_lsp', { exit_timeout = 5000 })"
     try:
         return subprocess.run([nvim, "--clean", "--cmd", setup, SPIKE], cwd=home, env=env).returncode

@@ -196,7 +196,8 @@ class Catalog:
             return None
         self.parsed += 1
         self._index(doc := self._read_once(self._unindexed.pop()))
-        if (with_summary or doc.kind is Kind.CARD) and self._entries[doc.path].summary is None:  # a card is parsed now
+        # Finding a card's ID has parsed most of what its summary needs.
+        if (with_summary or doc.kind is Kind.CARD) and self._entries[doc.path].summary is None:
             self._set_summary(doc.path, summarize(doc))
         return doc
 
@@ -299,7 +300,8 @@ class Catalog:
         """
         self.finish_listing()
         if self._unindexed:
-            if (doc := self._index_some()) and doc.kind is not Kind.FACT:  # a fact is parsed only for its summary
+            # A fact is given later, with its summary. A note among the facts never is, since other rules apply to it.
+            if (doc := self._index_some()) and doc.kind is not Kind.FACT:
                 on_parse(doc)
             return True
         self._lookups.catch_up()

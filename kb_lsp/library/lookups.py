@@ -26,7 +26,7 @@ class Entry:
 
 
 class Lookups:
-    """`on_reworded` is told the number of each fact whose summary comes or goes."""
+    """Tables from an ID, tag or ref to files. `on_reworded` is told of each fact whose summary comes or goes."""
 
     def __init__(self, layout: Layout, on_reworded: Callable[[int], None]) -> None:
         self._layout, self._on_reworded = layout, on_reworded
@@ -63,7 +63,7 @@ class Lookups:
             self._referring[key].add(entry.path)
 
     def add_summaries_later(self, entries: list[Entry]) -> None:
-        """They are added by `catch_up`. That costs more than unpacking them, and most commands never need it."""
+        """Leaves these summaries to `catch_up`. Adding thousands is slow, and most commands need no tags or refs."""
         self._put_off += entries
 
     def catch_up(self) -> None:

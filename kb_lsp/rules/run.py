@@ -43,9 +43,11 @@ MODULES = (
     staleness,
 )
 CODES = RULES.keys()
+# The scopes of the rules that read other files, for each kind of file.
 SCOPES = {kind: {rule.scope for rule in RULES.values() if rule.scope and kind in rule.kinds} for kind in Kind}
 
-_OWN_SCOPES = {rule.scope for rule in RULES.values() if rule.scope is None or rule.scope.misses_text}
+# The scopes whose rules must see a file's text once, since no quick test can stand in for that.
+_NEED_TEXT = {rule.scope for rule in RULES.values() if rule.scope is None or rule.scope.misses_text}
 _IGNORE = lazy(r"<!--\s*kb-lsp:\s*ignore\s([^>]*)-->", re.IGNORECASE)
 _ORDER = list(Severity)
 _MAX_FIX_ROUNDS = 200
@@ -65,7 +67,7 @@ def check(doc: Document, context: Context) -> list[Finding]:
 
 def is_clean_in_itself(doc: Document, context: Context) -> bool:
     """If so, the file has no findings unless a rule's scope says that it may."""
-    return not fires(doc, context, _OWN_SCOPES)
+    return not fires(doc, context, _NEED_TEXT)
 
 
 def fires(doc: Document, context: Context, scopes: Container[Scope | None]) -> bool:

@@ -13,7 +13,7 @@ class Overview:
 
     def __init__(self, context: Context, reworded: Sequence[str], renamed: Iterable[int] = ()) -> None:
         self.library, self.insights = context.library, context.insights
-        self.reworded = reworded  # the live Statements that are new since the last check
+        self.reworded = reworded  # the live Statements that the files have not been checked against
         self.spike, self.cards = cache(self.library.spike), cache(self.library.cards)
         facts, files = self.library.facts(), self.library.files_by_number
         dead = [number for _, number, fact in facts if fact.dead]

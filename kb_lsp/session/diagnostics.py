@@ -21,7 +21,7 @@ class Diagnostics:
         self._queue: set[str] = set()  # the files that a change may have affected
         self._unseen: set[str] = set()  # the others that were never checked
         self._early: set[str] = set()  # the files that had no findings in themselves when the scan read them
-        self._renamed: set[int] = set()  # perhaps, while it was not yet known what cites them
+        self._renamed: set[int] = set()  # facts that may have been renamed before citations were indexed
         self._overview: Overview | None = None
         self._stage = Stage.NAMES
         self.is_whole = False  # closed files are checked too, since the user is working in the library
@@ -66,7 +66,7 @@ class Diagnostics:
             self.note_clean(doc.path)
 
     def note_clean(self, path: str) -> None:
-        """Of a file that has no findings in itself. Only the rules whose scopes ask for it are run later."""
+        """Records that a file `is_clean_in_itself`, so that it needs only the rules that read other files."""
         if path in self._unseen:
             self._unseen.remove(path)
             self._early.add(path)
@@ -84,7 +84,10 @@ class Diagnostics:
         return True
 
     def _has_findings(self, path: str) -> bool:
-        """Of a file that is clean in itself. One overview serves for all, since a later change queues its own files."""
+        """Whether a file that is clean in itself breaks a rule that reads other files.
+
+        One overview serves for all such files, since whatever a later change affects is queued anyway.
+        """
         library = self.store.library
         if self._overview is None or self._overview.library is not library:
             statements = [fact.statement for *_, fact in library.facts() if not fact.dead]

@@ -216,12 +216,13 @@ class Store:
         return self._remembering.advance()
 
     def _sweep(self) -> bool:
-        """Marks every spike and card dirty once a reworded fact is saved, since any of them may now copy it."""
+        """Once a reworded fact is saved, marks dirty all that may now copy it: spikes, cards and notes in facts/."""
         library = self.library
         if not library.reworded or any(b.doc.kind is Kind.FACT and b.is_modified for b in self.buffers.values()):
             return False
         library.reworded = False
-        self.dirty |= {*library.paths(Kind.SPIKE), *library.paths(Kind.CARD)}
+        notes = (path for path in library.paths(Kind.FACT) if not library.number_of(path))
+        self.dirty |= {*library.paths(Kind.SPIKE), *library.paths(Kind.CARD), *notes}
         return True
 
     def sync(self) -> None:

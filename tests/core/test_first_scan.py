@@ -11,7 +11,7 @@ from kb_lsp.session.first_scan import FirstScan
 from kb_lsp.storage.settings import Settings
 from kb_lsp.workspace.store import Store
 from tests.core.test_rules import FIRING, lay_out, name
-from tests.support import fact_path, findings, load, read, until, write_fact
+from tests.support import fact_path, findings, load, read, until, write, write_fact
 
 
 class Scan:
@@ -46,10 +46,11 @@ def always_shared(monkeypatch):
     monkeypatch.setattr("os.cpu_count", lambda: 2)
 
 
-ON_A_FACT = {case.code: case for case in FIRING if next(iter(case.files)).startswith("facts/FACT-001")}
+# A case for each rule in each folder.
+CASES = {(case.code, next(iter(case.files)).partition("/")[0]): case for case in FIRING}
 
 
-@pytest.mark.parametrize("case", ON_A_FACT.values(), ids=name)
+@pytest.mark.parametrize("case", CASES.values(), ids=name)
 def test_no_finding_is_lost(case):
     lay_out(case)
     for number in range(50, 55):
@@ -69,6 +70,19 @@ def test_a_report_on_what_has_changed_since_is_not_believed(home):
     scan.store.rescan()
     scan.finish()
     assert {str(fact_path(60)), str(fact_path(62))} <= scan.shown.keys()
+
+
+def test_copies_in_notes_among_the_facts_follow_a_reworded_statement():
+    old, new = "Retries are capped at five for each job.", "A job that has failed is kept for a week."
+    write_fact(1, statement=old)
+    emails, readme = (fact_path(1).with_name(each) for each in ("emails.md", "README.md"))
+    write(emails, f"{old}\n")
+    write(readme, f"{new}\n")
+    (scan := Scan()).finish()
+    write_fact(1, statement=new)
+    scan.store.rescan()
+    scan.finish()
+    assert ["repeats the Statement" in " ".join(scan.shown[str(note)]) for note in (emails, readme)] == [False, True]
 
 
 def test_the_server_reads_it_all_if_the_reader_fails(home, monkeypatch):
