@@ -8,9 +8,12 @@ from kb_lsp.syntax.patterns import lazy
 from kb_lsp.syntax.text import Span
 
 MAX_WORD, _MAX_LINE = 400, 500
+GAP = r"(?:[ \t]{1,4}|[ \t]{0,2}(?:\r\n?|\n)[ \t]{0,8})"  # a space, or the end of a wrapped line
 
-_INTRODUCED = lazy(r"\b(?:tests?|functions?|methods?|fn|spec):?[ \t]+\Z", re.IGNORECASE)
-_SAYS_COMMIT = lazy(r"\b(?:commits?|at|sha|rev|revision|as of)[:*]{0,3}[ \t]+\Z", re.IGNORECASE)
+_INTRODUCED = lazy(rf"\b(?:tests?|functions?|methods?|fn|spec):?{GAP}[ \t]*\Z", re.IGNORECASE)
+_SAYS_COMMIT = lazy(rf"\b(?:commits?|at|sha|rev|revision|(?P<as_of>as{GAP}of))[:*]{{0,3}}{GAP}[ \t]*\Z", re.IGNORECASE)
+_THEN_A_PLACE = lazy(rf"{GAP}\([^\s()]{{0,200}}[./_][^\W\d_]{{2}}")
+_AFTER_A_PLACE = lazy(rf"\)[,;]{GAP}(?:and{GAP})?\Z")
 _DATE = lazy(r"20[0-9]{2}[01][0-9][0-3][0-9]")
 _LIST_MARK = lazy(r"[ \t>]*(?:[-*+]|[0-9]{1,3}[.)]) ")
 _ONLY_MARKS = lazy(r"[ \t>*+-]*(?:[0-9]{1,3}[.)] )?(?:See:? )?")
@@ -58,12 +61,15 @@ class Surroundings:
         text, before = word.text, self.before(word.outer.start)
         if not text.isalpha() and not text.isdigit():
             return True
-        if _SAYS_COMMIT.search(before):
-            return not (_DATE.fullmatch(text) and before.lower().rstrip().endswith("as of"))
+        if said := _SAYS_COMMIT.search(before):
+            return not (said["as_of"] and _DATE.fullmatch(text))
         if text.isdigit() and len(text) == 7 and (text[0] == "0" or not before[-12:].strip(" \t\r\n-*")):
             return True
-        is_listed = text.isdigit() and not _DATE.fullmatch(text) and self.leads(word) and self.is_listed(word)
-        return is_listed or self.is_alone(word)
+        if _DATE.fullmatch(text):
+            return self.is_alone(word)
+        if _THEN_A_PLACE.match(self._text, word.outer.end, self._end):  # as in "HASH (a.py:1), HASH (b.py:2)"
+            return self.leads(word) or bool(_AFTER_A_PLACE.search(before))
+        return (text.isdigit() and self.leads(word) and self.is_listed(word)) or self.is_alone(word)
 
     def is_introduced(self, word: Word, look: Look) -> bool:
         return (word.quoted or look is not Look.PLAIN) and bool(_INTRODUCED.search(self.before(word.outer.start)))

@@ -6,7 +6,7 @@ Each word is read with a bounded stretch of the text around it, so the time take
 import re
 from typing import Literal, NamedTuple
 
-from kb_lsp.syntax.anchor_words import MAX_WORD, Surroundings, Word, unwrapped
+from kb_lsp.syntax.anchor_words import GAP, MAX_WORD, Surroundings, Word, unwrapped
 from kb_lsp.syntax.escapes import ESCAPED, as_typed
 from kb_lsp.syntax.names import STAND_IN, Look, read_name
 from kb_lsp.syntax.paths import is_file, is_file_at, is_folder, may_be_file
@@ -27,36 +27,37 @@ _TOKEN = lazy(
 
 _MAY_MATTER = lazy(r".*file|gradlew|mvnw|[a-fA-F]{7,40}")  # all-letter words that may be anchors
 
-_RANGE = r"(?P<first>[0-9]{1,7})(?:(?:[-–]|\.\.| [-–] | to | through )L?(?P<last>[0-9]{1,7}))?"
+_UP_TO = rf"[-–]|\.\.| [-–]{GAP}|{GAP}(?:to|through){GAP}"
+_RANGE = rf"(?P<first>[0-9]{{1,7}})(?:(?:{_UP_TO})L?(?P<last>[0-9]{{1,7}}))?"
 _ENDED = r"(?![A-Za-z0-9_]|\.[0-9]|-[a-z]{3})"
 _PLACE = lazy(rf"(?P<path>.[^:#]*+(?:[:#][^:#]*+)*?)(?P<joint>:L?|#L){_RANGE}(?::[0-9]{{1,4}})?{_ENDED}")
 _IN_FILE = lazy(r"(?P<path>.+?)(?P<joint>::|#|:)(?P<name>[^\W\d].*)")
 _AT_COMMIT = lazy(r"(?P<before>[0-9a-f]{7,40}):(?=\D)|.+@(?P<after>[0-9a-f]{7,40})\Z")
 
-_GAP = r"(?:[ \t]{1,4}|[ \t]{0,2}(?:\r\n?|\n)[ \t]{0,8})"  # a space, or the end of a wrapped line
-_LINE_WORD = rf"(?:[Ll]ines?:?{_GAP}L?|[Ll]n?\. ?|ll\. ?|L)"
-_RANGES = r"[0-9]{1,7}(?:(?:[-–]|\.\.| [-–] | to | through |, ?| and |, and )L?[0-9]{1,7}){0,12}"
+_LINE_WORD = rf"(?:[Ll]ines?:?{GAP}L?|[Ll]n?\. ?|ll\. ?|L)"
+_NEXT_ITEM = r" ?[\r\n]{1,2} {0,8}[0-9]{1,3}[.)] "  # its number is no line of a file
+_RANGES = rf"[0-9]{{1,7}}(?:(?:{_UP_TO}|(?:,|,?{GAP}and)(?!{_NEXT_ITEM}){GAP}?)L?[0-9]{{1,7}}){{0,12}}"
 _ONE_RANGE = lazy(_RANGE)
 _LINES_AFTER = lazy(
-    rf"(?P<mark>[\"'”]|\*\*)?(?:[,:]?{_GAP}(?:(?P<open>\()|(?:at|on|around|near|[-–—]){_GAP})?(?P<word>{_LINE_WORD})"
+    rf"(?P<mark>[\"'”]|\*\*)?(?:[,:]?{GAP}(?:(?P<open>\()|(?:at|on|around|near|[-–—]){GAP})?(?P<word>{_LINE_WORD})"
     rf"|(?<=[`*])(?::|#L))(?P<ranges>{_RANGES}){_ENDED}(?P<close>(?(open)\)?))"
 )
 _LINES_BEFORE = lazy(
-    rf"(?<!\w){_LINE_WORD}(?P<ranges>{_RANGES}){_GAP}(?:of|in|from){_GAP}(?:(?:the )?file{_GAP})?"
+    rf"(?<!\w){_LINE_WORD}(?P<ranges>{_RANGES}){GAP}(?:of|in|from){GAP}(?:(?:the )?file{GAP})?"
     r"(?P<mark>[\"'“]|\*\*)?\Z"
 )
-_THEN_A_FILE = lazy(rf"{_GAP}(?:of|in|from){_GAP}[`\"]?[^\s`]{{0,200}}[./]\w")
+_THEN_A_FILE = lazy(rf"{GAP}(?:of|in|from){GAP}[`\"]?[^\s`]{{0,200}}[./]\w")
 
 _KIND = r"(?:function|method|class|constant|field|test|setting|key|call|check|block|table)s?"
 _CODE_THEN_FILE = lazy(
-    rf"\**(?:{_GAP}{_KIND})?(?:,?{_GAP}\(?(?:(?:is|are|as){_GAP})?(?:(?:defined|declared|set|found){_GAP})?"
-    rf"(?:in|inside|from|of|at){_GAP}(?:(?:the )?file{_GAP})?|{_GAP}\()\**"
+    rf"\**(?:{GAP}{_KIND})?(?:,?{GAP}\(?(?:(?:is|are|as){GAP})?(?:(?:defined|declared|set|found){GAP})?"
+    rf"(?:in|inside|from|of|at){GAP}(?:(?:the )?file{GAP})?|{GAP}\()\**"
 )
 _FILE_THEN_CODE = lazy(
-    rf"\**(?:[:,]\**{_GAP}?|{_GAP}(?:\(|(?:[-–—→>]|->|defines|declares|has|sets|contains|says){_GAP})?)"
-    rf"(?:(?:the|in|see){_GAP})?(?:{_KIND}{_GAP})?"
+    rf"\**(?:[:,]\**{GAP}?|{GAP}(?:\(|(?:[-–—→>]|->|defines|declares|has|sets|contains|says){GAP})?)"
+    rf"(?:(?:the|in|see){GAP})?(?:{_KIND}{GAP})?"
 )
-_AND = lazy(rf",{_GAP}?|,?{_GAP}and{_GAP}")
+_AND = lazy(rf",{GAP}?|,?{GAP}and{GAP}")
 _DENIED = lazy(r"\b(?:no|not|never|without|removed?|removes|deleted?|dropped|drops)(?: \w+)?\s+\Z", re.IGNORECASE)
 
 _ASIDE = lazy(r"[,;](?! ?`)| [-–—(]")

@@ -177,6 +177,33 @@ def test_prose_is_no_anchor_even_with_a_commit_in_refs(prose):
     assert pins(prose, refs=f"{{commit: {C}}}") == []
 
 
+@pytest.mark.parametrize(
+    ("evidence", "expected"),
+    [
+        ("It is retried in a.py:3 at 1234567", ["place a.py:3 at 1234567"]),
+        ("It is retried in a.py:3 as of ceeeecd", ["place a.py:3 at ceeeecd"]),
+        ("It is retried in a.py:3 as of 20260301", ["place a.py:3"]),
+        ("It is retried in a.py:3 since commit 1234567890", ["place a.py:3 at 1234567890"]),
+        ("1234567890 (a.py, line 7) shows it", ["place a.py:7 at 1234567890"]),
+        ("ceeeecd (a.py:1), 1234567 (b.py:2)", ["place a.py:1 at ceeeecd", "place b.py:2 at 1234567"]),
+        ("The cap is 10000000 (a.py:1)", ["place a.py:1"]),
+        ("It is done by the function `refresh` now", ["name refresh"]),
+        ("See a.py, lines 12 to 20", ["place a.py:12-20"]),
+        ("See a.py, lines 3, 7 through 9, and 12", ["place a.py:3", "place a.py:7-9", "place a.py:12"]),
+        ("See lines 3 and 7-9 of a.py", ["place a.py:3", "place a.py:7-9"]),
+    ],
+)
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\n  "])
+def test_a_sentence_pins_the_same_wherever_it_is_wrapped(evidence, expected, ending):
+    spaces = [at for at, letter in enumerate(evidence) if letter == " "]
+    for text in (evidence, *(evidence[:at] + ending + evidence[at + 1 :] for at in spaces)):
+        assert pins(text) == expected, text
+
+
+def test_a_numbered_item_is_no_line_of_the_item_above():
+    assert pins("1. a.py, lines 3 and 7,\n2. b.py:4") == ["place a.py:3", "place a.py:7", "place b.py:4"]
+
+
 def test_a_link_keeps_its_whole_span():
     url = "https://github.com/o/r/blob/main/a.py#L1"
     (anchor,) = find_anchors(text := f"[x]({url}).")
