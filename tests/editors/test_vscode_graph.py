@@ -29,12 +29,16 @@ class Panel:
         self.tabs = code.page.locator(".tab", has_text=re.compile(r"FACT-\d+ graph"))
 
     def show(self, number):
-        self.code.run("View: Focus First Editor Group")
-        expect(self.code.editor).to_contain_class("focused")
+        self.leave()
         self.code.open(fact_path(number))
         self.code.run("Knowledge: Show dependency graph")
         expect(self.own).to_contain_text(f"FACT-{number:03}")
         self.wait_for_focus()
+
+    def leave(self):
+        """By mouse. A prompt that closes over a web view hands it the focus by a message, which may land too late."""
+        self.code.page.locator(".editor-group-container .tab.active").first.click()
+        expect(self.code.editor).to_contain_class("focused")
 
     def click_tab(self):
         self.tabs.click()
@@ -186,8 +190,8 @@ def test_the_graph_shows_standing_and_replacements_and_follows_the_library(home,
         expect(panel.count).to_have_text("3 facts.")
 
         # A graph that was behind another tab catches up when it is shown.
-        panel.click_tab()
-        code.open(fact_path(7))
+        panel.leave()
+        code.run("View: Move Editor into Next Group")
         expect(code.page.locator("iframe.webview")).to_be_hidden()
         write_fact(9, [3])
         code.open(fact_path(3))
