@@ -13,7 +13,7 @@ GAP = r"(?:[ \t]{1,4}|[ \t]{0,2}(?:\r\n?|\n)[ \t]{0,8})"  # a space, or the end 
 _INTRODUCED = lazy(rf"\b(?:tests?|functions?|methods?|fn|spec):?{GAP}[ \t]*\Z", re.IGNORECASE)
 _SAYS_COMMIT = lazy(rf"\b(?:commits?|at|sha|rev|revision|(?P<as_of>as{GAP}of))[:*]{{0,3}}{GAP}[ \t]*\Z", re.IGNORECASE)
 _THEN_A_PLACE = lazy(rf"{GAP}\([^\s()]{{0,200}}[./_][^\W\d_]{{2}}")
-_AFTER_A_PLACE = lazy(rf"\)[,;]{GAP}(?:and{GAP})?\Z")
+_MAY_PRECEDE_COMMIT = lazy(rf"(?:\)[,;](?:{GAP}and)?|\b(?:[Ii]n|[Ss]ince)){GAP}\Z")
 _DATE = lazy(r"20[0-9]{2}[01][0-9][0-3][0-9]")
 _LIST_MARK = lazy(r"[ \t>]*(?:[-*+]|[0-9]{1,3}[.)]) ")
 _ONLY_MARKS = lazy(r"[ \t>*+-]*(?:[0-9]{1,3}[.)] )?(?:See:? )?")
@@ -68,7 +68,7 @@ class Surroundings:
         if _DATE.fullmatch(text):
             return self.is_alone(word)
         if _THEN_A_PLACE.match(self._text, word.outer.end, self._end):  # as in "HASH (a.py:1), HASH (b.py:2)"
-            return self.leads(word) or bool(_AFTER_A_PLACE.search(before))
+            return self.leads(word) or bool(_MAY_PRECEDE_COMMIT.search(before))
         return (text.isdigit() and self.leads(word) and self.is_listed(word)) or self.is_alone(word)
 
     def is_introduced(self, word: Word, look: Look) -> bool:

@@ -187,6 +187,7 @@ def test_prose_is_no_anchor_even_with_a_commit_in_refs(prose):
         ("1234567890 (a.py, line 7) shows it", ["place a.py:7 at 1234567890"]),
         ("ceeeecd (a.py:1), 1234567 (b.py:2)", ["place a.py:1 at ceeeecd", "place b.py:2 at 1234567"]),
         ("The cap is 10000000 (a.py:1)", ["place a.py:1"]),
+        ("The loop in 1234567 (a.py:6) stops", ["place a.py:6 at 1234567"]),
         ("It is done by the function `refresh` now", ["name refresh"]),
         ("See a.py, lines 12 to 20", ["place a.py:12-20"]),
         ("See a.py, lines 3, 7 through 9, and 12", ["place a.py:3", "place a.py:7-9", "place a.py:12"]),
