@@ -101,7 +101,10 @@ class _Memory:
 if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(5)
-    given, repos, commit = json.load(sys.stdin)
+    try:
+        given, repos, commit = json.load(sys.stdin)
+    except json.JSONDecodeError:  # the server ended before it had sent the whole job
+        sys.exit(1)
     asked = list(map(Pin.unpack, given))
     answer = json.dumps(list(map(survey(asked, repos, commit).__getitem__, asked)))
     with contextlib.suppress(BrokenPipeError):  # the server has ended meanwhile

@@ -71,6 +71,8 @@ class Worker:
 
     def _listen(self, source: int) -> None:
         for line in os.fdopen(source, "rb"):
+            if not line.endswith(b"\n"):  # the server ended halfway through it
+                break
             message = json.loads(line)
             if message["op"] == "changed":
                 self._qmd_due.set()

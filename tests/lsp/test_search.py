@@ -48,6 +48,12 @@ def test_a_search_process_whose_server_has_gone_ends_before_it_makes_a_cache(sam
     assert not os.path.exists(cache_folder())
 
 
+def test_a_search_process_ends_quietly_if_its_server_ended_halfway_through_a_message(sample):
+    command = [*own_module("kb_lsp.session.search_worker"), "{}"]
+    done = subprocess.run(command, input=b'{"op": "cha', capture_output=True, timeout=60, check=False)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
 async def test_it_says_when_embedding_is_under_way(model, start, home):
     make_library(home, 300)
     editor = await start()
